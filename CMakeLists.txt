@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(clscope VERSION 0.1.0 LANGUAGES C DESCRIPTION "Kernel-level profiler and tracer for OpenCL")
+
+option(CLSCOPE_RUNTIME "Build the CPU runtime and its compiler, which needs LLVM" ON)
+option(CLSCOPE_TESTS "Build the tests, examples and benchmarks" ON)
+option(CLSCOPE_STRICT "Treat warnings as errors" OFF)
+set(CLSCOPE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+
+include(cmake/compiler_flags.cmake)
+include(cmake/targets.cmake)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(support)
+add_subdirectory(tracepoints)
+add_subdirectory(layer)
+add_subdirectory(runtime)
+add_subdirectory(viewer-export)
+add_subdirectory(cli)
+
+if(CLSCOPE_TESTS)
+    enable_testing()
+    add_subdirectory(examples)
+    add_subdirectory(tests)
+    add_subdirectory(bench)
+endif()

@@ -1,0 +1,1 @@
+clscope_add_subdirectories()

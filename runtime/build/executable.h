@@ -1,0 +1,69 @@
+/* Turns a program's source or binary into loaded code, through the cache and clscope-cc. Every
+ * function may be called from any thread. */
+#pragma once
+
+#include "runtime/compiler/kernel_abi.h"
+
+#include <CL/cl.h>
+
+/* An executable, a compiled object or a library. */
+struct executable;
+
+struct build_header {
+    const char *name;
+    const char *source;
+};
+
+struct build_request {
+    enum { BUILD_WHOLE, BUILD_COMPILE, BUILD_LINK } step;
+    bool vectorise;
+    const char *options; /* never NULL */
+    const char *source;  /* NULL to build or link `inputs` */
+    const struct build_header *headers;
+    size_t header_count;
+    struct executable *const *inputs;
+    size_t input_count;
+};
+
+/* Returns the code that the step's API call must return. The caller frees `log`. */
+cl_int executable_build(const struct build_request *request, struct executable **built, char **log);
+
+/* Returns CL_INVALID_BINARY for anything but a whole binary that this machine can run. */
+cl_int executable_from_binary(const void *binary, size_t size, struct executable **loaded);
+
+void executable_retain(struct executable *executable);
+void executable_release(struct executable *executable);
+
+cl_program_binary_type executable_type(const struct executable *executable);
+const void *executable_binary(struct executable *executable, size_t *size);
+size_t executable_kernel_count(const struct executable *executable);
+const struct kernel_info *executable_kernel(const struct executable *executable, size_t index);
+
+/* A loaded shared object. */
+struct loaded_code {
+    const void *object;
+    size_t size;
+    uintptr_t load_address;
+    uint64_t serial; /* never reused in a process */
+};
+
+/* What runs one kernel. It lasts as long as its executable. */
+struct kernel_code {
+    const struct kernel_info *info;
+    const struct loaded_code *loaded;
+    kernel_entry *run;
+    uint64_t serial; /* never reused in a process */
+};
+
+/* Gives the code for a launch whose sizes are set. It is quick, and allocates nothing, from the
+ * second launch of a shape on. */
+cl_int executable_code(struct executable *executable, size_t index,
+                       const struct kernel_launch *launch, const struct kernel_code **code);
+
+/* What the compiler offers, for the device's queries. Each list ends with an empty name. */
+extern const cl_name_version compiler_extensions[];
+extern const cl_name_version compiler_features[];
+extern const cl_name_version compiler_versions[];
+
+/* The width of the target's vector registers. */
+unsigned target_vector_bytes(void);

@@ -1,0 +1,14 @@
+/* The sizes of a launch that depend on how its kernel was compiled. */
+#pragma once
+
+#include "runtime/compiler/kernel_abi.h"
+
+/* Sets launch->local_size, to divisors of the global size, when the program gave none. */
+void launch_choose_local_size(struct kernel_launch *launch, const struct kernel_info *kernel,
+                              unsigned workers);
+
+/* The private memory that each worker needs. Beyond it, a kernel uses at most KERNEL_STACK_BYTES of
+ * the stack. */
+uint64_t launch_private_bytes(const struct kernel_launch *launch, const struct kernel_info *kernel);
+
+enum { KERNEL_STACK_BYTES = 256 * 1024 };

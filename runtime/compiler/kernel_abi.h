@@ -1,0 +1,74 @@
+/* What the runtime and a compiled kernel agree on. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    KERNEL_MAX_LOCAL_SIZE = 4096,
+    /* Of the argument block, of buffers, and of local and private memory: that of a long16. */
+    KERNEL_ALIGNMENT = 128,
+};
+
+/* What each kind holds in the argument block. */
+enum argument_kind {
+    ARGUMENT_VALUE,    /* its bytes */
+    ARGUMENT_GLOBAL,   /* a pointer */
+    ARGUMENT_CONSTANT, /* a pointer */
+    ARGUMENT_LOCAL,    /* a uint64_t: an aligned offset in local memory, past `local_bytes` */
+    ARGUMENT_IMAGE,    /* a pointer to a struct kernel_image */
+    ARGUMENT_SAMPLER,  /* a uint64_t of OpenCL C's CLK_* sampler bits */
+};
+
+struct kernel_argument {
+    const char *name;
+    const char *type_name;
+    uint32_t kind;             /* enum argument_kind */
+    uint32_t offset;           /* in the argument block */
+    uint32_t size;             /* there */
+    uint32_t access_qualifier; /* cl_kernel_arg_access_qualifier */
+    uint32_t type_qualifier;   /* cl_kernel_arg_type_qualifier */
+};
+
+struct kernel_image {
+    void *data;
+    uint64_t row_pitch, slice_pitch; /* a 1D array's layers are slice_pitch apart too */
+    int32_t width, height, depth, array_size;
+    uint32_t channel_order, channel_type; /* as in cl_image_format */
+    uint32_t pixel_bytes;
+};
+
+/* Unused dimensions have sizes of 1 and an offset of 0. */
+struct kernel_launch {
+    const void *arguments;
+    uint64_t global_size[3];
+    uint64_t global_offset[3];
+    uint64_t local_size[3]; /* the last group in a dimension may be smaller */
+    uint64_t group_count[3];
+    uint32_t dimensions;
+    /* Serves printf. `values` is packed as runtime/build/print.c reads it. */
+    int (*print)(const char *format, const void *values, uint64_t size);
+};
+
+/* Runs `groups` consecutive work-groups, numbered with dimension 0 fastest. */
+typedef void kernel_entry(const struct kernel_launch *launch, void *local_memory,
+                          void *private_memory, uint64_t first_group, uint64_t groups);
+
+struct kernel_info {
+    const char *name;
+    const char *attributes;
+    const struct kernel_argument *arguments;
+    uint32_t argument_count;
+    uint32_t argument_bytes;
+    uint32_t required_local_size[3]; /* zeros when any will do */
+    bool uniform_groups;             /* the local size must divide the global size */
+    bool ordered;                    /* it has atomics or volatile accesses */
+    bool prints;
+    uint64_t local_bytes;   /* of its __local variables */
+    uint64_t private_bytes; /* of private memory for a work-item */
+    uint32_t lanes;         /* work-items that run at once; 1 when scalar */
+    uint32_t vector_dimension;
+    /* How it was vectorised, a line each: KIND, LINE, FILE and TEXT, parted by tabs. KIND is
+     * scalar, gather, scatter or masked. */
+    const char *remarks;
+};

@@ -1,0 +1,16 @@
+/* Settings that take one of a few words. Each is parsed the same way as an option and as a
+ * variable; `label` names whichever the user wrote. */
+#pragma once
+
+/* Returns the index of `word` in the NULL-terminated `choices`. Otherwise it prints a message that
+ * lists them and returns -1. */
+int choice_find(const char *label, const char *word, const char *const *choices);
+
+/* The same for an environment variable, which stands for the first choice when unset or empty. */
+int choice_from_environment(const char *variable, const char *const *choices);
+
+enum runtime_choice { RUNTIME_AUTO, RUNTIME_BUILTIN, RUNTIME_SYSTEM };
+extern const char *const runtime_choices[];
+
+enum detail_choice { DETAIL_AUTO, DETAIL_GROUPS };
+extern const char *const detail_choices[];

@@ -1,0 +1,15 @@
+/* Child processes that the host program cannot see: it gets no SIGCHLD for them, its wait() does
+ * not return them, and no pthread_atfork handler runs. */
+#pragma once
+
+#include <stdbool.h>
+
+struct child;
+
+/* Runs argv[0], a path, with default signal actions. `descriptors` become its stdin, stdout and
+ * stderr (-1 for /dev/null), and it inherits no others. Returns NULL with errno set on failure. */
+struct child *child_start(const char *const *argv, const char *const *environment,
+                          const int descriptors[3]);
+
+/* Waits for the child, frees it and returns its wait status. */
+int child_wait(struct child *child);

@@ -1,0 +1,17 @@
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+import harness  # noqa: E402
+
+
+def pytest_collection_modifyitems(config, items):
+    """Keeps the tests that suit the build's sanitizer."""
+
+    def suits(item):
+        if "thread" in harness.SANITIZE:
+            return item.get_closest_marker("threads")
+        return not (harness.SANITIZE and item.get_closest_marker("uninstrumented"))
+
+    config.hook.pytest_deselected(items=[item for item in items if not suits(item)])
+    items[:] = filter(suits, items)

@@ -1,0 +1,2 @@
+add_library(tracepoints INTERFACE)
+target_link_libraries(tracepoints INTERFACE support)

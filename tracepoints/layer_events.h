@@ -1,0 +1,136 @@
+/* The events that the layer writes. Ids are unique within a process and never 0. */
+#pragma once
+
+// clang-format off
+#define LAYER_EVENTS(EVENT) \
+    EVENT(clscope_process, process_start) \
+    EVENT(clscope_process, process_end) \
+    EVENT(clscope_process, thread_name) \
+    EVENT(clscope_process, lost) \
+    EVENT(clscope_process, range) \
+    EVENT(clscope_process, mark) \
+    EVENT(clscope_object, device) \
+    EVENT(clscope_object, queue) \
+    EVENT(clscope_object, program) \
+    EVENT(clscope_object, build) \
+    EVENT(clscope_object, kernel) \
+    EVENT(clscope_api, call) \
+    EVENT(clscope_command, enqueue_kernel) \
+    EVENT(clscope_command, enqueue_transfer) \
+    EVENT(clscope_command, enqueue_other) \
+    EVENT(clscope_command, command_times)
+
+#define FIELDS_process_start(FIELD) \
+    FIELD(U32, pid) \
+    FIELD(U32, parent_pid) \
+    FIELD(I32, rank)            /* the MPI rank, or -1 */ \
+    FIELD(TIME, started) \
+    FIELD(U64, wall_clock_ns)   /* CLOCK_REALTIME at `started` */ \
+    FIELD(TEXT, host) \
+    FIELD(TEXT, command_line)
+
+#define FIELDS_process_end(FIELD) \
+    FIELD(TIME, ended)
+
+/* Names the thread that writes it. */
+#define FIELDS_thread_name(FIELD) \
+    FIELD(TEXT, name)
+
+#define FIELDS_lost(FIELD) \
+    FIELD(U64, events)
+
+#define FIELDS_range(FIELD) \
+    FIELD(TIME, begin) \
+    FIELD(TIME, end) \
+    FIELD(TEXT, name)
+
+#define FIELDS_mark(FIELD) \
+    FIELD(TIME, at) \
+    FIELD(TEXT, name)
+
+#define FIELDS_device(FIELD) \
+    FIELD(U32, device) \
+    FIELD(U64, type)            /* cl_device_type */ \
+    FIELD(U8, builtin)          /* belongs to our runtime */ \
+    FIELD(U32, compute_units) \
+    FIELD(TEXT, name) \
+    FIELD(TEXT, platform) \
+    FIELD(TEXT, driver_version)
+
+#define FIELDS_queue(FIELD) \
+    FIELD(U32, queue) \
+    FIELD(U32, device) \
+    FIELD(U64, properties)      /* as the program asked for them */
+
+/* The source is empty for a program made from a binary or by linking. */
+#define FIELDS_program(FIELD) \
+    FIELD(U32, program) \
+    FIELD(TEXT, source)
+
+#define FIELDS_build(FIELD) \
+    FIELD(U32, program) \
+    FIELD(TIME, begin) \
+    FIELD(TIME, end) \
+    FIELD(U8, ok) \
+    FIELD(TEXT, options) \
+    FIELD(TEXT, log)
+
+/* Kernel objects made from the same build of a program, with the same name, may share an id. */
+#define FIELDS_kernel(FIELD) \
+    FIELD(U32, kernel) \
+    FIELD(U32, program) \
+    FIELD(TEXT, name)
+
+/* Written as the call returns. An enqueue_* event comes just before the call that made it, on
+ * the same thread. */
+#define FIELDS_call(FIELD) \
+    FIELD(U16, function)        /* see entry_points.h */ \
+    FIELD(I32, result) \
+    FIELD(TIME, begin) \
+    FIELD(TIME, end) \
+    FIELD(WORDS, arguments)     /* those that the function's row in the table names */
+
+/* Only commands that the driver accepted get an enqueue_* event. */
+#define COMMAND_FIELDS(FIELD) \
+    FIELD(U64, command) \
+    FIELD(U32, queue) \
+    FIELD(WORDS, waits_for)     /* the commands behind the wait list's events */
+
+#define FIELDS_enqueue_kernel(FIELD) \
+    COMMAND_FIELDS(FIELD) \
+    FIELD(U32, kernel) \
+    FIELD(WORDS, global_size)   /* a word for each dimension */ \
+    FIELD(WORDS, local_size)    /* empty when the program gave none */ \
+    FIELD(WORDS, global_offset) /* likewise */
+
+#define FIELDS_enqueue_transfer(FIELD) \
+    COMMAND_FIELDS(FIELD) \
+    FIELD(U8, direction)        /* enum transfer_direction */ \
+    FIELD(U8, blocking) \
+    FIELD(U64, bytes)
+
+#define FIELDS_enqueue_other(FIELD) \
+    COMMAND_FIELDS(FIELD)
+
+/* Written by whichever thread learns that the command is over, which may be before its enqueue
+ * call has returned. Our runtime writes it for its own commands, after their work_groups. */
+#define FIELDS_command_times(FIELD) \
+    FIELD(U64, command) \
+    FIELD(I32, status)          /* CL_COMPLETE or an error */ \
+    FIELD(TIME, queued) \
+    FIELD(TIME, submitted) \
+    FIELD(TIME, started) \
+    FIELD(TIME, ended)
+// clang-format on
+
+enum transfer_direction {
+    TRANSFER_HOST_TO_DEVICE,
+    TRANSFER_DEVICE_TO_HOST,
+    TRANSFER_DEVICE_TO_DEVICE,
+    TRANSFER_HOST_TO_HOST,
+    TRANSFER_FILL,
+    TRANSFER_MAP,
+    TRANSFER_UNMAP,
+    TRANSFER_MIGRATE,
+    TRANSFER_DIRECTION_COUNT
+};

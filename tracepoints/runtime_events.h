@@ -1,0 +1,65 @@
+/* The events that the built-in runtime writes. */
+#pragma once
+
+// clang-format off
+#define RUNTIME_EVENTS(EVENT) \
+    EVENT(clscope_runtime, pool) \
+    EVENT(clscope_runtime, worker) \
+    EVENT(clscope_runtime, code) \
+    EVENT(clscope_runtime, kernel_code) \
+    EVENT(clscope_runtime, launch) \
+    EVENT(clscope_runtime, work_groups) \
+    EVENT(clscope_runtime, sample)
+
+#define FIELDS_pool(FIELD) \
+    FIELD(U8, emulated) \
+    FIELD(TEXT, driver) \
+    FIELD(TEXT, scheduler) \
+    FIELD(TEXT, topology)       /* hwloc's XML */
+
+/* Comes before the worker's first work_groups. Ids are unique across a process's pools. */
+#define FIELDS_worker(FIELD) \
+    FIELD(U32, worker) \
+    FIELD(I32, cpu)             /* the CPU that it is pinned to, or -1 */ \
+    FIELD(TEXT, kind)
+
+/* A loaded shared object, whole, so that samples resolve on any machine. */
+#define FIELDS_code(FIELD) \
+    FIELD(U32, code) \
+    FIELD(U64, load_address) \
+    FIELD(BYTES, object)
+
+/* One kernel in such an object. Comes before its first launch. */
+#define FIELDS_kernel_code(FIELD) \
+    FIELD(U32, kernel_code) \
+    FIELD(U32, code) \
+    FIELD(U32, lanes) \
+    FIELD(U8, vector_dimension) \
+    FIELD(U8, ordered)          /* its groups must start in rising order */ \
+    FIELD(TEXT, name) \
+    FIELD(TEXT, remarks)        /* see struct kernel_info */
+
+/* Written before the first group runs, so that a crash leaves the kernel's name behind. */
+#define FIELDS_launch(FIELD) \
+    FIELD(U64, command) \
+    FIELD(U32, kernel_code) \
+    FIELD(U32, workers)         /* in the pool that runs it */ \
+    FIELD(WORDS, local_size)    /* as run, a word for each dimension */ \
+    FIELD(WORDS, group_count)
+
+/* A run of consecutive groups on one worker. Every group is in exactly one. */
+#define FIELDS_work_groups(FIELD) \
+    FIELD(U64, command) \
+    FIELD(U32, worker) \
+    FIELD(U32, cpu) \
+    FIELD(U64, first_group) \
+    FIELD(U64, groups) \
+    FIELD(TIME, begin) \
+    FIELD(TIME, end)
+
+#define FIELDS_sample(FIELD) \
+    FIELD(U64, command) \
+    FIELD(U32, worker) \
+    FIELD(TIME, at) \
+    FIELD(U64, address)         /* inside a `code` object */
+// clang-format on

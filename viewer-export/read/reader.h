@@ -1,0 +1,31 @@
+/* Reads a recording or an LTTng trace as one stream of events, in bounded memory. */
+#pragma once
+
+#include "tracepoints/events.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Pointers in an event last until the next one is read. */
+struct event {
+    enum event_type type;
+    uint32_t process; /* counts from 0; a pid that calls exec becomes a new process */
+    uint32_t thread;  /* the writer's tid */
+    union {
+#define DECLARE_MEMBER(provider, name) struct name##_event name;
+        EVENTS(DECLARE_MEMBER)
+    };
+};
+
+struct reader;
+
+struct reader *reader_open(const char *directory, GError **error);
+void reader_close(struct reader *reader);
+
+/* Gives the next event, or NULL at the end or, with `error` set, on damage. A process's events come
+ * in the order in which its threads wrote them, starting with process_start; processes may
+ * interleave. Events that were dropped or cut off show as `lost`, or as a missing process_end. */
+const struct event *reader_next(struct reader *reader, GError **error);
+
+/* The share that has been read, from 0 to 1. */
+double reader_progress(const struct reader *reader);

@@ -1,0 +1,13 @@
+/* Where a recording goes, and is looked for, when the user gives no path. */
+#pragma once
+
+#include <glib.h>
+
+/* A name in the current directory that is not yet taken: "PREFIX-1", "PREFIX-2" and so on. */
+char *default_directory_new(const char *prefix);
+
+#define DEFAULT_RECORDING_PREFIX "clscope"
+
+/* `given`, unless that is NULL; then the recording in the current directory that was written last,
+ * whose name is printed. */
+char *default_recording_find(const char *given, GError **error);

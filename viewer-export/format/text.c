@@ -1,0 +1,105 @@
+#include "viewer-export/format/text.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum { TAB_COLUMNS = 4 };
+
+static int character_width(gunichar character)
+{
+    if (character < 0x80)
+        return 1;
+    return g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
+}
+
+char *text_printable(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *line = g_string_sized_new(strlen(valid));
+    int column = 0;
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (character == '\t') {
+            do
+                g_string_append_c(line, ' ');
+            while (++column % TAB_COLUMNS);
+            continue;
+        }
+        GUnicodeType type = g_unichar_type(character);
+        if (type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT ||
+            type == G_UNICODE_LINE_SEPARATOR || type == G_UNICODE_PARAGRAPH_SEPARATOR)
+            character = '?';
+        g_string_append_unichar(line, character);
+        column += character_width(character);
+    }
+    return g_string_free(line, false);
+}
+
+int text_width(const char *text)
+{
+    int width = 0;
+    for (; *text; text = g_utf8_next_char(text))
+        width += character_width(g_utf8_get_char(text));
+    return width;
+}
+
+/* The end of the longest start of `text` that fits. */
+static const char *fitting_end(const char *text, int columns)
+{
+    while (*text && (columns -= character_width(g_utf8_get_char(text))) >= 0)
+        text = g_utf8_next_char(text);
+    return text;
+}
+
+char *text_shortened(const char *text, int columns)
+{
+    g_autofree char *line = text_printable(text);
+    if (!*fitting_end(line, columns))
+        return g_steal_pointer(&line);
+    return g_strdup_printf("%.*s...", (int)(fitting_end(line, columns - 3) - line), line);
+}
+
+void text_print_wrapped(FILE *out, const char *lead, const char *text)
+{
+    g_autofree char *line = text_printable(text);
+    int indent = text_width(lead);
+    fputs(lead, out);
+    for (const char *rest = line;;) {
+        const char *end = fitting_end(rest, MAX(TEXT_COLUMNS - indent, 2));
+        const char *space = *end ? memrchr(rest, ' ', (size_t)(end - rest) + 1) : NULL;
+        if (space && space > rest)
+            end = space;
+        fprintf(out, "%.*s\n", (int)(end - rest), rest);
+        rest = end + strspn(end, " ");
+        if (!*rest)
+            return;
+        fprintf(out, "%*s", indent, "");
+    }
+}
+
+GStrv text_lines(const char *text)
+{
+    if (g_str_has_prefix(text, "\xEF\xBB\xBF"))
+        text += 3;
+    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
+    while (*text) {
+        size_t length = strcspn(text, "\r\n");
+        g_autofree char *line = g_strndup(text, length);
+        g_strv_builder_add(lines, line);
+        text += length;
+        text += text[0] == '\r' && text[1] == '\n' ? 2 : text[0] != 0;
+    }
+    return g_strv_builder_end(lines);
+}
+
+void text_set_style(FILE *out, enum text_style style)
+{
+    static const char *const codes[] = {[STYLE_PLAIN] = "0",
+                                        [STYLE_BOLD] = "1",
+                                        [STYLE_DIM] = "2",
+                                        [STYLE_RED] = "31",
+                                        [STYLE_YELLOW] = "33"};
+    const char *refused = g_getenv("NO_COLOR");
+    if (isatty(fileno(out)) && !(refused && *refused) && g_strcmp0(g_getenv("TERM"), "dumb") != 0)
+        fprintf(out, "\033[%sm", codes[style]);
+}

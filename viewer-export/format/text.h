@@ -1,0 +1,29 @@
+/* Users' text on a terminal. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+enum { TEXT_COLUMNS = 80 };
+
+/* One line of valid UTF-8 that no terminal acts on: tabs are expanded, and control and
+ * bidirectional formatting characters become '?'. The caller frees it. */
+char *text_printable(const char *text);
+
+/* Of printable text, in columns. */
+int text_width(const char *text);
+
+/* Printable text cut to a width, with "..." where something is missing. The caller frees it. */
+char *text_shortened(const char *text, int columns);
+
+/* Prints `lead` and then the text, made printable and wrapped under its first word. */
+void text_print_wrapped(FILE *out, const char *lead, const char *text);
+
+/* The lines of a source or log, without a byte-order mark or the line ends. */
+GStrv text_lines(const char *text);
+
+enum text_style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_YELLOW };
+
+/* Switches style where `out` is a terminal that wants colour. */
+void text_set_style(FILE *out, enum text_style style);

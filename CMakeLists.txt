@@ -19,6 +19,7 @@ add_subdirectory(viewer-export)
 add_subdirectory(cli)
 
 if(CLSCOPE_TESTS)
+    enable_language(CXX)
     enable_testing()
     add_subdirectory(examples)
     add_subdirectory(tests)

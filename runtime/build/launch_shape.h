@@ -7,8 +7,17 @@
 void launch_choose_local_size(struct kernel_launch *launch, const struct kernel_info *kernel,
                               unsigned workers);
 
+/* Whether the launch is worth code that is compiled for its local size alone. */
+bool launch_wants_specialised(const struct kernel_launch *launch,
+                              const struct kernel_info *generic);
+
 /* The private memory that each worker needs. Beyond it, a kernel uses at most KERNEL_STACK_BYTES of
  * the stack. */
 uint64_t launch_private_bytes(const struct kernel_launch *launch, const struct kernel_info *kernel);
 
-enum { KERNEL_STACK_BYTES = 256 * 1024 };
+enum {
+    KERNEL_STACK_BYTES = 256 * 1024,
+    /* A group that has barriers gets private memory for a multiple of this many work-items, which
+     * keeps vectors within cache lines. */
+    SLOT_MULTIPLE = 16,
+};

@@ -1,0 +1,65 @@
+#include "runtime/build/launch_shape.h"
+
+#include "support/macros.h"
+
+enum {
+    GROUPS_PER_WORKER = 8,       /* enough for the scheduler to even out the load */
+    PREFERRED_ITEMS = 1024,      /* in a group, when there is work to spare */
+    PRIVATE_BUDGET = 512 * 1024, /* of a group, so that it stays in the cache */
+    SPECIALISED_ITEMS = 4096,    /* in the smallest launch that gets code of its own */
+};
+
+/* The largest divisor of `size` up to `most`, and a multiple of `multiple` if there is one. */
+static uint64_t largest_divisor(uint64_t size, uint64_t most, uint64_t multiple)
+{
+    if (size <= most)
+        return max_u64(size, 1);
+    while (size % multiple || multiple > most)
+        multiple /= 2;
+    uint64_t divisor = most - most % multiple;
+    while (size % divisor)
+        divisor -= multiple;
+    return divisor;
+}
+
+void launch_choose_local_size(struct kernel_launch *launch, const struct kernel_info *kernel,
+                              unsigned workers)
+{
+    if (kernel->required_local_size[0]) {
+        for (unsigned d = 0; d < 3; d++)
+            launch->local_size[d] = kernel->required_local_size[d];
+        return;
+    }
+    const uint64_t *global = launch->global_size;
+    uint64_t items = global[0] * global[1] * global[2];
+    uint64_t most = min_u64(items / (max_u64(workers, 1) * GROUPS_PER_WORKER), PREFERRED_ITEMS);
+    if (kernel->has_barriers && kernel->private_bytes)
+        most = min_u64(most, PRIVATE_BUDGET / kernel->private_bytes);
+    most = max_u64(most, kernel->lanes);
+
+    unsigned along = kernel->vector_dimension, across = !along;
+    uint64_t *local = launch->local_size;
+    uint64_t rows = largest_divisor(global[across], kernel->rows, kernel->rows);
+    local[along] = largest_divisor(global[along], most / rows, kernel->lanes / kernel->rows);
+    local[across] = largest_divisor(global[across], most / local[along], rows);
+    local[2] = largest_divisor(global[2], most / (local[0] * local[1]), 1);
+}
+
+bool launch_wants_specialised(const struct kernel_launch *launch, const struct kernel_info *generic)
+{
+    if (generic->lanes == 1 || generic->required_local_size[0] || generic->merges_groups)
+        return false;
+    for (unsigned d = 0; d < 3; d++)
+        if (launch->global_size[d] % launch->local_size[d])
+            return false;
+    return launch->global_size[0] * launch->global_size[1] * launch->global_size[2] >=
+           SPECIALISED_ITEMS;
+}
+
+uint64_t launch_private_bytes(const struct kernel_launch *launch, const struct kernel_info *kernel)
+{
+    const uint64_t *local = launch->local_size;
+    return kernel->private_bytes * (kernel->has_barriers
+                                        ? round_up(local[0] * local[1] * local[2], SLOT_MULTIPLE)
+                                        : kernel->lanes);
+}

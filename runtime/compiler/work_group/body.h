@@ -1,0 +1,76 @@
+/* A kernel's code for one work-item, and the passes that turn it into an entry, in their order. */
+#pragma once
+
+#include "runtime/compiler/compilation.h"
+#include "runtime/compiler/work_group/ir.h"
+
+/* The parameters of a body and of its regions. Those that take three places have one for each
+ * dimension, and the kernel's own arguments follow the last. */
+enum parameter {
+    PARAMETER_LAUNCH,
+    PARAMETER_LOCAL_MEMORY,
+    PARAMETER_PRIVATE_MEMORY,
+    PARAMETER_SHARED_IN,  /* values that the whole group kept at the last barrier */
+    PARAMETER_SHARED_OUT, /* those for the next, after the number of the region that follows it */
+    PARAMETER_SLOT,       /* the work-item's column of private memory */
+    PARAMETER_SLOT_COUNT,
+    PARAMETER_DIMENSIONS,
+    PARAMETER_LOCAL_ID,
+    PARAMETER_GLOBAL_ID = PARAMETER_LOCAL_ID + 3,
+    PARAMETER_GROUP_ID = PARAMETER_GLOBAL_ID + 3,
+    PARAMETER_LOCAL_SIZE = PARAMETER_GROUP_ID + 3,
+    PARAMETER_ENQUEUED_SIZE = PARAMETER_LOCAL_SIZE + 3,
+    PARAMETER_GLOBAL_SIZE = PARAMETER_ENQUEUED_SIZE + 3,
+    PARAMETER_GLOBAL_OFFSET = PARAMETER_GLOBAL_SIZE + 3,
+    PARAMETER_GROUP_COUNT = PARAMETER_GLOBAL_OFFSET + 3,
+    /* The global id as an int, lest LLVM turn its conversions into shifts and masks. */
+    PARAMETER_SHORT_GLOBAL_ID = PARAMETER_GROUP_COUNT + 3,
+    PARAMETER_FIRST_ARGUMENT = PARAMETER_SHORT_GLOBAL_ID + 3,
+};
+
+struct body {
+    struct compilation *compilation;
+    struct kernel *kernel;
+    LLVMValueRef function;
+    LLVMMetadataRef subprogram;
+    /* Functions with the body's parameters. Each runs from the start or a barrier to the next. */
+    GPtrArray *regions;
+    uint64_t shared_bytes;
+    GString *remarks;
+};
+
+#define BARRIER_NAME "clscope.barrier"
+
+/* Makes division by zero, and of the lowest number by -1, give some value. It must precede every
+ * optimisation. */
+void guard_divisions(LLVMValueRef function);
+
+/* Inlines all but the slow paths of builtins, and puts variables in registers. */
+bool inline_functions(struct compilation *compilation);
+
+/* Moves the kernel's code to body->function, where the work-item functions are parameters. */
+void body_create(struct body *body);
+/* A new function with the body's parameters. */
+LLVMValueRef body_add_function(const struct body *body, const char *name);
+
+/* Moves __local variables to the launch's local memory. */
+void place_local_variables(struct body *body);
+
+/* Moves what is left on the stack to the launch's private memory. */
+void place_private_variables(struct body *body);
+/* Takes room in every work-item's private memory, and gives its place. */
+uint64_t reserve_private(struct body *body, uint64_t size, uint64_t alignment);
+/* The address of a work-item's own `size` bytes at such a place. */
+LLVMValueRef build_private_address(LLVMBuilderRef builder, uint64_t place, uint64_t size);
+
+/* Fills body->regions. Values that outlive a barrier are kept in private or shared memory. */
+void split_at_barriers(struct body *body);
+
+/* Makes the kernel's entry, which loops over groups, regions and work-items. */
+void build_entry(struct body *body);
+
+/* A parameter of the body or region that is being built. */
+static inline LLVMValueRef parameter_at(LLVMBuilderRef builder, unsigned parameter)
+{
+    return LLVMGetParam(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)), parameter);
+}

@@ -1,0 +1,261 @@
+#include "runtime/compiler/work_group/entry.h"
+
+#include "runtime/build/launch_shape.h"
+
+/* The parameters of a kernel_entry. */
+enum { ENTRY_LAUNCH, ENTRY_LOCAL_MEMORY, ENTRY_PRIVATE_MEMORY, ENTRY_FIRST_GROUP, ENTRY_GROUPS };
+
+static void create_function(struct entry *entry)
+{
+    struct body *body = entry->body;
+    LLVMContextRef context = body->compilation->context;
+    LLVMTypeRef pointer = LLVMPointerTypeInContext(context, 0);
+    LLVMTypeRef parameters[] = {pointer, pointer, pointer, entry->size_type, entry->size_type};
+    g_autofree char *name = g_strconcat(body->kernel->info.name, ".kernel", NULL);
+    LLVMValueRef function =
+        LLVMAddFunction(body->compilation->module, name,
+                        LLVMFunctionType(LLVMVoidTypeInContext(context), parameters,
+                                         ARRAY_LENGTH(parameters), false));
+    body->kernel->entry = function;
+    LLVMSetVisibility(function, LLVMHiddenVisibility);
+    target_function(body->compilation, function);
+    add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    add_attribute(function, ENTRY_LAUNCH + 1, "noalias", 0);
+    for (unsigned i = ENTRY_LOCAL_MEMORY; i <= ENTRY_PRIVATE_MEMORY; i++) {
+        add_attribute(function, i + 1, "noalias", 0);
+        add_attribute(function, i + 1, "align", KERNEL_ALIGNMENT);
+    }
+
+    LLVMPositionBuilderAtEnd(entry->builder, LLVMAppendBasicBlockInContext(context, function, ""));
+    if (body->subprogram) {
+        LLVMSetSubprogram(function, body->subprogram);
+        LLVMSetCurrentDebugLocation2(
+            entry->builder,
+            LLVMDIBuilderCreateDebugLocation(context, LLVMDISubprogramGetLine(body->subprogram), 0,
+                                             body->subprogram, NULL));
+    }
+}
+
+static LLVMValueRef load_field(const struct entry *entry, LLVMTypeRef type, size_t offset)
+{
+    LLVMValueRef launch = parameter_at(entry->builder, ENTRY_LAUNCH);
+    return LLVMBuildLoad2(entry->builder, type,
+                          build_constant_offset(entry->builder, launch, (int64_t)offset), "");
+}
+
+static void load_launch(struct entry *entry)
+{
+    static const struct {
+        enum parameter parameter;
+        size_t offset;
+    } sizes[] = {
+        {PARAMETER_GLOBAL_SIZE, offsetof(struct kernel_launch, global_size)},
+        {PARAMETER_GLOBAL_OFFSET, offsetof(struct kernel_launch, global_offset)},
+        {PARAMETER_ENQUEUED_SIZE, offsetof(struct kernel_launch, local_size)},
+        {PARAMETER_GROUP_COUNT, offsetof(struct kernel_launch, group_count)},
+    };
+    LLVMValueRef *arguments = entry->arguments;
+    arguments[PARAMETER_LAUNCH] = parameter_at(entry->builder, ENTRY_LAUNCH);
+    arguments[PARAMETER_LOCAL_MEMORY] = parameter_at(entry->builder, ENTRY_LOCAL_MEMORY);
+    arguments[PARAMETER_PRIVATE_MEMORY] = parameter_at(entry->builder, ENTRY_PRIVATE_MEMORY);
+    arguments[PARAMETER_DIMENSIONS] =
+        load_field(entry, LLVMInt32TypeInContext(entry->body->compilation->context),
+                   offsetof(struct kernel_launch, dimensions));
+    for (unsigned d = 0; d < 3; d++) {
+        for (size_t i = 0; i < ARRAY_LENGTH(sizes); i++)
+            arguments[sizes[i].parameter + d] =
+                load_field(entry, entry->size_type, sizes[i].offset + d * sizeof(uint64_t));
+        uint32_t required = entry->body->kernel->info.required_local_size[d];
+        if (required)
+            arguments[PARAMETER_ENQUEUED_SIZE + d] = integer_of(entry->size_type, required);
+    }
+}
+
+static LLVMValueRef load_argument(const struct entry *entry, LLVMValueRef block, unsigned index)
+{
+    LLVMBuilderRef builder = entry->builder;
+    const struct kernel_argument *argument = &entry->body->kernel->info.arguments[index];
+    LLVMTypeRef type =
+        LLVMTypeOf(LLVMGetParam(entry->body->regions->pdata[0], PARAMETER_FIRST_ARGUMENT + index));
+    LLVMValueRef address = build_constant_offset(builder, block, argument->offset);
+    if (argument->kind == ARGUMENT_VALUE && is_pointer(type))
+        return address;
+    if (argument->kind != ARGUMENT_LOCAL)
+        return LLVMBuildLoad2(builder, type, address, "");
+    LLVMValueRef memory =
+        LLVMBuildAddrSpaceCast(builder, parameter_at(builder, ENTRY_LOCAL_MEMORY), type, "");
+    return build_offset(builder, memory, LLVMBuildLoad2(builder, entry->size_type, address, ""));
+}
+
+static void load_arguments(struct entry *entry)
+{
+    LLVMValueRef block = load_field(entry, LLVMTypeOf(entry->arguments[PARAMETER_LAUNCH]),
+                                    offsetof(struct kernel_launch, arguments));
+    for (unsigned i = 0; i < entry->body->kernel->info.argument_count; i++)
+        entry->arguments[PARAMETER_FIRST_ARGUMENT + i] = load_argument(entry, block, i);
+}
+
+/* Every work-item reads the shared values as they were at the last barrier, so there are two sets.
+ */
+static void make_room(struct entry *entry)
+{
+    LLVMBuilderRef builder = entry->builder;
+    LLVMValueRef *arguments = entry->arguments;
+    LLVMTypeRef shared = LLVMArrayType2(LLVMInt8TypeInContext(entry->body->compilation->context),
+                                        entry->body->shared_bytes);
+    for (unsigned i = PARAMETER_SHARED_IN; i <= PARAMETER_SHARED_OUT; i++) {
+        arguments[i] = build_variable(builder, shared);
+        LLVMSetAlignment(arguments[i], KERNEL_ALIGNMENT);
+    }
+
+    LLVMValueRef slots = integer_of(entry->size_type, 1);
+    if (entry->body->kernel->info.has_barriers) {
+        for (unsigned d = 0; d < 3; d++)
+            slots = LLVMBuildMul(builder, slots, arguments[PARAMETER_ENQUEUED_SIZE + d], "");
+        slots = LLVMBuildAdd(builder, slots, integer_of(entry->size_type, SLOT_MULTIPLE - 1), "");
+        slots = LLVMBuildAnd(builder, slots, integer_of(entry->size_type, -SLOT_MULTIPLE), "");
+    }
+    arguments[PARAMETER_SLOT_COUNT] = slots;
+}
+
+/* Runs the regions of one group, each of which names the next; 0 ends the group. */
+static void build_regions(struct entry *entry)
+{
+    LLVMBuilderRef builder = entry->builder;
+    unsigned count = entry->body->regions->len;
+    if (count == 1) {
+        build_item_loops(entry, 0);
+        return;
+    }
+    LLVMTypeRef number = LLVMInt32TypeInContext(entry->body->compilation->context);
+    LLVMValueRef in = entry->arguments[PARAMETER_SHARED_IN];
+    LLVMValueRef out = entry->arguments[PARAMETER_SHARED_OUT];
+    g_autofree LLVMBasicBlockRef *starts = g_new(LLVMBasicBlockRef, count);
+    for (unsigned i = 0; i < count; i++)
+        starts[i] = append_block(builder, "region");
+    LLVMBasicBlockRef end = append_block(builder, "group_end");
+    LLVMBuildBr(builder, starts[0]);
+
+    for (unsigned i = 0; i < count; i++) {
+        LLVMPositionBuilderAtEnd(builder, starts[i]);
+        LLVMBuildMemCpy(builder, in, KERNEL_ALIGNMENT, out, KERNEL_ALIGNMENT,
+                        integer_of(entry->size_type, (int64_t)entry->body->shared_bytes));
+        LLVMBuildStore(builder, integer_of(number, 0), out);
+        build_item_loops(entry, i);
+        LLVMValueRef choice =
+            LLVMBuildSwitch(builder, LLVMBuildLoad2(builder, number, out, ""), end, 2);
+        g_autoptr(GHashTable) followers = g_hash_table_new(NULL, NULL);
+        FOR_EACH_USE (use, LLVMGetParam(entry->body->regions->pdata[i], PARAMETER_SHARED_OUT)) {
+            LLVMValueRef user = LLVMGetUser(use);
+            if (LLVMIsAStoreInst(user) && g_hash_table_add(followers, LLVMGetOperand(user, 0)))
+                LLVMAddCase(choice, LLVMGetOperand(user, 0),
+                            starts[LLVMConstIntGetZExtValue(LLVMGetOperand(user, 0))]);
+        }
+    }
+    LLVMPositionBuilderAtEnd(builder, end);
+}
+
+/* Sets the work-items to run to those of `span` groups from the current one. */
+static void set_extent(struct entry *entry, const LLVMValueRef span[3])
+{
+    LLVMBuilderRef builder = entry->builder;
+    LLVMValueRef *arguments = entry->arguments;
+    for (unsigned d = 0; d < 3; d++) {
+        LLVMValueRef size = arguments[PARAMETER_ENQUEUED_SIZE + d];
+        LLVMValueRef first = LLVMBuildMul(builder, arguments[PARAMETER_GROUP_ID + d], size, "");
+        entry->origin[d] = LLVMBuildAdd(builder, first, arguments[PARAMETER_GLOBAL_OFFSET + d], "");
+        entry->extent[d] = LLVMBuildMul(builder, size, span[d], "");
+        if (!entry->body->kernel->info.uniform_groups)
+            entry->extent[d] = build_binary_intrinsic(
+                builder, "umin", entry->extent[d],
+                LLVMBuildSub(builder, arguments[PARAMETER_GLOBAL_SIZE + d], first, ""));
+        arguments[PARAMETER_LOCAL_SIZE + d] = entry->extent[d];
+    }
+}
+
+/* Gives the box of groups to run next, as its size in each dimension. A kernel that cannot tell
+ * its groups apart takes as much of a row, or as many whole rows, as are left. */
+static void choose_span(const struct entry *entry, LLVMValueRef left, LLVMValueRef span[3])
+{
+    LLVMBuilderRef builder = entry->builder;
+    const LLVMValueRef *id = &entry->arguments[PARAMETER_GROUP_ID];
+    const LLVMValueRef *count = &entry->arguments[PARAMETER_GROUP_COUNT];
+    span[0] = span[1] = span[2] = integer_of(entry->size_type, 1);
+    if (!entry->body->kernel->info.merges_groups)
+        return;
+    span[0] =
+        build_binary_intrinsic(builder, "umin", left, LLVMBuildSub(builder, count[0], id[0], ""));
+    LLVMValueRef rows =
+        build_binary_intrinsic(builder, "umin", LLVMBuildUDiv(builder, left, count[0], ""),
+                               LLVMBuildSub(builder, count[1], id[1], ""));
+    span[1] = LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntEQ, span[0], count[0], ""),
+                              rows, span[1], "");
+}
+
+/* Moves the variables that hold the group's id past the span. */
+static void advance(const struct entry *entry, const LLVMValueRef id[3], const LLVMValueRef span[3])
+{
+    LLVMBuilderRef builder = entry->builder;
+    LLVMValueRef zero = integer_of(entry->size_type, 0);
+    LLVMValueRef carries = NULL;
+    for (unsigned d = 0; d < 3; d++) {
+        LLVMValueRef step =
+            carries ? LLVMBuildSelect(builder, carries, span[d], zero, "") : span[d];
+        LLVMValueRef next =
+            LLVMBuildAdd(builder, entry->arguments[PARAMETER_GROUP_ID + d], step, "");
+        carries = LLVMBuildICmp(builder, LLVMIntEQ, next,
+                                entry->arguments[PARAMETER_GROUP_COUNT + d], "");
+        LLVMBuildStore(builder, LLVMBuildSelect(builder, carries, zero, next, ""), id[d]);
+    }
+}
+
+static void build_groups(struct entry *entry)
+{
+    LLVMBuilderRef builder = entry->builder;
+    LLVMValueRef id[3];
+    LLVMValueRef rest = parameter_at(builder, ENTRY_FIRST_GROUP);
+    for (unsigned d = 0; d < 3; d++) {
+        LLVMValueRef count = entry->arguments[PARAMETER_GROUP_COUNT + d];
+        id[d] = build_variable(builder, entry->size_type);
+        LLVMBuildStore(builder, d < 2 ? LLVMBuildURem(builder, rest, count, "") : rest, id[d]);
+        rest = LLVMBuildUDiv(builder, rest, count, "");
+    }
+    LLVMValueRef groups_left = build_variable(builder, entry->size_type);
+    LLVMValueRef left = parameter_at(builder, ENTRY_GROUPS);
+    LLVMBuildStore(builder, left, groups_left);
+    LLVMBasicBlockRef group = append_block(builder, "group");
+    LLVMBasicBlockRef end = append_block(builder, "end");
+    LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, left, ""), end, group);
+
+    LLVMPositionBuilderAtEnd(builder, group);
+    for (unsigned d = 0; d < 3; d++)
+        entry->arguments[PARAMETER_GROUP_ID + d] = build_read(builder, id[d]);
+    left = build_read(builder, groups_left);
+    LLVMValueRef span[3];
+    choose_span(entry, left, span);
+    set_extent(entry, span);
+    build_regions(entry);
+    advance(entry, id, span);
+    left = LLVMBuildSub(builder, left, LLVMBuildMul(builder, span[0], span[1], ""), "");
+    LLVMBuildStore(builder, left, groups_left);
+    LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, left, ""), end, group);
+
+    LLVMPositionBuilderAtEnd(builder, end);
+    LLVMBuildRetVoid(builder);
+}
+
+void build_entry(struct body *body)
+{
+    g_autoptr(LLVMBuilder) builder = LLVMCreateBuilderInContext(body->compilation->context);
+    g_autofree LLVMValueRef *arguments =
+        g_new0(LLVMValueRef, PARAMETER_FIRST_ARGUMENT + body->kernel->info.argument_count);
+    struct entry entry = {.body = body,
+                          .builder = builder,
+                          .size_type = LLVMInt64TypeInContext(body->compilation->context),
+                          .arguments = arguments};
+    create_function(&entry);
+    load_launch(&entry);
+    load_arguments(&entry);
+    make_room(&entry);
+    build_groups(&entry);
+}

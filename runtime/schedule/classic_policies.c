@@ -1,0 +1,92 @@
+/* The policies that know nothing of speeds or costs. */
+#include "runtime/schedule/policy.h"
+
+enum { DYNAMIC_CHUNKS_PER_WORKER = 32, STEAL_CHUNKS_PER_SHARE = 8 };
+
+static void deal_equal_shares(struct plan *plan)
+{
+    uint32_t each = plan->units / plan->workers, extra = plan->units % plan->workers, begin = 0;
+    for (unsigned worker = 0; worker < plan->workers; worker++) {
+        uint32_t end = begin + each + (worker < extra);
+        share_fill(&plan->shares[worker], (struct span){begin, end});
+        begin = end;
+    }
+}
+
+static struct offer next_static(struct plan *plan, unsigned worker, double now_ns)
+{
+    (void)now_ns;
+    struct share *own = &plan->shares[worker];
+    struct span all = share_peek(own);
+    return (struct offer){.span = share_take_front(own, all, span_length(all))};
+}
+
+const struct policy static_policy = {.begin = deal_equal_shares, .next = next_static};
+
+static void reset_counter(struct plan *plan)
+{
+    atomic_store_explicit(&plan->counter, 0, memory_order_relaxed);
+    plan->workers_used = 0;
+    for (unsigned worker = 0; worker < plan->workers; worker++)
+        plan->workers_used += policy_uses_kind(plan->request.scheduler.policy, plan->kinds[worker]);
+}
+
+static struct offer next_dynamic(struct plan *plan, unsigned worker, double now_ns)
+{
+    (void)worker, (void)now_ns;
+    uint64_t chunk = plan->request.scheduler.chunk;
+    if (!chunk)
+        chunk = max_u64(1, plan->units / (plan->workers_used * DYNAMIC_CHUNKS_PER_WORKER));
+    uint64_t begin = atomic_fetch_add_explicit(&plan->counter, chunk, memory_order_relaxed);
+    return (struct offer){.span = {(uint32_t)min_u64(begin, plan->units),
+                                   (uint32_t)min_u64(begin + chunk, plan->units)}};
+}
+
+const struct policy dynamic_policy = {.begin = reset_counter, .next = next_dynamic};
+
+static struct offer next_guided(struct plan *plan, unsigned worker, double now_ns)
+{
+    (void)worker, (void)now_ns;
+    uint64_t begin = atomic_load_explicit(&plan->counter, memory_order_relaxed), end;
+    do
+        end = begin + divide_up(plan->units - begin, 2 * (uint64_t)plan->workers_used);
+    while (!atomic_compare_exchange_weak(&plan->counter, &begin, end));
+    return (struct offer){.span = {(uint32_t)begin, (uint32_t)end}};
+}
+
+const struct policy guided_policy = {.begin = reset_counter, .next = next_guided};
+
+/* Moves the back half of the longest share to the thief's. Returns false once all are empty. */
+static bool steal_half(struct plan *plan, struct share *own)
+{
+    struct share *victim = NULL;
+    struct span longest = {0};
+    for (struct share *share = plan->shares; share < plan->shares + plan->workers; share++) {
+        struct span left = share_peek(share);
+        if (span_length(left) > span_length(longest)) {
+            longest = left;
+            victim = share;
+        }
+    }
+    if (victim)
+        share_fill(own, share_take_back(victim, longest, (span_length(longest) + 1) / 2));
+    return victim;
+}
+
+static struct offer next_steal(struct plan *plan, unsigned worker, double now_ns)
+{
+    (void)now_ns;
+    struct share *own = &plan->shares[worker];
+    struct span taken = {0};
+    while (!span_length(taken)) {
+        struct span left = share_peek(own);
+        uint32_t chunk = (uint32_t)divide_up(span_length(left), STEAL_CHUNKS_PER_SHARE);
+        if (chunk)
+            taken = share_take_front(own, left, chunk);
+        else if (!steal_half(plan, own))
+            break;
+    }
+    return (struct offer){.span = taken};
+}
+
+const struct policy steal_policy = {.begin = deal_equal_shares, .next = next_steal};

@@ -1,0 +1,73 @@
+#include "runtime/schedule/policy.h"
+
+#include "support/cache_lines.h"
+
+static const struct policy *const policies[POLICY_COUNT] = {
+    [POLICY_HYBRID] = &guided_policy,   [POLICY_STATIC] = &static_policy,
+    [POLICY_DYNAMIC] = &dynamic_policy, [POLICY_GUIDED] = &guided_policy,
+    [POLICY_STEAL] = &steal_policy,     [POLICY_P_ONLY] = &dynamic_policy,
+    [POLICY_E_ONLY] = &dynamic_policy,
+};
+
+struct plan *plan_create(const struct core_list *cores)
+{
+    struct plan *plan = allocate_cache_lines(sizeof *plan);
+    if (!plan)
+        return NULL;
+    plan->workers = cores->count;
+    plan->kinds = allocate_cache_lines(cores->count * sizeof *plan->kinds);
+    plan->shares = allocate_cache_lines(cores->count * sizeof *plan->shares);
+    if (!plan->kinds || !plan->shares) {
+        plan_destroy(plan);
+        return NULL;
+    }
+    for (unsigned i = 0; i < cores->count; i++)
+        plan->kinds[i] = cores->cores[i].kind;
+    return plan;
+}
+
+void plan_destroy(struct plan *plan)
+{
+    if (!plan)
+        return;
+    free(plan->kinds);
+    free(plan->shares);
+    free(plan);
+}
+
+void plan_begin(struct plan *plan, const struct plan_request *request)
+{
+    plan->request = *request;
+    plan->policy = policies[request->scheduler.policy];
+    plan->unit_groups = (request->groups >> 31) + 1;
+    plan->units = (uint32_t)divide_up(request->groups, plan->unit_groups);
+    plan->policy->begin(plan);
+}
+
+struct assignment plan_next(struct plan *plan, unsigned worker, double now_ns)
+{
+    if (!policy_uses_kind(plan->request.scheduler.policy, plan->kinds[worker]))
+        return (struct assignment){.answer = ASSIGNED_NOTHING};
+    struct offer offer = plan->policy->next(plan, worker, now_ns);
+    if (!span_length(offer.span))
+        return (struct assignment){
+            .answer = offer.ask_again_ns > 0 ? ASSIGNED_LATER : ASSIGNED_NOTHING,
+            .ask_again_ns = offer.ask_again_ns,
+        };
+    uint64_t first = offer.span.begin * plan->unit_groups;
+    uint64_t end =
+        offer.span.end == plan->units ? plan->request.groups : offer.span.end * plan->unit_groups;
+    return (struct assignment){.first_group = first, .groups = end - first};
+}
+
+void plan_report(struct plan *plan, unsigned worker, double elapsed_ns)
+{
+    if (plan->policy->report)
+        plan->policy->report(plan, worker, elapsed_ns);
+}
+
+void plan_end(struct plan *plan)
+{
+    if (plan->policy->end)
+        plan->policy->end(plan);
+}

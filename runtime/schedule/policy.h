@@ -1,0 +1,78 @@
+/* What a policy implements, and the state that all of them share. Policies deal in units, which
+ * are single groups unless a launch has more than 2^31 of them. */
+#pragma once
+
+#include "runtime/schedule/plan.h"
+#include "support/macros.h"
+
+#include <stdatomic.h>
+
+/* The units from `begin` up to `end`. */
+struct span {
+    _Alignas(uint64_t) uint32_t begin;
+    uint32_t end;
+};
+
+static inline uint32_t span_length(struct span span)
+{
+    return span.end - span.begin;
+}
+
+/* Units that nobody has started. Its owner takes from the front, and others from the back. */
+struct share {
+    _Alignas(CACHE_LINE) _Atomic struct span left;
+};
+
+struct plan {
+    struct plan_request request;
+    const struct policy *policy;
+    uint64_t unit_groups;
+    uint32_t units;
+    unsigned workers;
+    unsigned workers_used;
+    enum core_kind *kinds;
+    struct share *shares; /* one for each worker */
+    struct hybrid *hybrid;
+    _Alignas(CACHE_LINE) _Atomic uint64_t counter;
+};
+
+/* A policy answers with an empty span when it has nothing for the worker. It then sets
+ * `ask_again_ns` if that may change. */
+struct offer {
+    struct span span;
+    double ask_again_ns;
+};
+
+struct policy {
+    void (*begin)(struct plan *plan);
+    struct offer (*next)(struct plan *plan, unsigned worker, double now_ns);
+    void (*report)(struct plan *plan, unsigned worker, double elapsed_ns); /* may be NULL */
+    void (*end)(struct plan *plan);                                        /* may be NULL */
+};
+
+extern const struct policy static_policy, dynamic_policy, guided_policy, steal_policy,
+    hybrid_policy;
+
+static inline struct span share_peek(struct share *share)
+{
+    return atomic_load_explicit(&share->left, memory_order_relaxed);
+}
+
+/* For a share that is empty, or that nobody can see yet. */
+static inline void share_fill(struct share *share, struct span span)
+{
+    atomic_store_explicit(&share->left, span, memory_order_relaxed);
+}
+
+/* Each takes `units` from a share that still holds `seen`, or else gives an empty span. */
+static inline struct span share_take_front(struct share *share, struct span seen, uint32_t units)
+{
+    struct span taken = {seen.begin, seen.begin + units}, rest = {taken.end, seen.end};
+    return atomic_compare_exchange_strong(&share->left, &seen, rest) ? taken : (struct span){0};
+}
+
+static inline struct span share_take_back(struct share *share, struct span seen, uint32_t units)
+{
+    struct span taken = {seen.end - units, seen.end}, rest = {seen.begin, taken.begin};
+    return atomic_compare_exchange_strong(&share->left, &seen, rest) ? taken : (struct span){0};
+}

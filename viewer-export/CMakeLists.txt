@@ -1,10 +1,30 @@
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET GLOBAL glib-2.0)
-pkg_check_modules(VIEWER REQUIRED IMPORTED_TARGET GLOBAL jansson libdw libprotobuf-c zlib)
+pkg_check_modules(VIEWER REQUIRED IMPORTED_TARGET GLOBAL
+    jansson libdeflate libdw libelf libprotobuf-c libxxhash)
+find_program(PROTOC_C protoc-c REQUIRED)
 
 add_subdirectory(read)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c format/*.c model/*.c report/*.c trace/*.c)
-add_library(viewer STATIC ${sources})
+set(schema viewer-export/trace/perfetto.proto)
+set(generated ${PROJECT_BINARY_DIR}/viewer-export/trace/perfetto.pb-c)
+add_custom_command(
+    OUTPUT ${generated}.c ${generated}.h
+    COMMAND ${PROTOC_C} --c_out=${PROJECT_BINARY_DIR} ${schema}
+    DEPENDS ${PROJECT_SOURCE_DIR}/${schema}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_source_files_properties(${generated}.c PROPERTIES COMPILE_OPTIONS -w)
+
+# The page's style sheet and script, as C strings.
+foreach(kind css js)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS format/page.${kind})
+    file(READ format/page.${kind} digits HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${digits}")
+    file(CONFIGURE OUTPUT format/page_${kind}.inc CONTENT "\"${escaped}\"\n")
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS *.c format/*.c model/*.c report/*.c timeline/*.c trace/*.c)
+add_library(viewer STATIC ${sources} ${generated}.c)
+target_include_directories(viewer PRIVATE ${PROJECT_BINARY_DIR})
 target_link_libraries(viewer PUBLIC
     $<TARGET_NAME_IF_EXISTS:viewer_read> support PkgConfig::GLIB PkgConfig::VIEWER m)
 

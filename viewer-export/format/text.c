@@ -103,3 +103,21 @@ void text_set_style(FILE *out, enum text_style style)
     if (isatty(fileno(out)) && !(refused && *refused) && g_strcmp0(g_getenv("TERM"), "dumb") != 0)
         fprintf(out, "\033[%sm", codes[style]);
 }
+
+void text_print_heading(FILE *out, const char *title)
+{
+    fputc('\n', out);
+    text_set_style(out, STYLE_BOLD);
+    text_print_wrapped(out, "", title);
+    text_set_style(out, STYLE_PLAIN);
+}
+
+char *text_printable_lines(const char *text)
+{
+    g_auto(GStrv) lines = text_lines(text);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *raw = *line;
+        *line = text_printable(raw);
+    }
+    return g_strjoinv("\n", lines);
+}

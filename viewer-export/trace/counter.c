@@ -1,0 +1,115 @@
+/* Turns spans, which come roughly in order, into a counter's steps. */
+#include "support/macros.h"
+#include "viewer-export/trace/internal.h"
+
+#include <math.h>
+
+/* Edges wait to be sorted. Past this many in all counters, the older half is written; an edge that
+ * is older still when it comes takes effect late. */
+enum { MAX_WAITING_EDGES = 1 << 19 };
+
+struct edge {
+    uint64_t at;
+    float change;
+    int32_t open_change;
+};
+
+struct counter {
+    struct track *track;
+    GArray *edges;
+    uint64_t now;
+    double value, written_value;
+    int64_t open_spans;
+    uint64_t step_begin; /* of the step that is not written yet */
+    double step_area;
+};
+
+struct counter *trace_counter(struct track *group, const char *name)
+{
+    struct counter *counter = g_new(struct counter, 1);
+    *counter = (struct counter){.track = track_new(group, TRACK_COUNTER, name),
+                                .edges = g_array_new(false, false, sizeof(struct edge))};
+    g_ptr_array_add(group->trace->counters, counter);
+    return counter;
+}
+
+void counter_free(struct counter *counter)
+{
+    g_array_unref(counter->edges);
+    g_free(counter);
+}
+
+static void write_step(struct counter *counter, double value, uint64_t end)
+{
+    if (value != counter->written_value)
+        row_write_value(counter->track->trace, row_first(counter->track), counter->step_begin,
+                        value);
+    counter->written_value = value;
+    counter->step_begin = end;
+    counter->step_area = 0;
+}
+
+static void write_average(struct counter *counter)
+{
+    if (counter->now > counter->step_begin)
+        write_step(counter, counter->step_area / (double)(counter->now - counter->step_begin),
+                   counter->now);
+}
+
+/* Moves on to a later time, having held the present value until then. */
+static void advance(struct counter *counter, uint64_t at)
+{
+    uint64_t resolution = counter->track->trace->settings.resolution_ns;
+    if (at - counter->now >= resolution) {
+        write_average(counter);
+        write_step(counter, counter->value, at);
+    } else {
+        counter->step_area += counter->value * (double)(at - counter->now);
+    }
+    counter->now = at;
+    if (at - counter->step_begin >= resolution)
+        write_average(counter);
+}
+
+static int compare_edges(const void *left, const void *right)
+{
+    const struct edge *a = left, *b = right;
+    return (a->at > b->at) - (a->at < b->at);
+}
+
+static void write_oldest(struct counter *counter, unsigned count)
+{
+    g_array_sort(counter->edges, compare_edges);
+    for (unsigned i = 0; i < count; i++) {
+        const struct edge *edge = &g_array_index(counter->edges, struct edge, i);
+        if (edge->at > counter->now)
+            advance(counter, edge->at);
+        counter->open_spans += edge->open_change;
+        /* Rounding must leave nothing behind when the last span ends. */
+        counter->value = counter->open_spans ? counter->value + edge->change : 0;
+    }
+    g_array_remove_range(counter->edges, 0, count);
+    counter->track->trace->counter_edges -= count;
+}
+
+void counter_flush(struct counter *counter)
+{
+    write_oldest(counter, counter->edges->len);
+    advance(counter, UINT64_MAX);
+}
+
+void counter_add(struct counter *counter, uint64_t begin, uint64_t end, double amount)
+{
+    struct trace *trace = counter->track->trace;
+    if (end <= begin || trace_only_counts(trace))
+        return;
+    struct edge edges[] = {{begin, (float)amount, 1}, {end, (float)-amount, -1}};
+    g_array_append_vals(counter->edges, edges, 2);
+    trace->counter_edges += 2;
+    if (trace->counter_edges < MAX_WAITING_EDGES)
+        return;
+    for (unsigned i = 0; i < trace->counters->len; i++) {
+        struct counter *each = trace->counters->pdata[i];
+        write_oldest(each, (each->edges->len + 1) / 2);
+    }
+}

@@ -1,0 +1,75 @@
+/* What the files behind trace.h share. */
+#pragma once
+
+#include "viewer-export/trace/packet_file.h"
+#include "viewer-export/trace/trace.h"
+
+enum { GAP_BUCKETS = 65 };
+
+struct trace {
+    struct packet_file *file;
+    struct trace_settings settings;
+    GPtrArray *names; /* by number; 0 is not used */
+    GHashTable *name_numbers;
+    GPtrArray *tracks, *counters;
+    GHashTable *taken_ids; /* of processes and threads */
+    uint32_t last_sequence;
+    uint64_t slice_count;
+    /* How many slices end less than 2^index ns after the one before them on their track. */
+    uint64_t gaps[GAP_BUCKETS];
+    size_t counter_edges; /* waiting in all the counters */
+    uint32_t sample_sequence, call_stack_count;
+    GByteArray *known_frames; /* by name */
+};
+
+enum track_kind { TRACK_GROUP, TRACK_THREAD, TRACK_PLAIN, TRACK_NESTING, TRACK_COUNTER };
+
+struct track {
+    struct trace *trace;
+    struct track *group;
+    enum track_kind kind;
+    char *name;
+    uint32_t id; /* a group's pid or a thread's tid */
+    uint32_t wanted_id;
+    GArray *rows; /* struct row */
+    unsigned row; /* the one used last */
+    uint64_t last_end;
+    GArray *nested_begins; /* of the slices that have no parent yet */
+    struct merger *merger;
+};
+
+/* One of Perfetto's tracks, and the packet sequence that holds its events. A sequence of its own
+ * lets each packet leave out the track and give its time as a difference. */
+struct row {
+    uint32_t sequence; /* also the track's uuid */
+    uint64_t clock;    /* the latest time written */
+    GByteArray *known_names;
+};
+
+static inline bool trace_only_counts(const struct trace *trace)
+{
+    return trace->settings.slice_limit && trace->slice_count > trace->settings.slice_limit;
+}
+
+/* trace.c */
+struct track *track_new(struct track *group, enum track_kind kind, const char *name);
+/* Writes a slice that needs no more merging. */
+void track_place_slice(struct track *track, const struct slice *slice);
+
+/* row.c */
+enum { CLOCK_TRACE = 6, SEQUENCE_STARTS = 1 };
+struct row *row_add(struct track *track);
+struct row *row_first(struct track *track);
+void row_write_slice(struct trace *trace, struct row *row, const struct slice *slice, bool instant);
+void row_write_value(struct trace *trace, struct row *row, uint64_t at, double value);
+/* Sets a bit of the name's byte, and returns whether it was clear. */
+bool note_first_use(GByteArray *known, uint32_t name, uint8_t bit);
+
+/* merger.c */
+void merger_add(struct track *track, const struct slice *slice);
+void merger_flush(struct track *track);
+void merger_free(struct merger *merger);
+
+/* counter.c */
+void counter_flush(struct counter *counter);
+void counter_free(struct counter *counter);

@@ -1,0 +1,117 @@
+#include "viewer-export/trace/packet_file.h"
+
+#include "support/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libdeflate.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    /* Perfetto asks for compressed packets under 512 KB. */
+    BATCH_BYTES = 256 * 1024,
+    FASTEST_COMPRESSION = 1,
+};
+
+struct packet_file {
+    char *path;
+    char *temporary_path; /* NULL when `path` is written in place */
+    int descriptor;
+    int failure; /* the first errno */
+    struct libdeflate_compressor *compressor;
+    GByteArray *batch, *compressed, *framed;
+};
+
+static bool fail(const char *path, int cause, GError **error)
+{
+    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause), "cannot write %s: %s", path,
+                g_strerror(cause));
+    return false;
+}
+
+struct packet_file *packet_file_open(const char *path, GError **error)
+{
+    /* A pipe or a device, such as /dev/stdout, must not be replaced. */
+    struct stat status;
+    bool in_place = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    g_autofree char *temporary_path = in_place ? NULL : g_strconcat(path, ".XXXXXX", NULL);
+    int descriptor = in_place ? open(path, O_WRONLY | O_TRUNC | O_CLOEXEC)
+                              : g_mkstemp_full(temporary_path, O_WRONLY | O_CLOEXEC, 0600);
+    if (descriptor < 0) {
+        fail(path, errno, error);
+        return NULL;
+    }
+    struct packet_file *file = g_new(struct packet_file, 1);
+    *file = (struct packet_file){.path = g_strdup(path),
+                                 .temporary_path = g_steal_pointer(&temporary_path),
+                                 .descriptor = descriptor,
+                                 .compressor = libdeflate_alloc_compressor(FASTEST_COMPRESSION),
+                                 .batch = g_byte_array_new(),
+                                 .compressed = g_byte_array_new(),
+                                 .framed = g_byte_array_new()};
+    file->failure = file->compressor ? 0 : ENOMEM;
+    return file;
+}
+
+void packet_file_free(struct packet_file *file)
+{
+    if (file->temporary_path)
+        unlink(file->temporary_path);
+    close(file->descriptor);
+    libdeflate_free_compressor(file->compressor);
+    g_byte_array_unref(file->batch);
+    g_byte_array_unref(file->compressed);
+    g_byte_array_unref(file->framed);
+    g_free(file->temporary_path);
+    g_free(file->path);
+    g_free(file);
+}
+
+/* Traces of one packet each, laid end to end, are one trace. */
+static void append_packet(GByteArray *bytes, const Perfetto__TracePacket *packet)
+{
+    Perfetto__Trace trace = PERFETTO__TRACE__INIT;
+    trace.n_packet = 1;
+    trace.packet = (Perfetto__TracePacket **)&packet;
+    unsigned start = bytes->len;
+    g_byte_array_set_size(bytes, start + perfetto__trace__get_packed_size(&trace));
+    perfetto__trace__pack(&trace, bytes->data + start);
+}
+
+static void flush_batch(struct packet_file *file)
+{
+    if (file->batch->len > 0 && !file->failure) {
+        size_t bound = libdeflate_zlib_compress_bound(file->compressor, file->batch->len);
+        g_byte_array_set_size(file->compressed, bound);
+        Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+        packet.has_compressed_packets = true;
+        packet.compressed_packets.data = file->compressed->data;
+        packet.compressed_packets.len = libdeflate_zlib_compress(
+            file->compressor, file->batch->data, file->batch->len, file->compressed->data, bound);
+        g_byte_array_set_size(file->framed, 0);
+        append_packet(file->framed, &packet);
+        if (!write_all(file->descriptor, file->framed->data, file->framed->len))
+            file->failure = errno;
+    }
+    g_byte_array_set_size(file->batch, 0);
+}
+
+void packet_file_write(struct packet_file *file, const Perfetto__TracePacket *packet)
+{
+    append_packet(file->batch, packet);
+    if (file->batch->len >= BATCH_BYTES)
+        flush_batch(file);
+}
+
+bool packet_file_commit(struct packet_file *file, GError **error)
+{
+    flush_batch(file);
+    if (file->failure)
+        return fail(file->path, file->failure, error);
+    if (file->temporary_path && rename(file->temporary_path, file->path) != 0)
+        return fail(file->path, errno, error);
+    g_clear_pointer(&file->temporary_path, g_free);
+    return true;
+}

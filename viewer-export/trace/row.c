@@ -1,0 +1,209 @@
+/* Turns tracks, slices and counter values into packets. */
+#include "viewer-export/trace/internal.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { CLOCK_INCREMENTAL = 64 };
+
+/* Perfetto interns each of these in a table of its own. */
+enum name_use { USE_CATEGORY, USE_NAME, USE_ANNOTATION, USE_COUNT };
+
+/* The names that one packet brings into its sequence. */
+struct new_names {
+    Perfetto__InternedString entries[USE_COUNT][SLICE_MAX_ANNOTATIONS];
+    Perfetto__InternedString *lists[USE_COUNT][SLICE_MAX_ANNOTATIONS];
+    size_t counts[USE_COUNT];
+};
+
+static Perfetto__TracePacket packet_on(const struct row *row)
+{
+    Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+    packet.has_trusted_packet_sequence_id = true;
+    packet.trusted_packet_sequence_id = row->sequence;
+    return packet;
+}
+
+static void start_sequence(struct trace *trace, const struct row *row)
+{
+    Perfetto__ClockSnapshot__Clock absolute = PERFETTO__CLOCK_SNAPSHOT__CLOCK__INIT;
+    Perfetto__ClockSnapshot__Clock incremental = absolute;
+    absolute.clock_id = CLOCK_TRACE;
+    incremental.clock_id = CLOCK_INCREMENTAL;
+    incremental.has_is_incremental = incremental.is_incremental = true;
+    Perfetto__ClockSnapshot snapshot = PERFETTO__CLOCK_SNAPSHOT__INIT;
+    snapshot.n_clocks = 2;
+    snapshot.clocks = (Perfetto__ClockSnapshot__Clock *[]){&absolute, &incremental};
+
+    Perfetto__TracePacketDefaults__TrackEventDefaults event =
+        PERFETTO__TRACE_PACKET_DEFAULTS__TRACK_EVENT_DEFAULTS__INIT;
+    event.track_uuid = row->sequence;
+    Perfetto__TracePacketDefaults defaults = PERFETTO__TRACE_PACKET_DEFAULTS__INIT;
+    defaults.timestamp_clock_id = CLOCK_INCREMENTAL;
+    defaults.track_event_defaults = &event;
+
+    Perfetto__TracePacket packet = packet_on(row);
+    packet.has_sequence_flags = true;
+    packet.sequence_flags = SEQUENCE_STARTS;
+    packet.clock_snapshot = &snapshot;
+    packet.trace_packet_defaults = &defaults;
+    packet_file_write(trace->file, &packet);
+}
+
+static void describe(struct track *track, const struct row *row, uint32_t parent)
+{
+    Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
+    Perfetto__TrackDescriptor__Process process = PERFETTO__TRACK_DESCRIPTOR__PROCESS__INIT;
+    Perfetto__TrackDescriptor__Thread thread = PERFETTO__TRACK_DESCRIPTOR__THREAD__INIT;
+    Perfetto__TrackDescriptor__Counter counter = PERFETTO__TRACK_DESCRIPTOR__COUNTER__INIT;
+    descriptor.uuid = row->sequence;
+    if (track->kind == TRACK_GROUP) {
+        process.pid = (int32_t)track->id;
+        process.process_name = track->name;
+        descriptor.process = &process;
+    } else if (track->kind == TRACK_THREAD && track->rows->len == 1) {
+        thread.pid = (int32_t)track->group->id;
+        thread.tid = (int32_t)track->id;
+        thread.thread_name = track->name;
+        descriptor.thread = &thread;
+    } else {
+        descriptor.name = track->name;
+        descriptor.has_parent_uuid = true;
+        descriptor.parent_uuid = parent;
+        descriptor.counter = track->kind == TRACK_COUNTER ? &counter : NULL;
+    }
+    Perfetto__TracePacket packet = packet_on(row);
+    packet.track_descriptor = &descriptor;
+    packet_file_write(track->trace->file, &packet);
+}
+
+struct row *row_add(struct track *track)
+{
+    uint32_t parent = track->group ? row_first(track->group)->sequence : 0;
+    struct row row = {.sequence = ++track->trace->last_sequence, .known_names = g_byte_array_new()};
+    g_array_append_val(track->rows, row);
+    start_sequence(track->trace, &row);
+    describe(track, &row, parent);
+    return &g_array_index(track->rows, struct row, track->rows->len - 1);
+}
+
+struct row *row_first(struct track *track)
+{
+    return track->rows->len ? &g_array_index(track->rows, struct row, 0) : row_add(track);
+}
+
+static void write_event(struct trace *trace, struct row *row, uint64_t at,
+                        Perfetto__TrackEvent *event, Perfetto__InternedData *interned)
+{
+    Perfetto__TracePacket packet = packet_on(row);
+    packet.has_timestamp = true;
+    if (at >= row->clock) {
+        packet.timestamp = at - row->clock;
+        row->clock = at;
+    } else {
+        packet.timestamp = at;
+        packet.has_timestamp_clock_id = true;
+        packet.timestamp_clock_id = CLOCK_TRACE;
+    }
+    packet.track_event = event;
+    packet.interned_data = interned;
+    packet_file_write(trace->file, &packet);
+}
+
+bool note_first_use(GByteArray *known, uint32_t name, uint8_t bit)
+{
+    if (name >= known->len) {
+        unsigned before = known->len;
+        g_byte_array_set_size(known, name + 1);
+        memset(known->data + before, 0, known->len - before);
+    }
+    bool first = !(known->data[name] & bit);
+    known->data[name] |= bit;
+    return first;
+}
+
+static uint64_t use_name(const struct trace *trace, struct row *row, struct new_names *new,
+                         enum name_use use, uint32_t name)
+{
+    if (note_first_use(row->known_names, name, 1 << use)) {
+        size_t index = new->counts[use]++;
+        Perfetto__InternedString *entry = new->lists[use][index] = &new->entries[use][index];
+        perfetto__interned_string__init(entry);
+        entry->iid = name;
+        entry->name = trace->names->pdata[name];
+    }
+    return name;
+}
+
+static Perfetto__InternedData *intern(struct new_names *new, Perfetto__InternedData *interned)
+{
+    if (!new->counts[USE_CATEGORY] && !new->counts[USE_NAME] && !new->counts[USE_ANNOTATION])
+        return NULL;
+    perfetto__interned_data__init(interned);
+    interned->n_event_categories = new->counts[USE_CATEGORY];
+    interned->event_categories = new->lists[USE_CATEGORY];
+    interned->n_event_names = new->counts[USE_NAME];
+    interned->event_names = new->lists[USE_NAME];
+    interned->n_debug_annotation_names = new->counts[USE_ANNOTATION];
+    interned->debug_annotation_names = new->lists[USE_ANNOTATION];
+    return interned;
+}
+
+void row_write_slice(struct trace *trace, struct row *row, const struct slice *slice, bool instant)
+{
+    g_assert(slice->annotation_count <= SLICE_MAX_ANNOTATIONS);
+    struct new_names new;
+    memset(new.counts, 0, sizeof new.counts);
+    Perfetto__DebugAnnotation annotations[SLICE_MAX_ANNOTATIONS], *list[SLICE_MAX_ANNOTATIONS];
+    char *texts[SLICE_MAX_ANNOTATIONS];
+    for (size_t i = 0; i < slice->annotation_count; i++) {
+        const struct annotation *given = &slice->annotations[i];
+        list[i] = &annotations[i];
+        annotations[i] = (Perfetto__DebugAnnotation)PERFETTO__DEBUG_ANNOTATION__INIT;
+        annotations[i].name_iid = use_name(trace, row, &new, USE_ANNOTATION, given->name);
+        annotations[i].has_int_value = !given->text;
+        annotations[i].int_value = given->integer;
+        bool invalid = given->text && !g_utf8_validate(given->text, -1, NULL);
+        texts[i] = invalid ? g_utf8_make_valid(given->text, -1) : NULL;
+        annotations[i].string_value = invalid ? texts[i] : (char *)given->text;
+    }
+
+    Perfetto__TrackEvent event = PERFETTO__TRACK_EVENT__INIT;
+    event.type =
+        instant ? PERFETTO__TRACK_EVENT__TYPE__INSTANT : PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN;
+    event.has_name_iid = true;
+    event.name_iid = use_name(trace, row, &new, USE_NAME, slice->name);
+    event.n_category_iids = 1;
+    event.category_iids = &(uint64_t){use_name(trace, row, &new, USE_CATEGORY, slice->category)};
+    event.n_debug_annotations = slice->annotation_count;
+    event.debug_annotations = list;
+    event.n_flow_ids = slice->flow_out_count;
+    event.flow_ids = (uint64_t *)slice->flows_out;
+    event.n_terminating_flow_ids = slice->flow_in_count;
+    event.terminating_flow_ids = (uint64_t *)slice->flows_in;
+    Perfetto__InternedData interned;
+    write_event(trace, row, slice->begin, &event, intern(&new, &interned));
+    for (size_t i = 0; i < slice->annotation_count; i++)
+        g_free(texts[i]);
+
+    if (!instant) {
+        Perfetto__TrackEvent end = PERFETTO__TRACK_EVENT__INIT;
+        end.type = PERFETTO__TRACK_EVENT__TYPE__SLICE_END;
+        write_event(trace, row, slice->end, &end, NULL);
+    }
+}
+
+void row_write_value(struct trace *trace, struct row *row, uint64_t at, double value)
+{
+    Perfetto__TrackEvent event = PERFETTO__TRACK_EVENT__INIT;
+    event.type = PERFETTO__TRACK_EVENT__TYPE__COUNTER;
+    if (value == round(value) && fabs(value) < 0x1p53) {
+        event.has_counter_value = true;
+        event.counter_value = (int64_t)value;
+    } else {
+        event.has_double_counter_value = true;
+        /* The zeros at the end of a float's mantissa compress. */
+        event.double_counter_value = (float)value;
+    }
+    write_event(trace, row, at, &event, NULL);
+}

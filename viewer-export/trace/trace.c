@@ -1,0 +1,233 @@
+#include "support/macros.h"
+#include "viewer-export/trace/internal.h"
+
+#include <math.h>
+
+enum {
+    /* Above Linux's largest pid, and round, so that the real id shows in the last digits. */
+    ID_STRIDE = 10000000,
+    MAX_NAME_BYTES = 1000,
+    MAX_NESTED_BEGINS = 4096,
+};
+
+static void track_free(void *pointer)
+{
+    struct track *track = pointer;
+    for (unsigned i = 0; i < track->rows->len; i++)
+        g_byte_array_unref(g_array_index(track->rows, struct row, i).known_names);
+    g_array_unref(track->rows);
+    g_clear_pointer(&track->nested_begins, g_array_unref);
+    merger_free(track->merger);
+    g_free(track->name);
+    g_free(track);
+}
+
+struct trace *trace_open(const char *path, struct trace_settings settings, GError **error)
+{
+    struct packet_file *file = packet_file_open(path, error);
+    if (!file)
+        return NULL;
+    struct trace *trace = g_new(struct trace, 1);
+    *trace = (struct trace){
+        .file = file,
+        .settings = settings,
+        .names = g_ptr_array_new_with_free_func(g_free),
+        .name_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .tracks = g_ptr_array_new_with_free_func(track_free),
+        .counters = g_ptr_array_new_with_free_func((GDestroyNotify)counter_free),
+        .taken_ids = g_hash_table_new(NULL, NULL),
+        .known_frames = g_byte_array_new(),
+    };
+    g_ptr_array_add(trace->names, NULL);
+    return trace;
+}
+
+bool trace_commit(struct trace *trace, GError **error)
+{
+    for (unsigned i = 0; i < trace->tracks->len; i++)
+        merger_flush(trace->tracks->pdata[i]);
+    for (unsigned i = 0; i < trace->counters->len; i++)
+        counter_flush(trace->counters->pdata[i]);
+    return packet_file_commit(trace->file, error);
+}
+
+void trace_free(struct trace *trace)
+{
+    if (!trace)
+        return;
+    packet_file_free(trace->file);
+    g_ptr_array_unref(trace->names);
+    g_hash_table_unref(trace->name_numbers);
+    g_ptr_array_unref(trace->tracks);
+    g_ptr_array_unref(trace->counters);
+    g_hash_table_unref(trace->taken_ids);
+    g_byte_array_unref(trace->known_frames);
+    g_free(trace);
+}
+
+uint64_t trace_slice_count(const struct trace *trace)
+{
+    return trace->slice_count;
+}
+
+/* A merged slice and the slice after it span more than the resolution. So, with each gap counted
+ * as at most one resolution, there are at most two slices for each resolution's worth of gaps. */
+uint64_t trace_resolution_needed(const struct trace *trace)
+{
+    if (!trace_only_counts(trace))
+        return 0;
+    for (int bits = 1; bits < 62; bits++) {
+        double most = 0;
+        for (int gap = 0; gap < GAP_BUCKETS; gap++)
+            most += 2 * (double)trace->gaps[gap] * fmin(1, ldexp(1, gap - bits));
+        if (most <= (double)trace->settings.slice_limit)
+            return (uint64_t)1 << bits;
+    }
+    return (uint64_t)1 << 62;
+}
+
+static char *valid_name(const char *text)
+{
+    return g_utf8_make_valid(*text ? text : "?", (gssize)MAX(1, strnlen(text, MAX_NAME_BYTES)));
+}
+
+uint32_t trace_name(struct trace *trace, const char *text)
+{
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(trace->name_numbers, text));
+    if (!number) {
+        number = trace->names->len;
+        g_ptr_array_add(trace->names, valid_name(text));
+        g_hash_table_insert(trace->name_numbers, g_strdup(text), GUINT_TO_POINTER(number));
+    }
+    return number;
+}
+
+static struct track *track_new_in(struct trace *trace, enum track_kind kind, const char *name)
+{
+    struct track *track = g_new(struct track, 1);
+    *track = (struct track){.trace = trace,
+                            .kind = kind,
+                            .name = valid_name(name),
+                            .rows = g_array_new(false, false, sizeof(struct row))};
+    g_ptr_array_add(trace->tracks, track);
+    return track;
+}
+
+struct track *track_new(struct track *group, enum track_kind kind, const char *name)
+{
+    struct track *track = track_new_in(group->trace, kind, name);
+    track->group = group;
+    return track;
+}
+
+/* Ids repeat across hosts, containers and exec, and Perfetto would take them for one. */
+static uint32_t take_id(struct trace *trace, uint32_t wanted)
+{
+    uint32_t id = wanted & INT32_MAX;
+    while (id == 0 || !g_hash_table_add(trace->taken_ids, GUINT_TO_POINTER(id)))
+        id = id < INT32_MAX - ID_STRIDE ? id + ID_STRIDE : id % ID_STRIDE + 1;
+    return id;
+}
+
+struct track *trace_group(struct trace *trace, uint32_t pid, const char *name)
+{
+    struct track *group = track_new_in(trace, TRACK_GROUP, name);
+    group->id = take_id(trace, pid);
+    group->wanted_id = pid;
+    return group;
+}
+
+struct track *trace_thread(struct track *group, uint32_t tid, const char *name)
+{
+    struct track *thread = track_new(group, TRACK_THREAD, name);
+    thread->id = tid == group->wanted_id ? group->id : take_id(group->trace, tid);
+    return thread;
+}
+
+struct track *trace_track(struct track *group, const char *name)
+{
+    return track_new(group, TRACK_PLAIN, name);
+}
+
+struct track *trace_nesting_track(struct track *group, const char *name)
+{
+    /* Slices merged across the start of a parent that is yet to come would not nest in it. */
+    if (group->trace->settings.resolution_ns)
+        return trace_track(group, name);
+    struct track *track = track_new(group, TRACK_NESTING, name);
+    track->nested_begins = g_array_new(false, false, sizeof(uint64_t));
+    return track;
+}
+
+/* Takes the first row that is free. When many slices overlap, it tries a few rows past the one
+ * used last instead, since slices mostly end in the order in which they began. */
+static struct row *free_row(struct track *track, uint64_t begin)
+{
+    enum { TRIES = 32 };
+    unsigned count = track->rows->len;
+    unsigned first = count > TRIES ? track->row : 0;
+    for (unsigned tried = 0; tried < MIN(count, TRIES); tried++) {
+        track->row = first + tried < count ? first + tried : first + tried - count;
+        struct row *row = &g_array_index(track->rows, struct row, track->row);
+        if (row->clock <= begin)
+            return row;
+    }
+    track->row = 0;
+    return row_add(track);
+}
+
+/* Of two slices that begin together, Perfetto takes the one written first for the parent. Here
+ * that is the child, so its parent is made to begin a nanosecond earlier. */
+static uint64_t begin_of_parent(GArray *begins, uint64_t begin)
+{
+    while (begins->len > 0 && g_array_index(begins, uint64_t, begins->len - 1) >= begin) {
+        if (g_array_index(begins, uint64_t, begins->len - 1) == begin && begin > 0)
+            begin--;
+        g_array_set_size(begins, begins->len - 1);
+    }
+    if (begins->len < MAX_NESTED_BEGINS)
+        g_array_append_val(begins, begin);
+    return begin;
+}
+
+void track_place_slice(struct track *track, const struct slice *slice)
+{
+    struct slice placed = *slice;
+    placed.end = max_u64(slice->begin, slice->end);
+    bool nests = track->kind == TRACK_NESTING;
+    if (nests)
+        placed.begin = begin_of_parent(track->nested_begins, slice->begin);
+    row_write_slice(track->trace, nests ? row_first(track) : free_row(track, placed.begin), &placed,
+                    false);
+}
+
+static void count_slice(struct track *track, uint64_t end)
+{
+    uint64_t gap = end > track->last_end ? end - track->last_end : track->last_end - end;
+    track->last_end = end;
+    track->trace->gaps[g_bit_storage(gap)]++;
+    track->trace->slice_count++;
+}
+
+void track_add_slice(struct track *track, const struct slice *slice)
+{
+    count_slice(track, slice->end);
+    if (trace_only_counts(track->trace))
+        return;
+    if (track->trace->settings.resolution_ns)
+        merger_add(track, slice);
+    else
+        track_place_slice(track, slice);
+}
+
+void track_add_instant(struct track *track, uint64_t at, uint32_t name, uint32_t category)
+{
+    struct slice slice = {.begin = at, .end = at, .name = name, .category = category};
+    if (track->trace->settings.resolution_ns) {
+        track_add_slice(track, &slice);
+        return;
+    }
+    count_slice(track, at);
+    if (!trace_only_counts(track->trace))
+        row_write_slice(track->trace, row_first(track), &slice, true);
+}

@@ -1,0 +1,12 @@
+/* The conversions that vload_half and vstore_half share with convert_. Halves are held as i16. */
+#pragma once
+
+#include "runtime/compiler/builtins/overload.h"
+
+enum rounding { ROUND_TO_NEAREST, ROUND_TO_ZERO, ROUND_UP, ROUND_DOWN };
+
+/* What a name's suffix, such as _rtz, asks for, or `otherwise` if it has none. */
+enum rounding rounding_of(const char *name, enum rounding otherwise);
+
+LLVMValueRef build_from_half(struct overload *overload, LLVMValueRef halves);
+LLVMValueRef build_to_half(struct overload *overload, LLVMValueRef reals, enum rounding rounding);

@@ -1,0 +1,27 @@
+/* A group's first work-item makes the whole copy at once, and waiting for it is a barrier. */
+
+HELPER bool is_first_work_item(void)
+{
+    return (get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0;
+}
+
+#define DEFINE_COPY(name, TO, FROM, to_stride, from_stride)                                   \
+    void name(TO char *to, const FROM char *from, size_t count, size_t stride, size_t size)   \
+    {                                                                                         \
+        if (!is_first_work_item())                                                            \
+            return;                                                                           \
+        if (stride == 1) {                                                                    \
+            __builtin_memcpy(to, from, count *size);                                          \
+            return;                                                                           \
+        }                                                                                     \
+        for (size_t i = 0; i < count; i++)                                                    \
+            __builtin_memcpy(to + i * to_stride * size, from + i * from_stride * size, size); \
+    }
+
+DEFINE_COPY(__clscope_copy_to_local, local, global, 1, stride)
+DEFINE_COPY(__clscope_copy_to_global, global, local, stride, 1)
+
+void __clscope_wait_for_copies(void)
+{
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}

@@ -1,0 +1,74 @@
+/* The functions that only floats have, or that floats can compute exactly in doubles. */
+
+BUILTIN float ldexp(float x, int exponent)
+{
+    return x *
+           AS(double, (long)(clamp(exponent, -300, 300) + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1));
+}
+
+BUILTIN float remquo(float x, float y, int *quotient)
+{
+    return remquo((double)x, (double)y, quotient);
+}
+
+BUILTIN float fmod(float x, float y)
+{
+    double quotient = trunc((double)x / y);
+    if (RARELY(!(fabs(quotient) < 0x1p24) || isinf(y)))
+        return modulo_from_remainder(x, y);
+    return copysign((float)(x - quotient * y), x);
+}
+
+BUILTIN float pown(float x, int n)
+{
+    double power = 1, square = x;
+    for (uint bits = abs(n); bits; bits >>= 1) {
+        power *= bits & 1 ? square : 1;
+        square *= square;
+    }
+    return n < 0 ? 1 / power : power;
+}
+
+BUILTIN float rootn(float x, int n)
+{
+    return rootn((double)x, n);
+}
+
+#define DEFINE_IMPRECISE(prefix)   \
+    UNARY(prefix##cos, cos(x))     \
+    UNARY(prefix##sin, sin(x))     \
+    UNARY(prefix##tan, tan(x))     \
+    UNARY(prefix##exp, exp(x))     \
+    UNARY(prefix##exp2, exp2(x))   \
+    UNARY(prefix##exp10, exp10(x)) \
+    UNARY(prefix##log, log(x))     \
+    UNARY(prefix##log2, log2(x))   \
+    UNARY(prefix##log10, log10(x)) \
+    UNARY(prefix##recip, 1 / x)    \
+    UNARY(prefix##rsqrt, rsqrt(x)) \
+    UNARY(prefix##sqrt, sqrt(x))   \
+    BINARY(prefix##divide, x / y)  \
+    BINARY(prefix##powr, powr(x, y))
+
+DEFINE_IMPRECISE(half_)
+DEFINE_IMPRECISE(native_)
+
+#define DEFINE_FAST_LENGTHS(V)                        \
+    BUILTIN float fast_length(V p)                    \
+    {                                                 \
+        return sqrt(dot(p, p));                       \
+    }                                                 \
+    BUILTIN float fast_distance(V p, V q)             \
+    {                                                 \
+        return fast_length(p - q);                    \
+    }                                                 \
+    BUILTIN V fast_normalize(V p)                     \
+    {                                                 \
+        float squares = dot(p, p);                    \
+        return p * rsqrt(squares == 0 ? 1 : squares); \
+    }
+
+DEFINE_FAST_LENGTHS(float)
+DEFINE_FAST_LENGTHS(float2)
+DEFINE_FAST_LENGTHS(float3)
+DEFINE_FAST_LENGTHS(float4)

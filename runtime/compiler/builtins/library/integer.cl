@@ -1,0 +1,88 @@
+/* The integer functions. Those that are alike for all types are in integer_generic.cl. */
+
+BUILTIN ulong mul_hi(ulong a, ulong b)
+{
+    /* By halves, since vector units multiply no more than 32 bits by 32. */
+    ulong a_low = a & UINT_MAX, a_high = a >> 32, b_low = b & UINT_MAX, b_high = b >> 32;
+    ulong first = a_high * b_low + (a_low * b_low >> 32);
+    ulong second = a_low * b_high + (first & UINT_MAX);
+    return a_high * b_high + (first >> 32) + (second >> 32);
+}
+
+BUILTIN long mul_hi(long a, long b)
+{
+    return mul_hi((ulong)a, (ulong)b) - (a >> 63 & b) - (b >> 63 & a);
+}
+
+BUILTIN ulong mad_sat(ulong a, ulong b, ulong c)
+{
+    return mul_hi(a, b) ? ULONG_MAX : add_sat(a * b, c);
+}
+
+BUILTIN long mad_sat(long a, long b, long c)
+{
+    ulong low = (ulong)a * b + c;
+    long high = mul_hi(a, b) + (c >> 63) + (low < (ulong)c);
+    return high == (long)low >> 63 ? low : high >> 63 ^ LONG_MAX;
+}
+
+/* Beyond 24 bits the result is ours to define, and a full product is the quickest. */
+#define DEFINE_24_BIT(T)           \
+    BUILTIN T mul24(T a, T b)      \
+    {                              \
+        return a * b;              \
+    }                              \
+    BUILTIN T mad24(T a, T b, T c) \
+    {                              \
+        return a * b + c;          \
+    }
+
+DEFINE_24_BIT(int)
+DEFINE_24_BIT(uint)
+
+/* For the types whose products fit in a wider one. */
+#define DEFINE_WIDENING(T, U, WIDE, LOWEST, HIGHEST)                        \
+    BUILTIN T mul_hi(T a, T b)                                              \
+    {                                                                       \
+        return (WIDE)a * b >> 8 * sizeof(T);                                \
+    }                                                                       \
+    BUILTIN T mad_sat(T a, T b, T c)                                        \
+    {                                                                       \
+        return clamp((WIDE)((WIDE)a * b + c), (WIDE)LOWEST, (WIDE)HIGHEST); \
+    }                                                                       \
+    BUILTIN WIDE upsample(T high, U low)                                    \
+    {                                                                       \
+        return (WIDE)high << 8 * sizeof(T) | low;                           \
+    }
+
+DEFINE_WIDENING(char, uchar, short, CHAR_MIN, CHAR_MAX)
+DEFINE_WIDENING(uchar, uchar, ushort, 0, UCHAR_MAX)
+DEFINE_WIDENING(short, ushort, int, SHRT_MIN, SHRT_MAX)
+DEFINE_WIDENING(ushort, ushort, uint, 0, USHRT_MAX)
+DEFINE_WIDENING(int, uint, long, INT_MIN, INT_MAX)
+DEFINE_WIDENING(uint, uint, ulong, 0, UINT_MAX)
+
+#define T char
+#define U uchar
+#include "integer_generic.cl"
+#define T uchar
+#define U uchar
+#include "integer_generic.cl"
+#define T short
+#define U ushort
+#include "integer_generic.cl"
+#define T ushort
+#define U ushort
+#include "integer_generic.cl"
+#define T int
+#define U uint
+#include "integer_generic.cl"
+#define T uint
+#define U uint
+#include "integer_generic.cl"
+#define T long
+#define U ulong
+#include "integer_generic.cl"
+#define T ulong
+#define U ulong
+#include "integer_generic.cl"

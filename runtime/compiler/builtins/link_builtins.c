@@ -1,0 +1,69 @@
+#include "runtime/compiler/builtins/overload.h"
+#include "runtime/compiler/builtins/printf.h"
+
+/* Looking for these would load the library for nothing. */
+static bool belongs_to_work_group(const char *name)
+{
+    return g_str_has_suffix(name, "barrier") ||
+           (g_str_has_prefix(name, "get_") && !g_str_has_prefix(name, "get_image_"));
+}
+
+static bool write_body(struct overload *overload)
+{
+    static overload_writer *const writers[] = {
+        write_conversion, write_load_or_store, write_async_copy,  write_atomic,
+        write_selection,  write_image_access,  write_elementwise,
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(writers); i++) {
+        if (writers[i](overload))
+            return true;
+    }
+    return false;
+}
+
+/* Gives a builtin its body, or leaves it for the library's definition of the same name. */
+static void define_builtin(struct library *library, LLVMBuilderRef builder, LLVMValueRef function)
+{
+    struct overload overload = {
+        .library = library,
+        .context = library->compilation->context,
+        .module = library->compilation->module,
+        .builder = builder,
+        .result_type = LLVMGetReturnType(LLVMGlobalGetValueType(function)),
+    };
+    size_t length;
+    const char *symbol = LLVMGetValueName2(function, &length);
+    if (g_str_equal(symbol, "__translate_sampler_initializer"))
+        symbol = "_Z12make_sampleri"; /* clang's one unmangled builtin */
+    if (!signature_parse(symbol, &overload.signature) ||
+        overload.signature.count != LLVMCountParams(function) ||
+        belongs_to_work_group(overload.signature.name))
+        return;
+    LLVMGetParams(function, overload.arguments);
+
+    LLVMBasicBlockRef body = LLVMAppendBasicBlockInContext(overload.context, function, "");
+    LLVMPositionBuilderAtEnd(builder, body);
+    if (!write_body(&overload)) {
+        LLVMDeleteBasicBlock(body);
+        library_function(library, symbol);
+        return;
+    }
+    if (overload.result)
+        LLVMBuildRet(builder, overload.result);
+    else
+        LLVMBuildRetVoid(builder);
+    make_builtin(function);
+}
+
+bool link_builtins(struct compilation *compilation)
+{
+    if (!lower_printf(compilation))
+        return false;
+    struct library library = {.compilation = compilation};
+    g_autoptr(LLVMBuilder) builder = LLVMCreateBuilderInContext(compilation->context);
+    FOR_EACH_FUNCTION (function, compilation->module) {
+        if (LLVMIsDeclaration(function) && LLVMGetFirstUse(function))
+            define_builtin(&library, builder, function);
+    }
+    return library_link(&library);
+}

@@ -1,0 +1,106 @@
+#include "runtime/compiler/builtins/overload.h"
+
+bool overload_is(const struct overload *overload, const char *name, unsigned parameters)
+{
+    return overload->signature.count == parameters && g_str_equal(overload->signature.name, name);
+}
+
+bool skip_prefix(const char **text, const char *prefix)
+{
+    if (!g_str_has_prefix(*text, prefix))
+        return false;
+    *text += strlen(prefix);
+    return true;
+}
+
+LLVMTypeRef with_lanes(LLVMTypeRef element, unsigned lanes)
+{
+    return lanes > 1 ? LLVMVectorType(element, lanes) : element;
+}
+
+bool is_real(LLVMTypeRef type)
+{
+    LLVMTypeKind kind = LLVMGetTypeKind(element_type(type));
+    return kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+}
+
+LLVMTypeRef integer_like(LLVMTypeRef shape, unsigned bits)
+{
+    return with_lanes(LLVMIntTypeInContext(LLVMGetTypeContext(shape), bits), element_count(shape));
+}
+
+static LLVMValueRef lane_index(LLVMValueRef vector, unsigned lane)
+{
+    return LLVMConstInt(LLVMInt32TypeInContext(LLVMGetTypeContext(LLVMTypeOf(vector))), lane, 0);
+}
+
+LLVMValueRef build_get_lane(LLVMBuilderRef builder, LLVMValueRef value, unsigned lane)
+{
+    if (element_count(LLVMTypeOf(value)) == 1)
+        return value;
+    return LLVMBuildExtractElement(builder, value, lane_index(value, lane), "");
+}
+
+LLVMValueRef build_set_lane(LLVMBuilderRef builder, LLVMValueRef vector, unsigned lane,
+                            LLVMValueRef element)
+{
+    if (element_count(LLVMTypeOf(vector)) == 1)
+        return element;
+    return LLVMBuildInsertElement(builder, vector, element, lane_index(vector, lane), "");
+}
+
+LLVMValueRef build_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *arguments)
+{
+    return LLVMBuildCall2(builder, LLVMGlobalGetValueType(function), function, arguments,
+                          LLVMCountParams(function), "");
+}
+
+LLVMValueRef build_lanewise(struct overload *overload, LLVMValueRef function,
+                            const LLVMValueRef *arguments, unsigned lanes, LLVMTypeRef written)
+{
+    LLVMBuilderRef builder = overload->builder;
+    unsigned count = LLVMCountParams(function);
+    LLVMTypeRef returned = LLVMGetReturnType(LLVMGlobalGetValueType(function));
+    LLVMValueRef result = LLVMGetPoison(with_lanes(returned, lanes));
+    LLVMValueRef slot = written ? LLVMBuildAlloca(builder, written, "") : NULL;
+    LLVMValueRef second = written ? LLVMGetPoison(with_lanes(written, lanes)) : NULL;
+    for (unsigned lane = 0; lane < lanes; lane++) {
+        LLVMValueRef scalars[SIGNATURE_MAX_PARAMETERS];
+        for (unsigned i = 0; i < count; i++)
+            scalars[i] =
+                slot && i == count - 1 ? slot : build_get_lane(builder, arguments[i], lane);
+        result = build_set_lane(builder, result, lane, build_call(builder, function, scalars));
+        if (slot)
+            second =
+                build_set_lane(builder, second, lane, LLVMBuildLoad2(builder, written, slot, ""));
+    }
+    if (slot)
+        LLVMSetAlignment(LLVMBuildStore(builder, second, arguments[count - 1]),
+                         element_bits(written) / 8);
+    return result;
+}
+
+LLVMTypeRef type_of_letter(LLVMContextRef context, char element)
+{
+    switch (element) {
+    case 'c':
+    case 'h':
+        return LLVMInt8TypeInContext(context);
+    case 's':
+    case 't':
+    case ELEMENT_HALF:
+        return LLVMInt16TypeInContext(context);
+    case 'i':
+    case 'j':
+        return LLVMInt32TypeInContext(context);
+    case 'l':
+    case 'm':
+        return LLVMInt64TypeInContext(context);
+    case 'f':
+        return LLVMFloatTypeInContext(context);
+    case 'd':
+        return LLVMDoubleTypeInContext(context);
+    default:
+        return NULL;
+    }
+}

@@ -52,6 +52,7 @@ static void define_builtin(struct library *library, LLVMBuilderRef builder, LLVM
         LLVMBuildRet(builder, overload.result);
     else
         LLVMBuildRetVoid(builder);
+    LLVMGlobalClearMetadata(function); /* clang gives declarations debug information too */
     make_builtin(function);
 }
 

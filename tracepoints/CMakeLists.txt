@@ -1,2 +1,2 @@
-add_library(tracepoints INTERFACE)
-target_link_libraries(tracepoints INTERFACE support)
+add_library(tracepoints STATIC clock.c entry_points.c schema.c timebase.c)
+target_link_libraries(tracepoints PUBLIC support)

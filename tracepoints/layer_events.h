@@ -7,6 +7,7 @@
     EVENT(clscope_process, process_end) \
     EVENT(clscope_process, thread_name) \
     EVENT(clscope_process, lost) \
+    EVENT(clscope_process, omitted) \
     EVENT(clscope_process, range) \
     EVENT(clscope_process, mark) \
     EVENT(clscope_object, device) \
@@ -27,6 +28,7 @@
     FIELD(TIME, started) \
     FIELD(U64, wall_clock_ns)   /* CLOCK_REALTIME at `started` */ \
     FIELD(TEXT, host) \
+    FIELD(TEXT, boot)           /* with the host, says which processes share a clock */ \
     FIELD(TEXT, command_line)
 
 #define FIELDS_process_end(FIELD) \
@@ -38,6 +40,11 @@
 
 #define FIELDS_lost(FIELD) \
     FIELD(U64, events)
+
+/* Some events are left out on purpose, so totals are partial and releases may be missing. */
+#define FIELDS_omitted(FIELD) \
+    FIELD(U8, calls)            /* whether calls are among them */ \
+    FIELD(TEXT, reason)         /* such as "CLSCOPE_DELAY=2" */
 
 #define FIELDS_range(FIELD) \
     FIELD(TIME, begin) \
@@ -88,7 +95,7 @@
     FIELD(I32, result) \
     FIELD(TIME, begin) \
     FIELD(TIME, end) \
-    FIELD(WORDS, arguments)     /* those that the function's row in the table names */
+    FIELD(WORDS, arguments)     /* see struct entry_point */
 
 /* Only commands that the driver accepted get an enqueue_* event. */
 #define COMMAND_FIELDS(FIELD) \

@@ -1,0 +1,61 @@
+#include "tracepoints/schema.h"
+
+#include "support/macros.h"
+
+#include <string.h>
+
+#define DESCRIBE_FIELD(type, name) {#name, FIELD_##type, offsetof(__typeof__(*event), name)},
+#define DESCRIBE_EVENT(provider, name)                                                      \
+    case EVENT_##name: {                                                                    \
+        const struct name##_event *event;                                                   \
+        static const struct field_schema fields[] = {FIELDS_##name(DESCRIBE_FIELD)};        \
+        static const struct event_schema schema = {#provider, #name, sizeof *event, fields, \
+                                                   ARRAY_LENGTH(fields)};                   \
+        return &schema;                                                                     \
+    }
+
+const struct event_schema *event_schema(enum event_type type)
+{
+    switch (type) {
+        EVENTS(DESCRIBE_EVENT)
+    default:
+        __builtin_unreachable();
+    }
+}
+
+enum event_type event_type_find(const char *name)
+{
+    enum event_type type = 0;
+    while (type < EVENT_TYPE_COUNT && strcmp(event_schema(type)->name, name) != 0)
+        type++;
+    return type;
+}
+
+const struct field_schema *event_field_find(enum event_type type, const char *name)
+{
+    const struct event_schema *schema = event_schema(type);
+    for (size_t i = 0; i < schema->field_count; i++)
+        if (strcmp(schema->fields[i].name, name) == 0)
+            return &schema->fields[i];
+    return NULL;
+}
+
+bool event_is_description(enum event_type type)
+{
+    switch (type) {
+    case EVENT_process_start:
+    case EVENT_thread_name:
+    case EVENT_omitted:
+    case EVENT_device:
+    case EVENT_queue:
+    case EVENT_program:
+    case EVENT_kernel:
+    case EVENT_pool:
+    case EVENT_worker:
+    case EVENT_code:
+    case EVENT_kernel_code:
+        return true;
+    default:
+        return false;
+    }
+}

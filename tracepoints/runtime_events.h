@@ -17,10 +17,12 @@
     FIELD(TEXT, scheduler) \
     FIELD(TEXT, topology)       /* hwloc's XML */
 
-/* Comes before the worker's first work_groups. Ids are unique across a process's pools. */
+/* Follows its pool, on the same thread. Ids count from 0 and are unique across a process's pools.
+ * The kind is uniform, performance, middle, efficiency or low-power. */
 #define FIELDS_worker(FIELD) \
     FIELD(U32, worker) \
     FIELD(I32, cpu)             /* the CPU that it is pinned to, or -1 */ \
+    FIELD(U32, speed_permille)  /* as emulated or simulated; 1000 for a real core */ \
     FIELD(TEXT, kind)
 
 /* A loaded shared object, whole, so that samples resolve on any machine. */
@@ -43,7 +45,8 @@
 #define FIELDS_launch(FIELD) \
     FIELD(U64, command) \
     FIELD(U32, kernel_code) \
-    FIELD(U32, workers)         /* in the pool that runs it */ \
+    FIELD(U32, first_worker)    /* the pool that runs it has consecutive ids */ \
+    FIELD(U32, workers) \
     FIELD(WORDS, local_size)    /* as run, a word for each dimension */ \
     FIELD(WORDS, group_count)
 

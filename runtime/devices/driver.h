@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-/* What a driver has learnt about one kernel's launches. */
+/* What one driver has learnt about one kernel's launches. Any threads may share it. */
 struct kernel_history;
 struct kernel_history *kernel_history_create(void);
 void kernel_history_destroy(struct kernel_history *history);
@@ -35,7 +35,9 @@ struct job {
     /* Called on any thread, perhaps before `submit` returns. It may submit more jobs. */
     void (*finished)(struct job *job, cl_int status);
 
-    struct job *next; /* for the driver's use */
+    /* For the driver's use. */
+    struct job *next;
+    uint64_t first_left; /* the first group or part that has not been run */
 };
 
 struct driver {
@@ -49,7 +51,8 @@ struct driver {
     void (*submit)(struct job *job, bool caller_waits);
     /* Returns once *word is at most `target`. The thread may run jobs meanwhile. */
     void (*wait)(atomic_int *word, int target);
-    /* Follows each store to a word that may be waited on. Cheap when nobody sleeps. */
+    /* Follows each sequentially consistent store to a word that may be waited on. Cheap when
+     * nobody sleeps. */
     void (*wake)(atomic_int *word);
 };
 

@@ -8,8 +8,6 @@
 
 /* What `hybrid` has learnt from one kernel's launches. One plan may use it at a time. */
 struct experience;
-struct experience *experience_create(unsigned workers);
-void experience_destroy(struct experience *experience);
 
 struct plan_request {
     struct scheduler scheduler;

@@ -4,7 +4,6 @@
 #include "runtime/schedule/classify.h"
 #include "support/message.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -85,10 +84,7 @@ static void list_cpus(hwloc_topology_t machine, struct topology *topology)
 
 static void describe_machine(hwloc_topology_t machine, struct topology *topology)
 {
-    hwloc_obj_t root = hwloc_get_root_obj(machine);
-    hwloc_obj_t package = hwloc_get_obj_by_type(machine, HWLOC_OBJ_PACKAGE, 0);
-    const char *model = hwloc_obj_get_info_by_name(package ? package : root, "CPUModel");
-    snprintf(topology->model, sizeof topology->model, "%s", model ? model : "unnamed processor");
+    identify_processor(machine, &topology->identity);
 
     hwloc_obj_t cache = hwloc_get_obj_by_type(machine, HWLOC_OBJ_L1CACHE, 0);
     topology->cache_line_bytes =

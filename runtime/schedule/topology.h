@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/schedule/cores.h"
+#include "runtime/schedule/identity.h"
 
 #include <stdint.h>
 
@@ -18,7 +19,7 @@ struct cpu {
 /* Only the CPUs that the process may use, with neighbours together. Kinds are judged against the
  * whole machine, so a process confined to efficiency cores is told so. */
 struct topology {
-    char model[128];
+    struct identity identity;
     char *xml; /* hwloc's, with those CPUs as the allowed set */
     unsigned cache_line_bytes;
     unsigned quota; /* the CPUs' worth of time that the cgroup grants, or 0 for no limit */

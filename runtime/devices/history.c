@@ -1,0 +1,67 @@
+#include "runtime/devices/history.h"
+
+#include <stdlib.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum {
+    /* New arguments may make a kernel loop for far longer, unless they keep failing to. */
+    STEADY_LAUNCHES = 8,
+    SURPRISE_FACTOR = 4,
+    SURPRISE_NS = 20000,
+};
+
+struct kernel_history *kernel_history_create(void)
+{
+    return calloc(1, sizeof(struct kernel_history));
+}
+
+void kernel_history_destroy(struct kernel_history *history)
+{
+    free(history);
+}
+
+uint64_t launch_shape_hash(const struct kernel_launch *launch)
+{
+    return XXH3_64bits_withSeed(launch->group_count, sizeof launch->group_count,
+                                XXH3_64bits(launch->local_size, sizeof launch->local_size));
+}
+
+static double count_items(const struct kernel_launch *launch)
+{
+    const uint64_t *size = launch->global_size;
+    return (double)(size[0] * size[1] * size[2]);
+}
+
+struct forecast history_foretell(const struct job *job)
+{
+    const struct kernel_launch *launch = &job->kernel.launch;
+    struct kernel_history *history = job->kernel.history;
+    struct forecast forecast = {
+        .arguments = XXH3_64bits(launch->arguments, job->kernel.code->info->argument_bytes),
+        .ticks =
+            atomic_load_explicit(&history->item_ticks, memory_order_relaxed) * count_items(launch),
+    };
+    forecast.reliable =
+        forecast.ticks > 0 &&
+        (forecast.arguments == atomic_load_explicit(&history->arguments, memory_order_relaxed) ||
+         atomic_load_explicit(&history->steady, memory_order_relaxed) == STEADY_LAUNCHES);
+    return forecast;
+}
+
+void history_learn(const struct job *job, const struct forecast *forecast, uint64_t work_ticks,
+                   const struct pool *pool)
+{
+    struct kernel_history *history = job->kernel.history;
+    double ticks = (double)(work_ticks + 1);
+    unsigned steady = atomic_load_explicit(&history->steady, memory_order_relaxed);
+    if (ticks > SURPRISE_FACTOR * forecast->ticks + SURPRISE_NS * pool->ticks_per_ns)
+        steady = 0;
+    else if (steady < STEADY_LAUNCHES)
+        steady++;
+    atomic_store_explicit(&history->steady, steady, memory_order_relaxed);
+    atomic_store_explicit(&history->arguments, forecast->arguments, memory_order_relaxed);
+    atomic_store_explicit(&history->item_ticks, (float)(ticks / count_items(&job->kernel.launch)),
+                          memory_order_relaxed);
+}

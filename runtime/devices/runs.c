@@ -1,0 +1,235 @@
+#include "runtime/devices/runs.h"
+
+#include "runtime/devices/float_mode.h"
+#include "runtime/devices/futex.h"
+#include "runtime/devices/history.h"
+#include "runtime/devices/shift.h"
+#include "runtime/devices/submit.h"
+#include "runtime/devices/waiting.h"
+#include "runtime/schedule/plan.h"
+
+enum { GATE_OPEN = 1 << 30, HELD_RETRY_NS = 20000 };
+enum { STAGE_OPEN, STAGE_ANNOUNCING, STAGE_RUNNING };
+
+/* Copies are limited by memory and need no learning. Equal shares keep each worker on the part of
+ * a buffer that it has in a kernel. */
+static struct plan_request request_for(const struct pool *pool, const struct job *job)
+{
+    struct plan_request request = {.groups = job_size(job) - job->first_left};
+    if (job->kind == JOB_MEMORY) {
+        request.scheduler.policy = POLICY_STEAL;
+        return request;
+    }
+    request.scheduler = pool->scheduler;
+    request.ordered = job->kernel.code->info->ordered;
+    request.shape = launch_shape_hash(&job->kernel.launch);
+    return request;
+}
+
+static void publish(struct pool *pool, unsigned slot, uint64_t serial, struct job *job,
+                    const struct forecast *forecast)
+{
+    struct run *run = &pool->runs[slot];
+    struct plan_request request = request_for(pool, job);
+    plan_begin(run->plan, &request);
+    run->job = job;
+    run->forecast = *forecast;
+    run->opened_at = clock_ticks();
+    atomic_store_explicit(&run->stage, job->first_left ? STAGE_RUNNING : STAGE_OPEN,
+                          memory_order_relaxed);
+    atomic_store_explicit(&run->status, CL_SUCCESS, memory_order_relaxed);
+    atomic_store_explicit(&run->groups_left, request.groups, memory_order_relaxed);
+    atomic_store_explicit(&run->work_ticks, 0, memory_order_relaxed);
+    atomic_store_explicit(&run->serial, serial, memory_order_relaxed);
+
+    /* An ordered kernel's groups may block the very workers that would wake the rest. */
+    bool needs_all = request.ordered && (request.scheduler.policy == POLICY_STATIC ||
+                                         request.scheduler.policy == POLICY_STEAL);
+    waiting_expect_caller(pool, !needs_all, run->opened_at);
+    bool alone = atomic_fetch_or(&pool->open_slots, 1U << slot) == 0;
+    atomic_store_explicit(&run->gate, GATE_OPEN, memory_order_release);
+    waiting_call_workers(pool, alone && !needs_all ? request.groups : UINT64_MAX);
+}
+
+bool runs_open(struct pool *pool, struct job *job, const struct forecast *forecast)
+{
+    if (!waiting_start_threads(pool))
+        return false;
+    pthread_mutex_lock(&pool->lock);
+    unsigned slot = (unsigned)__builtin_ctz(~pool->busy_slots);
+    uint64_t serial = ++pool->last_serial;
+    /* A lone worker takes its jobs in turn, so more slots would gain nothing. */
+    bool has_slot = slot < min_u64(RUN_SLOTS, 2 * pool->worker_count - 1);
+    if (has_slot) {
+        pool->busy_slots |= 1U << slot;
+    } else {
+        job->next = NULL;
+        *pool->backlog_end = job;
+        pool->backlog_end = &job->next;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    if (has_slot)
+        publish(pool, slot, serial, job, forecast);
+    return true;
+}
+
+/* Frees a run's slot, or gives it to the job that has waited longest. */
+static void close_run(struct pool *pool, unsigned slot)
+{
+    struct run *run = &pool->runs[slot];
+    plan_end(run->plan);
+    if (run->job->kind == JOB_KERNEL)
+        history_learn(run->job, &run->forecast, atomic_load(&run->work_ticks), pool);
+    atomic_fetch_and(&pool->open_slots, ~(1U << slot));
+
+    pthread_mutex_lock(&pool->lock);
+    struct job *next = pool->backlog;
+    uint64_t serial = ++pool->last_serial;
+    if (!next)
+        pool->busy_slots &= ~(1U << slot);
+    else if (!(pool->backlog = next->next))
+        pool->backlog_end = &pool->backlog;
+    pthread_mutex_unlock(&pool->lock);
+    if (next) {
+        struct forecast forecast =
+            next->kind == JOB_KERNEL ? history_foretell(next) : (struct forecast){0};
+        publish(pool, slot, serial, next, &forecast);
+    }
+}
+
+static bool enter(struct run *run)
+{
+    unsigned gate = GATE_OPEN;
+    while (!atomic_compare_exchange_weak(&run->gate, &gate, gate + 1))
+        if (!(gate & GATE_OPEN))
+            return false;
+    return true;
+}
+
+/* Returns whether the caller was the last to leave a job that is done. */
+static bool leave(struct run *run, uint64_t groups, uint64_t ticks)
+{
+    unsigned change = 1;
+    if (groups) {
+        atomic_fetch_add_explicit(&run->work_ticks, ticks, memory_order_relaxed);
+        if (atomic_fetch_sub_explicit(&run->groups_left, groups, memory_order_relaxed) == groups)
+            change += GATE_OPEN;
+    }
+    return atomic_fetch_sub(&run->gate, change) == change;
+}
+
+static void announce_once(struct pool *pool, struct run *run)
+{
+    int stage = atomic_load(&run->stage);
+    if (stage == STAGE_OPEN &&
+        atomic_compare_exchange_strong(&run->stage, &stage, STAGE_ANNOUNCING)) {
+        job_announce(pool, run->job);
+        atomic_store_explicit(&run->stage, STAGE_RUNNING, memory_order_release);
+    }
+    while (atomic_load(&run->stage) != STAGE_RUNNING)
+        spin_pause();
+}
+
+struct tally {
+    uint64_t groups, ticks;
+    uint64_t retry_at;
+};
+
+static bool must_stop(const struct worker *worker, const struct goal *goal)
+{
+    return goal && (goal_reached(goal) || pool_local_worker(worker->pool) != worker);
+}
+
+static struct tally take_ranges(struct worker *worker, unsigned slot, const struct goal *goal)
+{
+    struct pool *pool = worker->pool;
+    struct run *run = &pool->runs[slot];
+    struct job *job = run->job;
+    announce_once(pool, run);
+
+    /* After a failure the groups are still handed out, so that the job ends in the usual way. */
+    struct shift shift;
+    if (!shift_begin(&shift, worker, job, &run->forecast))
+        atomic_store(&run->status, CL_OUT_OF_RESOURCES);
+    bool failed = atomic_load(&run->status) != CL_SUCCESS;
+    double ns_per_tick = 1 / pool->ticks_per_ns;
+    double group_ticks = run->forecast.reliable ? run->forecast.ticks / (double)job_size(job) : 0;
+
+    struct tally tally = {0};
+    uint64_t now = max_u64(clock_ticks(), run->opened_at);
+    while (!must_stop(worker, goal)) {
+        struct assignment next =
+            plan_next(run->plan, worker->index, (double)(now - run->opened_at) * ns_per_tick);
+        if (next.answer == ASSIGNED_LATER)
+            tally.retry_at = run->opened_at + pool_ticks(pool, next.ask_again_ns);
+        if (next.answer == ASSIGNED_NOTHING)
+            atomic_store_explicit(&worker->done_with[slot], run->serial, memory_order_relaxed);
+        if (next.answer != ASSIGNED_GROUPS)
+            break;
+        if (!goal)
+            now = waiting_before_range(pool, group_ticks * (double)next.groups, now);
+        uint64_t end =
+            failed ? now : shift_run(&shift, job->first_left + next.first_group, next.groups, now);
+        plan_report(run->plan, worker->index, (double)(end - now) * ns_per_tick);
+        tally.groups += next.groups;
+        tally.ticks += end - now;
+        now = end;
+    }
+    shift_end(&shift);
+    return tally;
+}
+
+/* The slot of the oldest run among `slots` that may have groups for the worker, or RUN_SLOTS. */
+static unsigned oldest_run(const struct worker *worker, unsigned slots)
+{
+    unsigned oldest = RUN_SLOTS;
+    uint64_t lowest = UINT64_MAX;
+    for (; slots; slots &= slots - 1) {
+        unsigned slot = (unsigned)__builtin_ctz(slots);
+        uint64_t serial = atomic_load(&worker->pool->runs[slot].serial);
+        if (serial < lowest &&
+            serial != atomic_load_explicit(&worker->done_with[slot], memory_order_relaxed)) {
+            lowest = serial;
+            oldest = slot;
+        }
+    }
+    return oldest;
+}
+
+static struct service serve_run(struct worker *worker, unsigned slot, const struct goal *goal)
+{
+    struct pool *pool = worker->pool;
+    struct run *run = &pool->runs[slot];
+    if (!worker_hold(worker))
+        return (struct service){.retry_at = clock_ticks() + pool_ticks(pool, HELD_RETRY_NS)};
+    if (!enter(run)) {
+        worker_release(worker);
+        return (struct service){0};
+    }
+    struct float_mode program = float_mode_enter();
+    struct tally tally = take_ranges(worker, slot, goal);
+    worker_release(worker);
+
+    struct job *done = leave(run, tally.groups, tally.ticks) ? run->job : NULL;
+    cl_int status = done ? atomic_load(&run->status) : CL_SUCCESS;
+    if (done)
+        close_run(pool, slot);
+    float_mode_leave(program);
+    if (done)
+        job_finish(done, status);
+    return (struct service){tally.groups || done, tally.retry_at};
+}
+
+struct service runs_serve(struct worker *worker, const struct goal *goal)
+{
+    struct service service = {0};
+    unsigned slots = atomic_load(&worker->pool->open_slots), slot;
+    while (!service.worked && (slot = oldest_run(worker, slots)) < RUN_SLOTS) {
+        struct service one = serve_run(worker, slot, goal);
+        service.worked = one.worked;
+        if (one.retry_at && (!service.retry_at || one.retry_at < service.retry_at))
+            service.retry_at = one.retry_at;
+        slots &= ~(1U << slot);
+    }
+    return service;
+}

@@ -1,0 +1,149 @@
+#include "runtime/devices/shift.h"
+
+#include "runtime/build/launch_shape.h"
+#include "runtime/devices/describe.h"
+
+#include <sys/mman.h>
+
+enum {
+    /* A slice costs 30 ns in a recording and 250 ns through LTTng. A group of at least half a piece
+     * is timed alone, and shorter ones are timed a piece at a time. */
+    PIECE_NS = 30000,
+    PIECE_GROWTH = 8,
+    /* Consecutive pieces share a slice up to this length, which keeps long recordings small. */
+    SHARED_SLICE_NS = 250000,
+
+    SCRATCH_STEP_BYTES = 256 * 1024,
+    SCRATCH_KEPT_BYTES = 64 * 1024 * 1024,
+};
+
+void job_announce(struct pool *pool, struct job *job)
+{
+    const struct tracer *tracer = job_tracer(job);
+    if (tracer)
+        describe_launch(tracer, pool, job);
+    if (job->started)
+        job->started(job);
+}
+
+static void drop_scratch(struct worker *worker)
+{
+    if (worker->scratch)
+        munmap(worker->scratch, worker->scratch_bytes);
+    worker->scratch = NULL;
+    worker->scratch_bytes = 0;
+}
+
+static bool reserve_scratch(struct worker *worker, uint64_t bytes)
+{
+    if (LIKELY(bytes <= worker->scratch_bytes))
+        return true;
+    drop_scratch(worker);
+    bytes = round_up(bytes, SCRATCH_STEP_BYTES);
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    worker->scratch = memory;
+    worker->scratch_bytes = bytes;
+    return true;
+}
+
+static uint64_t groups_in_piece(const struct shift *shift, uint64_t groups, double ticks)
+{
+    if (shift->tracer->time_each_group)
+        return 1;
+    double fitting = (double)groups * PIECE_NS * shift->worker->pool->ticks_per_ns / (ticks + 1);
+    return max_u64(1, fitting < UINT32_MAX ? (uint64_t)fitting : UINT32_MAX);
+}
+
+bool shift_begin(struct shift *shift, struct worker *worker, struct job *job,
+                 const struct forecast *forecast)
+{
+    *shift = (struct shift){.worker = worker, .job = job, .piece_groups = UINT64_MAX};
+    if (job->kind == JOB_MEMORY)
+        return true;
+
+    uint64_t local_bytes = round_up(job->kernel.local_bytes, KERNEL_ALIGNMENT);
+    uint64_t private_bytes = launch_private_bytes(&job->kernel.launch, job->kernel.code->info);
+    if (private_bytes > INT64_MAX || !reserve_scratch(worker, local_bytes + private_bytes + 1))
+        return false;
+    shift->local_memory = worker->scratch;
+    shift->private_memory = worker->scratch + local_bytes;
+    shift->tracer = job_tracer(job);
+    if (shift->tracer)
+        shift->piece_groups =
+            forecast->reliable ? groups_in_piece(shift, job_size(job), forecast->ticks) : 1;
+    return true;
+}
+
+static void write_slice(struct shift *shift)
+{
+    const struct slice *slice = &shift->slice;
+    const struct worker *worker = shift->worker;
+    if (slice->groups)
+        TRACER_EMIT(shift->tracer, work_groups, .command = shift->job->command,
+                    .worker = worker->pool->first_worker_id + worker->index,
+                    .cpu = (uint32_t)sched_getcpu(), .first_group = slice->first_group,
+                    .groups = slice->groups, .begin = slice->begin, .end = slice->end);
+    shift->slice = (struct slice){0};
+}
+
+static void record_piece(struct shift *shift, struct slice piece)
+{
+    const struct pool *pool = shift->worker->pool;
+    struct slice *slice = &shift->slice;
+    uint64_t fitting = groups_in_piece(shift, piece.groups, (double)(piece.end - piece.begin));
+    shift->piece_groups = min_u64(fitting, shift->piece_groups * PIECE_GROWTH);
+
+    bool shares = fitting > 1;
+    if (shares && slice->first_group + slice->groups == piece.first_group && slice->groups &&
+        piece.end - slice->begin < pool_ticks(pool, SHARED_SLICE_NS)) {
+        slice->groups += piece.groups;
+        slice->end = piece.end;
+        return;
+    }
+    write_slice(shift);
+    *slice = piece;
+    if (!shares)
+        write_slice(shift);
+}
+
+/* Spins rather than sleeps, as a sleep would end too late to stand for a short piece. */
+static uint64_t emulate_slow_core(double speed, uint64_t begin, uint64_t now)
+{
+    uint64_t end = begin + (uint64_t)((double)(now - begin) / speed);
+    while (now < end)
+        now = clock_ticks();
+    return now;
+}
+
+uint64_t shift_run(struct shift *shift, uint64_t first_group, uint64_t groups, uint64_t now)
+{
+    struct job *job = shift->job;
+    if (job->kind == JOB_MEMORY) {
+        job->memory.run(job, first_group, groups);
+        return clock_ticks();
+    }
+    while (groups) {
+        struct slice piece = {first_group, min_u64(groups, shift->piece_groups), now, 0};
+        job->kernel.code->run(&job->kernel.launch, shift->local_memory, shift->private_memory,
+                              piece.first_group, piece.groups);
+        now = max_u64(now, clock_ticks());
+        if (UNLIKELY(shift->worker->core.speed < 1))
+            now = emulate_slow_core(shift->worker->core.speed, piece.begin, now);
+        piece.end = now;
+        if (shift->tracer)
+            record_piece(shift, piece);
+        first_group += piece.groups;
+        groups -= piece.groups;
+    }
+    return now;
+}
+
+void shift_end(struct shift *shift)
+{
+    if (shift->tracer)
+        write_slice(shift);
+    if (UNLIKELY(shift->worker->scratch_bytes > SCRATCH_KEPT_BYTES))
+        drop_scratch(shift->worker);
+}

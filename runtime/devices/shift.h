@@ -1,0 +1,30 @@
+/* One worker's stretch of work on one job: runs ranges of groups, and records them as slices. */
+#pragma once
+
+#include "runtime/devices/pool.h"
+
+struct slice {
+    uint64_t first_group, groups, begin, end;
+};
+
+struct shift {
+    struct worker *worker;
+    struct job *job;
+    const struct tracer *tracer; /* NULL when nothing is recorded */
+    void *local_memory, *private_memory;
+    uint64_t piece_groups; /* how many to run before the next look at the clock */
+    struct slice slice;    /* not yet written */
+};
+
+/* Marks the start of a job, once, before any shift on it. */
+void job_announce(struct pool *pool, struct job *job);
+
+/* The caller holds the worker and has set the floating-point mode. Fails when the system refuses
+ * the kernel's memory. */
+bool shift_begin(struct shift *shift, struct worker *worker, struct job *job,
+                 const struct forecast *forecast);
+
+/* Takes the time at which the range starts, and returns the time at which it ends. */
+uint64_t shift_run(struct shift *shift, uint64_t first_group, uint64_t groups, uint64_t now);
+
+void shift_end(struct shift *shift);

@@ -1,0 +1,286 @@
+#include "runtime/devices/waiting.h"
+
+#include "runtime/devices/futex.h"
+#include "runtime/devices/runs.h"
+#include "runtime/devices/submit.h"
+#include "runtime/devices/this_thread.h"
+#include "support/message.h"
+#include "support/thread.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    /* A spinning thread lets others have its core after this. */
+    YIELD_AFTER_NS = 20000,
+    /* A waiting thread that sleeps learns of the end tens of microseconds late. */
+    STAND_IN_SPIN_NS = 500000,
+    /* How long after the program's last call its core is left to it: by a worker that can look
+     * again soon, and by one that is about to be busy for longer than that. */
+    PATIENCE_NS = 50000,
+    BRIEF_PATIENCE_NS = 2000,
+    /* Waking takes microseconds for each thread, so those that are woken wake the rest. */
+    WAKES_AT_ONCE = 4,
+    /* Event callbacks run on these threads too. */
+    THREAD_STACK_BYTES = 8 * 1024 * 1024,
+};
+
+static atomic_int sleeping_waiters;
+
+static bool is_displaced(const struct worker *worker)
+{
+    return atomic_load(&worker->pool->expected) == worker || atomic_load(&worker->has_stand_in);
+}
+
+/* Sees that the first `wanted` workers have a thread awake. */
+static void wake_workers(struct pool *pool, uint64_t wanted)
+{
+    unsigned woken = 0;
+    uint64_t counted = 0;
+    for (unsigned i = 0; i < pool->worker_count && counted < wanted && woken < WAKES_AT_ONCE; i++) {
+        struct worker *worker = &pool->workers[i];
+        bool attended = atomic_load(&worker->has_stand_in);
+        if (!worker->used || (!attended && atomic_load(&pool->expected) == worker))
+            continue;
+        counted++;
+        if (attended || !atomic_load(&worker->asleep))
+            continue;
+        if (atomic_exchange(&worker->asleep, 0)) {
+            futex_wake(&worker->asleep);
+            woken++;
+        }
+    }
+}
+
+/* Gives the expected worker's CPU back to its own thread. */
+static void stop_expecting(struct pool *pool)
+{
+    if (!atomic_load(&pool->open_slots))
+        return;
+    if (atomic_load(&pool->expected))
+        atomic_store(&pool->expected, NULL);
+    wake_workers(pool, atomic_load(&pool->wanted));
+}
+
+void waiting_expect_caller(struct pool *pool, bool may_leave_asleep, uint64_t now)
+{
+    if (!may_leave_asleep) {
+        atomic_store(&pool->expected, NULL);
+    } else if (!this_thread.own && !this_thread.standing && pool->used_count > 1) {
+        atomic_store_explicit(&pool->seen_at, now, memory_order_relaxed);
+        atomic_store(&pool->expected, pool_local_worker(pool));
+    }
+}
+
+void waiting_call_workers(struct pool *pool, uint64_t wanted)
+{
+    atomic_store_explicit(&pool->wanted, wanted, memory_order_relaxed);
+    atomic_fetch_add(&pool->news, 1);
+    wake_workers(pool, wanted);
+}
+
+static bool expected_is_absent(struct pool *pool)
+{
+    struct worker *expected = atomic_load(&pool->expected);
+    return expected && !atomic_load(&expected->has_stand_in);
+}
+
+static bool is_late(struct pool *pool, uint64_t now, uint64_t patience_ns)
+{
+    uint64_t seen_at = atomic_load_explicit(&pool->seen_at, memory_order_relaxed);
+    return now > seen_at + pool_ticks(pool, (double)patience_ns);
+}
+
+uint64_t waiting_before_range(struct pool *pool, double range_ticks, uint64_t now)
+{
+    if (LIKELY(!expected_is_absent(pool)))
+        return now;
+    bool brief = range_ticks > 0 && range_ticks < PATIENCE_NS * pool->ticks_per_ns;
+    if (brief && !is_late(pool, now, PATIENCE_NS))
+        return now;
+    uint64_t give_up_at = now + pool_ticks(pool, BRIEF_PATIENCE_NS);
+    while (expected_is_absent(pool) && now < give_up_at && !is_late(pool, now, BRIEF_PATIENCE_NS))
+        now = clock_ticks();
+    if (expected_is_absent(pool))
+        stop_expecting(pool);
+    return clock_ticks();
+}
+
+/* One stretch of waiting for news, a goal or a time. */
+struct watch {
+    struct pool *pool;
+    unsigned news;
+    const struct goal *goal; /* NULL for a pool's thread */
+    uint64_t retry_at;
+};
+
+static bool watch_is_over(const struct watch *watch, uint64_t now)
+{
+    return atomic_load(&watch->pool->news) != watch->news ||
+           (watch->goal && goal_reached(watch->goal)) ||
+           (watch->retry_at && now >= watch->retry_at);
+}
+
+/* Returns false if nothing happened in `limit_ns`. */
+static bool spin(const struct watch *watch, uint64_t limit_ns)
+{
+    struct pool *pool = watch->pool;
+    uint64_t begin = clock_ticks(), limit = pool_ticks(pool, (double)limit_ns);
+    uint64_t yield_after = pool->cpu_limit ? pool_ticks(pool, YIELD_AFTER_NS) : 0;
+    for (uint64_t now = begin; !watch_is_over(watch, now); now = clock_ticks()) {
+        if (now - begin >= limit)
+            return false;
+        if (now - begin < yield_after) {
+            spin_pause();
+            continue;
+        }
+        if (expected_is_absent(pool) && is_late(pool, now, PATIENCE_NS))
+            stop_expecting(pool);
+        sched_yield();
+    }
+    return true;
+}
+
+static void sleep_until_called(struct worker *worker, const struct watch *watch, bool displaced)
+{
+    struct pool *pool = worker->pool;
+    uint64_t now = clock_ticks();
+    atomic_store(&worker->asleep, 1);
+    if (displaced ? is_displaced(worker) : !watch_is_over(watch, now))
+        futex_wait(&worker->asleep, 1,
+                   watch->retry_at
+                       ? (uint64_t)((double)(watch->retry_at - now) / pool->ticks_per_ns) + 1
+                       : 0);
+    if (!atomic_exchange(&worker->asleep, 0))
+        wake_workers(pool, atomic_load(&pool->wanted));
+}
+
+static void pin_to(int cpu)
+{
+    cpu_set_t *mask = cpu < 0 ? NULL : CPU_ALLOC(cpu + 1);
+    if (!mask)
+        return;
+    CPU_ZERO_S(CPU_ALLOC_SIZE(cpu + 1), mask);
+    CPU_SET_S(cpu, CPU_ALLOC_SIZE(cpu + 1), mask);
+    sched_setaffinity(0, CPU_ALLOC_SIZE(cpu + 1), mask);
+    CPU_FREE(mask);
+}
+
+static void *work_forever(void *argument)
+{
+    struct worker *worker = this_thread.own = argument;
+    struct pool *pool = worker->pool;
+    pin_to(worker->core.cpu);
+    for (;;) {
+        struct watch watch = {.pool = pool, .news = atomic_load(&pool->news)};
+        if (is_displaced(worker)) {
+            sleep_until_called(worker, &watch, true);
+            continue;
+        }
+        struct service service = runs_serve(worker, NULL);
+        if (service.worked)
+            continue;
+        watch.retry_at = service.retry_at;
+        /* The thread that was just woken needs a core, and most likely this one. */
+        if (this_thread.woke_a_waiter)
+            sched_yield();
+        this_thread.woke_a_waiter = false;
+        if (!spin(&watch, SPIN_NS)) {
+            stop_expecting(pool);
+            sleep_until_called(worker, &watch, false);
+        }
+    }
+    return NULL;
+}
+
+bool waiting_start_threads(struct pool *pool)
+{
+    if (LIKELY(atomic_load(&pool->threads_started)))
+        return true;
+    int error = 0;
+    pthread_mutex_lock(&pool->lock);
+    for (unsigned i = 0; i < pool->worker_count && !error; i++) {
+        struct worker *worker = &pool->workers[i];
+        if (!worker->used || worker->has_thread)
+            continue;
+        char name[24];
+        snprintf(name, sizeof name, "clscope/%u", pool->first_worker_id + i);
+        pthread_t thread;
+        error = thread_start(&thread, name, THREAD_STACK_BYTES, work_forever, worker);
+        worker->has_thread = !error && pthread_detach(thread) == 0;
+    }
+    atomic_store(&pool->threads_started, !error);
+    pthread_mutex_unlock(&pool->lock);
+    if (error)
+        message("cannot start a worker: %s; set CLSCOPE_THREADS to ask for fewer", strerror(error));
+    return !error;
+}
+
+/* Returns false when it is time to sleep, and true when the goal is reached or the thread has moved
+ * to another CPU. */
+static bool stand_in(struct worker *worker, const struct goal *goal)
+{
+    struct pool *pool = worker->pool;
+    while (!goal_reached(goal) && pool_local_worker(pool) == worker) {
+        struct watch watch = {.pool = pool, .news = atomic_load(&pool->news), .goal = goal};
+        struct service service = runs_serve(worker, goal);
+        watch.retry_at = service.retry_at;
+        if (!service.worked && (atomic_load(&worker->held) || !spin(&watch, STAND_IN_SPIN_NS)))
+            return false;
+    }
+    return true;
+}
+
+static bool try_standing_in(struct pool *pool, const struct goal *goal)
+{
+    struct worker *worker = pool_local_worker(pool);
+    struct this_thread *self = &this_thread;
+    if (!worker) {
+        struct watch watch = {.pool = pool, .news = atomic_load(&pool->news), .goal = goal};
+        return spin(&watch, YIELD_AFTER_NS);
+    }
+    if (atomic_load(&worker->held) || !kernel_stack_fits() ||
+        atomic_exchange(&worker->has_stand_in, true))
+        return false;
+    self->standing = worker;
+    bool awake = stand_in(worker, goal);
+    self->standing = NULL;
+    waiting_expect_caller(pool, awake, clock_ticks());
+    atomic_store(&worker->has_stand_in, false);
+    stop_expecting(pool);
+    return awake;
+}
+
+static void sleep_until_reached(struct pool *pool, const struct goal *goal)
+{
+    /* A callback that waits keeps its worker from the job that it may be waiting for. */
+    struct worker *worker = this_thread.own ? this_thread.own : this_thread.standing;
+    if (pool)
+        stop_expecting(pool);
+    atomic_fetch_add(&sleeping_waiters, 1);
+    for (int value; (value = atomic_load(goal->word)) > goal->target;)
+        if (!worker || !runs_serve(worker, NULL).worked)
+            futex_wait(goal->word, value, worker ? SPIN_NS : 0);
+    atomic_fetch_sub(&sleeping_waiters, 1);
+}
+
+void pool_wait(struct pool *pool, atomic_int *word, int target)
+{
+    struct goal goal = {word, target};
+    if (goal_reached(&goal))
+        return;
+    submit_deferred();
+    bool awake = pool && !this_thread.own && !this_thread.standing;
+    while (awake && !goal_reached(&goal))
+        awake = try_standing_in(pool, &goal);
+    if (!goal_reached(&goal))
+        sleep_until_reached(pool, &goal);
+}
+
+void pool_wake(atomic_int *word)
+{
+    if (atomic_load(&sleeping_waiters)) {
+        futex_wake(word);
+        this_thread.woke_a_waiter = true;
+    }
+}

@@ -1,0 +1,74 @@
+/* Commands, from their enqueue to their end. No thread serves a queue: whichever thread removes a
+ * command's last blocker hands it to the driver. */
+#pragma once
+
+#include "runtime/api/event.h"
+
+/* What all the clEnqueue* functions are given. */
+struct request {
+    cl_command_queue queue;
+    cl_command_type type;
+    cl_bool blocking;
+    cl_uint wait_count;
+    const cl_event *wait_list;
+    cl_event *event;
+};
+
+/* The request of the enclosing clEnqueue* function, from the parameters that they all share. */
+#define REQUEST(type, blocking)                                                                 \
+    (&(struct request){command_queue, type, blocking, num_events_in_wait_list, event_wait_list, \
+                       event})
+
+/* Checks the queue and the wait list. */
+cl_int request_check(const struct request *request);
+
+struct command {
+    struct _cl_event event;
+
+    /* Set by the enqueuing function. A command with neither is a point in its queue's order. */
+    bool has_job;
+    void (*conclude)(struct command *command); /* called after the job, if that went well */
+    struct job job;
+    void *payload; /* aligned to KERNEL_ALIGNMENT */
+
+    struct object **held;
+    unsigned held_count;
+    struct dependency *dependencies;
+
+    atomic_int blockers;
+    atomic_bool doomed; /* an event in its wait list failed */
+    bool awaits_turn;   /* one blocker is that it is not yet the first in its queue */
+    bool profiled;
+    bool exposed; /* the program has its event */
+    uint64_t serial;
+    uint64_t traced_ticks[STAGE_COUNT];
+
+    struct command *previous, *next; /* in its queue */
+    struct command *next_ready;
+    size_t capacity; /* of the memory that follows it */
+};
+
+/* Makes a command for a checked request, with room to hold `objects` objects. It must be enqueued.
+ * Returns NULL when memory runs out. */
+struct command *command_create(const struct request *request, size_t objects, size_t payload_bytes);
+
+/* Keeps an object, which may be NULL, until the command is over. */
+static inline void command_hold(struct command *command, void *handle)
+{
+    if (handle) {
+        object_hold(handle);
+        command->held[command->held_count++] = handle;
+    }
+}
+
+/* Takes the command over, and waits for it if the request is blocking. */
+cl_int command_enqueue(struct command *command, const struct request *request);
+
+/* Enqueues a command that has no work of its own, and that keeps `handle` unless that is NULL. */
+cl_int command_enqueue_empty(const struct request *request, void *handle);
+
+/* Tells commands that an event for which they wait has ended, and starts those that are ready. */
+void commands_unblock(struct dependency *dependents, cl_int status);
+
+/* Takes a command that nothing refers to any more. */
+void command_recycle(struct command *command);

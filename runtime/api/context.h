@@ -1,0 +1,19 @@
+#pragma once
+
+#include "runtime/api/platform.h"
+
+#include <pthread.h>
+
+struct _cl_context {
+    struct object object;
+    struct device_list devices;
+    cl_context_properties properties[5]; /* as given: each of the two keys at most once, then 0 */
+    size_t property_count;
+    struct destructor *_Atomic destructors;
+
+    /* Guards user events, mappings and `shared_allocations`. No other lock is taken under it. */
+    pthread_mutex_t lock;
+    void *shared_allocations; /* a tsearch() tree, kept by svm.c */
+};
+
+extern const struct object_type context_type;

@@ -1,0 +1,155 @@
+/* The commands that run kernels. */
+#include "runtime/api/kernel.h"
+#include "runtime/api/memory.h"
+#include "runtime/build/launch_shape.h"
+#include "runtime/build/print.h"
+
+#include <string.h>
+
+/* A launch's sizes as the program gives them. Any of the three may be NULL. */
+struct range {
+    cl_uint dimensions;
+    const size_t *offset, *global, *local;
+};
+
+/* Sets the global size and offset, and counts the work-items. */
+static cl_int read_global_size(const struct range *range, struct kernel_launch *launch,
+                               uint64_t *items)
+{
+    *items = 1;
+    for (cl_uint i = 0; i < 3; i++) {
+        bool used = i < range->dimensions;
+        uint64_t size = used ? (range->global ? range->global[i] : 0) : 1;
+        uint64_t offset = used && range->offset ? range->offset[i] : 0;
+        if (__builtin_mul_overflow(*items, size, items))
+            return CL_INVALID_GLOBAL_WORK_SIZE;
+        if (offset > UINT64_MAX - size)
+            return CL_INVALID_GLOBAL_OFFSET;
+        launch->global_size[i] = size;
+        launch->global_offset[i] = offset;
+    }
+    return CL_SUCCESS;
+}
+
+/* Takes the local size from the program or from the kernel's attribute; one of them has it. */
+static cl_int read_local_size(const struct range *range, const struct kernel_info *info,
+                              struct kernel_launch *launch)
+{
+    const uint32_t *required = info->required_local_size;
+    uint64_t items = 1;
+    for (cl_uint i = 0; i < 3; i++) {
+        uint64_t size = i >= range->dimensions ? 1 : range->local ? range->local[i] : required[i];
+        if (size > KERNEL_MAX_LOCAL_SIZE)
+            return CL_INVALID_WORK_ITEM_SIZE;
+        if (size == 0 || (required[0] && size != required[i]))
+            return CL_INVALID_WORK_GROUP_SIZE;
+        launch->local_size[i] = size;
+        items *= size;
+    }
+    return items <= KERNEL_MAX_LOCAL_SIZE ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
+}
+
+static cl_int shape_launch(const struct range *range, const struct kernel_info *info,
+                           cl_device_id device, struct kernel_launch *launch, uint64_t *items)
+{
+    if (range->dimensions < 1 || range->dimensions > 3)
+        return CL_INVALID_WORK_DIMENSION;
+    launch->dimensions = range->dimensions;
+    cl_int status = read_global_size(range, launch, items);
+    if (status != CL_SUCCESS || *items == 0)
+        return status;
+    if (range->local || info->required_local_size[0])
+        status = read_local_size(range, info, launch);
+    else
+        launch_choose_local_size(launch, info, device->driver->worker_count());
+
+    for (int i = 0; status == CL_SUCCESS && i < 3; i++) {
+        uint64_t global = launch->global_size[i], local = launch->local_size[i];
+        launch->group_count[i] = local == 1 ? global : divide_up(global, local);
+        if (info->uniform_groups && launch->group_count[i] * local != global)
+            status = CL_INVALID_WORK_GROUP_SIZE;
+    }
+    return status;
+}
+
+/* Copies the arguments to `block`, and lays the __local ones out after the kernel's own variables.
+ * Returns the size of all local memory. */
+static uint64_t copy_arguments(cl_kernel kernel, const struct kernel_info *info, char *block)
+{
+    /* More than any system gives, and little enough that no sum overflows. */
+    const uint64_t impossible_bytes = UINT64_C(1) << 48;
+    uint64_t end = info->local_bytes;
+    memcpy(block, kernel->block, info->argument_bytes);
+    for (uint32_t i = 0; i < info->argument_count; i++) {
+        if (!kernel->arguments[i].local_bytes)
+            continue;
+        end = round_up(end, KERNEL_ALIGNMENT);
+        memcpy(block + info->arguments[i].offset, &end, sizeof end);
+        end = min_u64(end + min_u64(kernel->arguments[i].local_bytes, impossible_bytes),
+                      impossible_bytes);
+    }
+    return end;
+}
+
+static cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, struct range range)
+{
+    cl_int status = request_check(request);
+    if (status != CL_SUCCESS)
+        return status;
+    if (!object_is(kernel, &kernel_type))
+        return CL_INVALID_KERNEL;
+    if (kernel->program->context != request->queue->context)
+        return CL_INVALID_CONTEXT;
+    const struct kernel_target *target = kernel_target_on(kernel, request->queue->device);
+    if (!target)
+        return CL_INVALID_PROGRAM_EXECUTABLE;
+    const struct kernel_info *info = target->info;
+    if (kernel->set_count != info->argument_count)
+        return CL_INVALID_KERNEL_ARGS;
+
+    struct kernel_launch launch = {.print = kernel_print};
+    uint64_t items;
+    status = shape_launch(&range, info, request->queue->device, &launch, &items);
+    if (status != CL_SUCCESS)
+        return status;
+    if (items == 0)
+        return command_enqueue_empty(request, NULL);
+    const struct kernel_code *code;
+    status = executable_code(target->executable, target->index, &launch, &code);
+    if (status != CL_SUCCESS)
+        return status;
+
+    struct command *command =
+        command_create(request, info->argument_count + 1, info->argument_bytes);
+    if (!command)
+        return CL_OUT_OF_HOST_MEMORY;
+    command_hold(command, kernel);
+    for (uint32_t i = 0; i < info->argument_count; i++)
+        command_hold(command, kernel->arguments[i].memory);
+    launch.arguments = command->payload;
+    command->has_job = true;
+    command->job.kind = JOB_KERNEL;
+    command->job.kernel.launch = launch;
+    command->job.kernel.code = code;
+    command->job.kernel.history = target->history;
+    command->job.kernel.local_bytes = copy_arguments(kernel, code->info, command->payload);
+    return command_enqueue(command, request);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
+                              const size_t *global_work_offset, const size_t *global_work_size,
+                              const size_t *local_work_size, cl_uint num_events_in_wait_list,
+                              const cl_event *event_wait_list, cl_event *event)
+{
+    struct range range = {work_dim, global_work_offset, global_work_size, local_work_size};
+    return enqueue_kernel(REQUEST(CL_COMMAND_NDRANGE_KERNEL, CL_FALSE), kernel, range);
+}
+
+cl_int clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel,
+                     cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
+                     cl_event *event)
+{
+    const size_t one = 1;
+    return enqueue_kernel(REQUEST(CL_COMMAND_TASK, CL_FALSE), kernel,
+                          (struct range){1, NULL, &one, &one});
+}

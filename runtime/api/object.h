@@ -1,0 +1,90 @@
+/* What every OpenCL handle has: the loader's dispatch table, a type and a reference count. */
+#pragma once
+
+#include "support/macros.h"
+
+#include <CL/cl_icd.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+extern const cl_icd_dispatch dispatch_table;
+
+struct object;
+
+struct object_type {
+    void (*destroy)(struct object *object);
+    cl_int invalid; /* the error for a handle that is not of this type */
+};
+
+/* The first member of whatever a handle points to. */
+struct object {
+    const cl_icd_dispatch *dispatch;
+    const struct object_type *type;
+    /* The program retains and releases, in the low half. The runtime holds and drops, in the high
+     * half, so that the count which the program is shown never depends on timing. */
+    _Atomic uint64_t references;
+};
+
+#define OBJECT_RETAINED UINT64_C(1)
+#define OBJECT_HELD (UINT64_C(1) << 32)
+
+static inline void object_initialise(struct object *object, const struct object_type *type)
+{
+    object->dispatch = &dispatch_table;
+    object->type = type;
+    atomic_init(&object->references, OBJECT_RETAINED);
+}
+
+/* Zeroed memory that starts with an object, retained once. NULL when memory runs out. */
+void *object_create(const struct object_type *type, size_t size);
+
+static inline bool object_is(const void *handle, const struct object_type *type)
+{
+    return handle && ((const struct object *)handle)->type == type;
+}
+
+static inline void object_hold(void *handle)
+{
+    struct object *object = handle;
+    atomic_fetch_add_explicit(&object->references, OBJECT_HELD, memory_order_relaxed);
+}
+
+void object_drop(void *handle);
+
+cl_int object_retain(void *handle, const struct object_type *type);
+cl_int object_release(void *handle, const struct object_type *type);
+cl_uint object_reference_count(const void *handle);
+
+/* The result of a function that returns a handle and gives its status through a pointer. */
+static inline void *created(void *handle, cl_int *errcode_ret)
+{
+    if (errcode_ret)
+        *errcode_ret = CL_SUCCESS;
+    return handle;
+}
+
+static inline void *refused(cl_int status, cl_int *errcode_ret)
+{
+    if (errcode_ret)
+        *errcode_ret = status;
+    return NULL;
+}
+
+static inline bool at_most_one_bit(cl_bitfield bits)
+{
+    return (bits & (bits - 1)) == 0;
+}
+
+/* A function of the program's, to be called when an object is destroyed. They form a stack, as the
+ * last one to be set is called first. */
+struct destructor {
+    struct destructor *next;
+    union {
+        void(CL_CALLBACK *of_context)(cl_context context, void *user_data);
+        void(CL_CALLBACK *of_memory)(cl_mem memory, void *user_data);
+    };
+    void *user_data;
+};
+
+cl_int destructor_push(struct destructor *_Atomic *stack, struct destructor destructor);
+bool destructor_pop(struct destructor *_Atomic *stack, struct destructor *destructor);

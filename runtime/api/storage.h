@@ -1,0 +1,10 @@
+/* The memory behind buffers, images and shared allocations. */
+#pragma once
+
+#include <stddef.h>
+
+/* Aligned to KERNEL_ALIGNMENT, and not cleared. Returns NULL when the system refuses. */
+void *storage_allocate(size_t size);
+
+/* `size` is the one that was allocated. */
+void storage_free(void *data, size_t size);

@@ -1,0 +1,10 @@
+/* Shared virtual memory. Kernels run in the program's address space, so a pointer is shared as it
+ * is. A context only keeps track of what it has handed out. */
+#pragma once
+
+#include "runtime/api/context.h"
+
+/* The bytes from `pointer` to the end of the shared allocation that holds it, or 0 if none does. */
+size_t svm_room_at(cl_context context, const void *pointer);
+
+void svm_free_all(cl_context context);

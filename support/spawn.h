@@ -6,10 +6,14 @@
 
 struct child;
 
-/* Runs argv[0], a path, with default signal actions. `descriptors` become its stdin, stdout and
- * stderr (-1 for /dev/null), and it inherits no others. Returns NULL with errno set on failure. */
+/* Runs argv[0], a path, with default signal actions and in a process group of its own, which the
+ * terminal's Ctrl-C does not reach. `descriptors` become its stdin, stdout and stderr (-1 for
+ * /dev/null), and it inherits no others. Returns NULL with errno set on failure. */
 struct child *child_start(const char *const *argv, const char *const *environment,
                           const int descriptors[3]);
 
-/* Waits for the child, frees it and returns its wait status. */
+/* Kills the child and all that it started. It must still be waited for. */
+void child_kill(struct child *child);
+
+/* Waits for the child, frees it and returns its wait status, or -1 if that was lost. */
 int child_wait(struct child *child);

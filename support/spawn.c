@@ -1,0 +1,158 @@
+/* A process cloned with no exit signal is hidden from SIGCHLD and wait(), but exec undoes that. So
+ * a go-between, which never execs, starts the child and waits for it. It shares the program's
+ * memory, so that starting it costs the same however large the program is. */
+#include "support/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* glibc's clone under its other name, which neither sanitizers nor LTTng's fork helper wrap. */
+int unwrapped_clone(int (*run)(void *), void *stack, int flags, void *argument,
+                    ...) __asm__("__clone");
+
+struct child {
+    const char *const *argv;
+    const char *const *environment;
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    pid_t go_between; /* 0 when there is none */
+    pid_t process;
+    int starting; /* a futex, cleared once `error` is known or the go-between is gone */
+    int error;
+    int status;
+    _Alignas(16) char stack[64 * 1024];
+};
+
+static int spawn(struct child *child)
+{
+    return posix_spawn(&child->process, child->argv[0], &child->actions, &child->attributes,
+                       (char *const *)child->argv, (char *const *)child->environment);
+}
+
+/* It borrows the starting thread's thread-local storage, so once that thread runs again it may
+ * make only plain system calls that succeed. */
+__attribute__((no_sanitize("address", "thread", "undefined"), no_stack_protector)) static int
+run_go_between(void *argument)
+{
+    struct child *child = argument;
+    /* Were SIGCHLD ignored, the status would be lost. All zeros is the kernel's default action. */
+    static const long default_action[4];
+    syscall(SYS_rt_sigaction, SIGCHLD, default_action, NULL, sizeof(long));
+    int error = child->error = spawn(child);
+    closefrom(0);
+
+    __atomic_store_n(&child->starting, 0, __ATOMIC_RELEASE);
+    syscall(SYS_futex, &child->starting, FUTEX_WAKE, 1);
+    if (!error)
+        syscall(SYS_wait4, child->process, &child->status, 0, NULL);
+    return (int)syscall(SYS_exit, 0);
+}
+
+static int spawn_hidden(struct child *child)
+{
+    child->starting = 1;
+    child->error = ECHILD;
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pid_t go_between =
+        unwrapped_clone(run_go_between, child->stack + sizeof child->stack,
+                        CLONE_VM | CLONE_CHILD_CLEARTID, child, NULL, NULL, &child->starting);
+    int error = go_between < 0 ? errno : 0;
+    if (!error) {
+        while (__atomic_load_n(&child->starting, __ATOMIC_ACQUIRE))
+            syscall(SYS_futex, &child->starting, FUTEX_WAIT, 1, NULL);
+        child->go_between = go_between;
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+
+    /* Emulators such as qemu-user refuse these flags. A visible child is better than none. */
+    if (error == EINVAL)
+        return spawn(child);
+    return error ? error : child->error;
+}
+
+/* `copies` keep the descriptors clear of 0 to 2, where one could overwrite another. */
+static int plan_descriptors(posix_spawn_file_actions_t *actions, const int descriptors[3],
+                            int copies[3])
+{
+    for (int i = 0; i < 3; i++) {
+        if (descriptors[i] >= 0) {
+            copies[i] = fcntl(descriptors[i], F_DUPFD_CLOEXEC, 3);
+            if (copies[i] < 0 && errno != EBADF)
+                return errno;
+        }
+        int error = copies[i] >= 0
+                        ? posix_spawn_file_actions_adddup2(actions, copies[i], i)
+                        : posix_spawn_file_actions_addopen(actions, i, "/dev/null", O_RDWR, 0);
+        if (error)
+            return error;
+    }
+    return posix_spawn_file_actions_addclosefrom_np(actions, 3);
+}
+
+static void plan_attributes(posix_spawnattr_t *attributes)
+{
+    sigset_t all, none;
+    sigfillset(&all);
+    sigemptyset(&none);
+    posix_spawnattr_init(attributes);
+    posix_spawnattr_setsigdefault(attributes, &all);
+    posix_spawnattr_setsigmask(attributes, &none);
+    posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK |
+                                             POSIX_SPAWN_SETPGROUP);
+}
+
+struct child *child_start(const char *const *argv, const char *const *environment,
+                          const int descriptors[3])
+{
+    struct child *child = calloc(1, sizeof *child);
+    if (!child)
+        return NULL;
+    child->argv = argv;
+    child->environment = environment;
+    child->status = -1;
+    plan_attributes(&child->attributes);
+    posix_spawn_file_actions_init(&child->actions);
+
+    int copies[3] = {-1, -1, -1};
+    int error = plan_descriptors(&child->actions, descriptors, copies);
+    if (!error)
+        error = spawn_hidden(child);
+
+    for (int i = 0; i < 3; i++)
+        if (copies[i] >= 0)
+            close(copies[i]);
+    posix_spawn_file_actions_destroy(&child->actions);
+    posix_spawnattr_destroy(&child->attributes);
+    if (!error)
+        return child;
+    child->process = 0;
+    child_wait(child);
+    errno = error;
+    return NULL;
+}
+
+void child_kill(struct child *child)
+{
+    kill(-child->process, SIGKILL);
+}
+
+int child_wait(struct child *child)
+{
+    pid_t process = child->go_between ? child->go_between : child->process;
+    int *destination = child->go_between ? NULL : &child->status;
+    while (process && waitpid(process, destination, __WALL) < 0 && errno == EINTR)
+        continue;
+    int status = child->status;
+    free(child);
+    return status;
+}

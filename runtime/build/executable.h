@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/compiler/kernel_abi.h"
+#include "runtime/compiler/protocol.h"
 
 #include <CL/cl.h>
 
@@ -15,7 +16,7 @@ struct build_header {
 };
 
 struct build_request {
-    enum { BUILD_WHOLE, BUILD_COMPILE, BUILD_LINK } step;
+    enum build_step step;
     bool vectorise;
     const char *options; /* never NULL */
     const char *source;  /* NULL to build or link `inputs` */
@@ -25,7 +26,8 @@ struct build_request {
     size_t input_count;
 };
 
-/* Returns the code that the step's API call must return. The caller frees `log`. */
+/* Returns the code that the step's API call must return. The caller frees `log`, which is NULL if
+ * memory ran out. */
 cl_int executable_build(const struct build_request *request, struct executable **built, char **log);
 
 /* Returns CL_INVALID_BINARY for anything but a whole binary that this machine can run. */

@@ -1,0 +1,63 @@
+set(LLVM_RELEASE 19)
+find_program(CLSCOPE_LLVM_CONFIG llvm-config-${LLVM_RELEASE} REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+
+function(ask_llvm variable)
+    execute_process(COMMAND ${CLSCOPE_LLVM_CONFIG} ${ARGN} OUTPUT_VARIABLE answer
+        OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+    set(${variable} ${answer} PARENT_SCOPE)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    set(back_end aarch64codegen)
+else()
+    set(back_end x86codegen)
+endif()
+ask_llvm(LLVM_TOOLS --bindir)
+ask_llvm(llvm_headers --includedir)
+ask_llvm(llvm_folder --libdir)
+ask_llvm(llvm_archives --link-static --libnames
+    ${back_end} passes irreader bitreader bitwriter linker object)
+separate_arguments(llvm_archives)
+set(CLSCOPE_LLVM_LIBRARY_DIR ${llvm_folder} CACHE PATH "LLVM's static libraries for the target")
+list(TRANSFORM llvm_archives PREPEND ${CLSCOPE_LLVM_LIBRARY_DIR}/)
+set(CLSCOPE_CLANG ${LLVM_TOOLS}/clang CACHE FILEPATH "The clang that compiles kernels")
+set(CLSCOPE_KERNEL_LINKER ${CMAKE_LINKER} CACHE FILEPATH "The linker that links kernels")
+
+pkg_check_modules(COMPILER REQUIRED IMPORTED_TARGET glib-2.0 zlib libzstd)
+pkg_check_modules(XXHASH REQUIRED libxxhash)
+find_library(CLSCOPE_SLEEF libsleef.so.3 REQUIRED)
+
+# What the runtime shares with clscope-cc.
+set(shared_sources bundle.c instruction_set.c protocol.c)
+add_library(compiler_protocol STATIC ${shared_sources})
+target_include_directories(compiler_protocol SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
+target_compile_definitions(compiler_protocol PRIVATE DEFAULT_CLANG="${CLSCOPE_CLANG}")
+target_link_libraries(compiler_protocol PUBLIC support)
+
+# Linked statically, LLVM starts in a fifth of the time.
+add_library(compiler_support INTERFACE)
+target_include_directories(compiler_support SYSTEM INTERFACE ${llvm_headers})
+target_link_libraries(compiler_support INTERFACE
+    compiler_protocol ${llvm_archives} PkgConfig::COMPILER stdc++ m)
+
+add_subdirectory(builtins)
+add_subdirectory(work_group)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+list(REMOVE_ITEM sources ${shared_sources})
+add_executable(clscope_cc ${sources})
+set_target_properties(clscope_cc PROPERTIES OUTPUT_NAME clscope-cc)
+target_compile_definitions(clscope_cc PRIVATE
+    LLVM_RELEASE="${LLVM_RELEASE}"
+    CLANG_HEADERS="${llvm_folder}/clang/${LLVM_RELEASE}/include"
+    DEFAULT_LINKER="${CLSCOPE_KERNEL_LINKER}"
+    SLEEF_LIBRARY="${CLSCOPE_SLEEF}")
+target_link_libraries(clscope_cc PRIVATE work_group builtins compiler_support)
+# At a fixed address, it has no relocations to apply when it starts.
+target_link_options(clscope_cc PRIVATE -no-pie)
+include(CheckLinkerFlag)
+check_linker_flag(C -fuse-ld=lld HAVE_LLD)
+if(HAVE_LLD)
+    target_link_options(clscope_cc PRIVATE -fuse-ld=lld)
+endif()
+clscope_ship(clscope_cc lib/clscope)

@@ -2,14 +2,13 @@
  * that returns false has written the cause to the log. */
 #pragma once
 
+#include "runtime/compiler/instruction_set.h"
 #include "runtime/compiler/kernel_abi.h"
 #include "support/macros.h"
 
 #include <glib.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
-
-enum instruction_set { ISA_SSE4, ISA_AVX2, ISA_AVX512, ISA_NEON };
 
 struct kernel {
     LLVMValueRef function; /* as the user wrote it, until `entry` replaces it */
@@ -28,7 +27,20 @@ struct compilation {
     bool relaxed_math;
     struct kernel *kernels;
     size_t kernel_count;
+    bool failed;             /* LLVM has logged an error */
+    const char *dump_folder; /* NULL unless the IR is to be dumped */
+    unsigned dumps;
+    GPtrArray *kept;
 };
+
+/* Makes memory from g_malloc, such as a kernel's remarks, last as long as the compilation. */
+void *keep(struct compilation *compilation, void *memory);
+
+/* Adds a private global that holds `value`. */
+LLVMValueRef add_constant(struct compilation *compilation, LLVMValueRef value);
+
+/* Under `clscope-cc --dump`, writes the module to a file named for `step`, and verifies it. */
+bool dump_module(struct compilation *compilation, const char *step);
 
 /* Adds a line to the build log, with the place of `instruction` unless that is NULL. */
 PRINTF_LIKE(2) bool build_error(LLVMValueRef instruction, const char *format, ...);

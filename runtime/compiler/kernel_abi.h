@@ -68,7 +68,22 @@ struct kernel_info {
     uint64_t private_bytes; /* of private memory for a work-item */
     uint32_t lanes;         /* work-items that run at once; 1 when scalar */
     uint32_t vector_dimension;
+    uint32_t rows; /* of the lanes, along the other of dimensions 0 and 1 */
+    bool has_barriers;
+    bool merges_groups; /* neighbouring groups run as one */
     /* How it was vectorised, a line each: KIND, LINE, FILE and TEXT, parted by tabs. KIND is
      * scalar, gather, scatter or masked. */
     const char *remarks;
+};
+
+struct compiled_kernel {
+    kernel_entry *run;
+    struct kernel_info info;
+};
+
+/* The one symbol that a program's shared object exports. */
+#define KERNEL_TABLE_SYMBOL "clscope_kernels"
+struct kernel_table {
+    const struct compiled_kernel *kernels;
+    uint64_t count;
 };

@@ -1,0 +1,191 @@
+#include "runtime/build/cache_folder.h"
+
+#include "runtime/build/settings.h"
+#include "support/files.h"
+#include "support/macros.h"
+#include "support/message.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { BLOCK_BYTES = 4096, NAME_DIGITS = 32, DEFAULT_MEGABYTES = 256 };
+
+static char folder[PATH_MAX]; /* empty when there is none */
+static uint64_t limit_blocks;
+
+static bool only_owner_writes(const struct stat *status)
+{
+    return (status->st_uid == geteuid() || status->st_uid == 0) && !(status->st_mode & S_IWOTH);
+}
+
+static bool name_folder(char path[PATH_MAX])
+{
+    static const struct {
+        const char *variable, *below;
+    } places[] = {
+        {"CLSCOPE_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/clscope"}, {"HOME", "/.cache/clscope"}};
+    for (size_t i = 0; i < ARRAY_LENGTH(places); i++) {
+        const char *base = secure_getenv(places[i].variable);
+        if (base && base[0])
+            return snprintf(path, PATH_MAX, "%s%s", base, places[i].below) < PATH_MAX;
+    }
+    return false;
+}
+
+static void find_folder(void)
+{
+    limit_blocks =
+        setting_number("CLSCOPE_CACHE_MEGABYTES", DEFAULT_MEGABYTES) * (1024 * 1024 / BLOCK_BYTES);
+    char named[PATH_MAX];
+    struct stat status;
+    if (!name_folder(named) ||
+        (stat(named, &status) != 0 && (!make_directories(named) || stat(named, &status) != 0)))
+        return;
+    if (!only_owner_writes(&status))
+        message("not using the kernel cache %s, which another user can change", named);
+    else if (!realpath(named, folder))
+        folder[0] = '\0';
+}
+
+bool cache_path(struct digest name, const char *suffix, char path[PATH_MAX])
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_folder);
+    return folder[0] && snprintf(path, PATH_MAX, "%s/%016" PRIx64 "%016" PRIx64 "%s", folder,
+                                 name.high, name.low, suffix) < PATH_MAX;
+}
+
+int cache_open(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return -1;
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) ||
+        !only_owner_writes(&status)) {
+        close(descriptor);
+        return -1;
+    }
+    futimens(descriptor, NULL);
+    return descriptor;
+}
+
+struct cached_file {
+    char name[NAME_DIGITS + 16];
+    struct timespec used;
+    uint64_t blocks;
+};
+
+/* The folder may be one that holds other things too. Temporary files match, so that those left by
+ * a killed process go in time. */
+static bool is_cache_file(const char *name)
+{
+    return strspn(name, "0123456789abcdef") == NAME_DIGITS &&
+           strlen(name) < sizeof((struct cached_file){0}.name) &&
+           (strncmp(name + NAME_DIGITS, CACHE_ENTRY_SUFFIX, strlen(CACHE_ENTRY_SUFFIX)) == 0 ||
+            strncmp(name + NAME_DIGITS, CACHE_OBJECT_SUFFIX, strlen(CACHE_OBJECT_SUFFIX)) == 0);
+}
+
+static struct cached_file *list_files(DIR *listing, size_t *count)
+{
+    struct cached_file *files = NULL;
+    size_t capacity = 0;
+    *count = 0;
+    for (struct dirent *entry; (entry = readdir(listing));) {
+        struct stat status;
+        if (!is_cache_file(entry->d_name) || fstatat(dirfd(listing), entry->d_name, &status, 0))
+            continue;
+        if (*count == capacity) {
+            capacity = 2 * capacity + 256;
+            struct cached_file *grown = reallocarray(files, capacity, sizeof *files);
+            if (!grown)
+                break;
+            files = grown;
+        }
+        struct cached_file *file = &files[(*count)++];
+        memcpy(file->name, entry->d_name, strlen(entry->d_name) + 1);
+        file->used = status.st_mtim;
+        file->blocks = divide_up((uint64_t)status.st_size, BLOCK_BYTES);
+    }
+    return files;
+}
+
+static int compare_newest_first(const void *left, const void *right)
+{
+    struct timespec a = ((const struct cached_file *)left)->used;
+    struct timespec b = ((const struct cached_file *)right)->used;
+    if (a.tv_sec != b.tv_sec)
+        return a.tv_sec < b.tv_sec ? 1 : -1;
+    return (a.tv_nsec < b.tv_nsec) - (a.tv_nsec > b.tv_nsec);
+}
+
+/* Keeps the most recently used files that fit in three quarters of the limit, and returns their
+ * size. */
+static uint64_t evict(void)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return 0;
+    size_t count;
+    struct cached_file *files = list_files(listing, &count);
+    if (files)
+        qsort(files, count, sizeof *files, compare_newest_first);
+    uint64_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (kept + files[i].blocks <= limit_blocks / 4 * 3)
+            kept += files[i].blocks;
+        else
+            unlinkat(dirfd(listing), files[i].name, 0);
+    }
+    free(files);
+    closedir(listing);
+    return kept;
+}
+
+static void append_zeros(int descriptor, uint64_t count)
+{
+    static const char zeros[4096];
+    for (uint64_t done = 0; done < count; done += sizeof zeros)
+        write_all(descriptor, zeros, min_u64(count - done, sizeof zeros));
+}
+
+/* The file `usage` has a byte for each block in the cache, so that a write costs an append and not
+ * a walk of the folder. */
+static void count_usage(size_t bytes)
+{
+    char path[PATH_MAX + 16];
+    snprintf(path, sizeof path, "%s/usage", folder);
+    int usage = open(path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (usage < 0)
+        return;
+    bool is_new = lseek(usage, 0, SEEK_END) == 0;
+    append_zeros(usage, divide_up(bytes, BLOCK_BYTES));
+    if ((is_new || (uint64_t)lseek(usage, 0, SEEK_END) > limit_blocks) && ftruncate(usage, 0) == 0)
+        append_zeros(usage, evict());
+    close(usage);
+}
+
+bool cache_write(const char *path, const void *data, size_t size)
+{
+    char temporary[PATH_MAX];
+    if (snprintf(temporary, sizeof temporary, "%s.XXXXXX", path) >= PATH_MAX ||
+        !make_directories(folder))
+        return false;
+    int descriptor = mkostemp(temporary, O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    bool written = write_all(descriptor, data, size);
+    written = close(descriptor) == 0 && written && rename(temporary, path) == 0;
+    if (written)
+        count_usage(size);
+    else
+        unlink(temporary);
+    return written;
+}

@@ -1,0 +1,17 @@
+/* Loads the shared objects that clscope-cc makes. */
+#pragma once
+
+#include "runtime/build/executable.h"
+#include "runtime/compiler/bundle.h"
+
+struct loaded_object {
+    struct loaded_code code;
+    void *library;
+    size_t kernel_count;
+    struct kernel_code kernels[];
+};
+
+/* `bytes` must outlast the result. On failure it returns NULL and sets `error` to a text that is
+ * good until the thread's next call. */
+struct loaded_object *object_load(struct record bytes, const char **error);
+void object_unload(struct loaded_object *object);

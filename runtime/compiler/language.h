@@ -1,0 +1,29 @@
+/* The OpenCL C that clscope-cc takes, for clang's options and for the device's queries. */
+#pragma once
+
+// clang-format off
+#define LANGUAGE_VERSIONS(VERSION) VERSION(1, 0) VERSION(1, 1) VERSION(1, 2) VERSION(3, 0)
+
+#define LANGUAGE_EXTENSIONS(EXTENSION) \
+    EXTENSION(cl_khr_byte_addressable_store) \
+    EXTENSION(cl_khr_fp64) \
+    EXTENSION(cl_khr_global_int32_base_atomics) \
+    EXTENSION(cl_khr_global_int32_extended_atomics) \
+    EXTENSION(cl_khr_local_int32_base_atomics) \
+    EXTENSION(cl_khr_local_int32_extended_atomics) \
+    EXTENSION(cl_khr_int64_base_atomics) \
+    EXTENSION(cl_khr_int64_extended_atomics) \
+    EXTENSION(cl_khr_3d_image_writes)
+
+/* The optional features of OpenCL C 3.0. */
+#define LANGUAGE_FEATURES(FEATURE) \
+    FEATURE(__opencl_c_fp64) \
+    FEATURE(__opencl_c_int64) \
+    FEATURE(__opencl_c_images) \
+    FEATURE(__opencl_c_3d_image_writes) \
+    FEATURE(__opencl_c_read_write_images) \
+    FEATURE(__opencl_c_atomic_order_acq_rel) \
+    FEATURE(__opencl_c_atomic_order_seq_cst) \
+    FEATURE(__opencl_c_atomic_scope_device) \
+    FEATURE(__opencl_c_atomic_scope_all_devices)
+// clang-format on

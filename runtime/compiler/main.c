@@ -1,0 +1,128 @@
+/* clscope-cc compiles OpenCL C to a shared object, for the runtime or by hand. */
+#include "runtime/compiler/pipeline.h"
+#include "support/files.h"
+#include "support/message.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Static, so that what LLVM holds at the exit does not count as leaked. */
+static struct pipeline pipeline;
+
+static struct {
+    char *output;
+    char *options;
+    char *target;
+    char *dump_folder;
+    gboolean scalar;
+} command;
+
+/* The runtime closes our stdin when its program ends, however that happens. */
+static void *end_with_runtime(void *unused)
+{
+    (void)unused;
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLRDHUP};
+    while (poll(&input, 1, -1) < 0)
+        continue;
+    kill(-getpid(), SIGKILL);
+    _exit(EXIT_FAILURE);
+}
+
+static int serve(void)
+{
+    /* A crash is reported in the log, and should leave nothing in the user's folder. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    pipeline_start(&pipeline, NULL);
+    g_thread_unref(g_thread_new("lifeline", end_with_runtime, NULL));
+
+    struct bundle request, reply = {0};
+    bool served = bundle_read(STDIN_FILENO, &request);
+    if (served) {
+        pipeline_run(&pipeline, &request, &reply);
+        served = bundle_seal(&reply) && write_all(STDOUT_FILENO, reply.data, reply.size);
+    }
+    pipeline_stop(&pipeline);
+    bundle_free(&request);
+    bundle_free(&reply);
+    return served ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static bool make_request(struct bundle *request, const char *path)
+{
+    enum instruction_set target = instruction_set_of_host();
+    if (command.target && !instruction_set_parse("--target", command.target, &target))
+        return false;
+    char *source = read_file(path, NULL);
+    if (!source) {
+        message("cannot read %s: %s", path, strerror(errno));
+        return false;
+    }
+    bundle_add_number(request, RECORD_STEP, BUILD_WHOLE);
+    bundle_add_number(request, RECORD_TARGET, target);
+    bundle_add_number(request, RECORD_PROCESSOR, !command.target);
+    bundle_add_number(request, RECORD_VECTORISE, !command.scalar);
+    bundle_add_text(request, RECORD_OPTIONS, command.options ? command.options : "");
+    bundle_add_text(request, RECORD_SOURCE, source);
+    free(source);
+    return bundle_seal(request);
+}
+
+static bool write_output(const struct bundle *reply)
+{
+    struct record code = bundle_find(reply, RECORD_CODE);
+    g_autoptr(GError) error = NULL;
+    if (!command.output ||
+        g_file_set_contents(command.output, code.data, (gssize)code.size, &error))
+        return true;
+    message("%s", error->message);
+    return false;
+}
+
+static int compile_file(const char *path)
+{
+    if (command.dump_folder && !make_directories(command.dump_folder)) {
+        message("cannot make %s: %s", command.dump_folder, strerror(errno));
+        return EXIT_FAILURE;
+    }
+    struct bundle request = {0}, reply = {0};
+    pipeline_start(&pipeline, command.dump_folder);
+    bool built = make_request(&request, path) &&
+                 pipeline_run(&pipeline, &request, &reply) == OUTCOME_BUILT &&
+                 bundle_seal(&reply) && write_output(&reply);
+    pipeline_stop(&pipeline);
+    bundle_free(&request);
+    bundle_free(&reply);
+    return built ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 2 && g_str_equal(argv[1], "--serve"))
+        return serve();
+
+    setlocale(LC_CTYPE, "");
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &command.output, "Write the shared object here",
+         "FILE"},
+        {"options", 0, 0, G_OPTION_ARG_FILENAME, &command.options, "As for clBuildProgram", "TEXT"},
+        {"target", 0, 0, G_OPTION_ARG_FILENAME, &command.target, "As CLSCOPE_TARGET", "NAME"},
+        {"scalar", 0, 0, G_OPTION_ARG_NONE, &command.scalar, "Do not vectorise", NULL},
+        {"dump", 0, 0, G_OPTION_ARG_FILENAME, &command.dump_folder,
+         "Write and verify the IR after each step", "DIR"},
+        {0},
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new("FILE.cl");
+    g_option_context_set_summary(context, "Compiles OpenCL C as the clscope CPU runtime does.");
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_autoptr(GError) error = NULL;
+    if (g_option_context_parse(context, &argc, &argv, &error) && argc == 2)
+        return compile_file(argv[1]);
+    message("%s; see clscope-cc --help", error ? error->message : "name one file of OpenCL C");
+    return 2;
+}

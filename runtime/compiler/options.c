@@ -1,0 +1,164 @@
+#include "runtime/compiler/options.h"
+
+#include "runtime/compiler/compilation.h"
+
+#include <string.h>
+
+enum { COMPILES = 1, LINKS = 2, FOR_CLANG = 4 };
+
+static const struct flag {
+    const char *name;
+    unsigned uses;
+} flags[] = {
+    {"-cl-single-precision-constant", COMPILES | FOR_CLANG},
+    {"-cl-fp32-correctly-rounded-divide-sqrt", COMPILES | FOR_CLANG},
+    {"-cl-mad-enable", COMPILES | FOR_CLANG},
+    {"-cl-uniform-work-group-size", COMPILES | FOR_CLANG},
+    {"-cl-no-signed-zeros", COMPILES | LINKS | FOR_CLANG},
+    {"-cl-unsafe-math-optimizations", COMPILES | LINKS | FOR_CLANG},
+    {"-cl-finite-math-only", COMPILES | LINKS | FOR_CLANG},
+    {"-cl-fast-relaxed-math", COMPILES | LINKS | FOR_CLANG},
+    {"-w", COMPILES | FOR_CLANG},
+    {"-Werror", COMPILES | FOR_CLANG},
+    {"-cl-opt-disable", COMPILES},
+    {"-create-library", LINKS},
+    /* These allow something that is of no use here, or ask for what is always done. */
+    {"-enable-link-options", LINKS},
+    {"-cl-denorms-are-zero", COMPILES | LINKS},
+    {"-cl-no-subgroup-ifp", COMPILES | LINKS},
+    {"-cl-strict-aliasing", COMPILES},
+    {"-cl-kernel-arg-info", COMPILES},
+    {"-g", COMPILES},
+};
+
+/* The length of a character constant such as 'x' or '\n' at `text`, or 0. */
+static size_t character_constant_length(const char *text)
+{
+    if (text[0] != '\'' || !text[1])
+        return 0;
+    size_t length = text[1] == '\\' && text[2] ? 4 : 3;
+    return text[length - 1] == '\'' ? length : 0;
+}
+
+/* Moves the word at `*text` to `word`. Quotes keep spaces in it, and a backslash protects a quote
+ * or a space. Nothing else is special as it would be to a shell, and -DLETTER='x' keeps its quotes.
+ */
+static bool take_word(const char **text, GString *word)
+{
+    const char *at = *text;
+    char quote = '\0';
+    while (*at && (quote || !g_ascii_isspace(*at))) {
+        size_t constant = quote || !strchr(word->str, '=') ? 0 : character_constant_length(at);
+        if (constant) {
+            g_string_append_len(word, at, (gssize)constant);
+            at += constant;
+        } else if (*at == '\\' && quote != '\'' && at[1] && strchr("\"' ", at[1])) {
+            g_string_append_c(word, at[1]);
+            at += 2;
+        } else if (*at == quote) {
+            quote = '\0';
+            at++;
+        } else if (!quote && (*at == '"' || *at == '\'') && strchr(at + 1, *at)) {
+            quote = *at++;
+        } else {
+            g_string_append_c(word, *at++);
+        }
+    }
+    *text = at;
+    return !quote || build_error(NULL, "a quote in the options is not closed");
+}
+
+static GPtrArray *split_words(const char *text)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(1, g_free, true);
+    for (;;) {
+        while (g_ascii_isspace(*text))
+            text++;
+        if (!*text)
+            return g_steal_pointer(&words);
+        g_autoptr(GString) word = g_string_new("");
+        if (!take_word(&text, word))
+            return NULL;
+        g_ptr_array_add(words, g_strdup(word->str));
+    }
+}
+
+static bool apply_flag(struct options *options, const char *word, unsigned use)
+{
+    for (size_t i = 0; i < ARRAY_LENGTH(flags); i++) {
+        if (!g_str_equal(word, flags[i].name))
+            continue;
+        if (!(flags[i].uses & use))
+            break;
+        if (flags[i].uses & FOR_CLANG)
+            g_ptr_array_add(options->clang_arguments, g_strdup(word));
+        options->optimise &= !g_str_equal(word, "-cl-opt-disable");
+        options->create_library |= g_str_equal(word, "-create-library");
+        return true;
+    }
+    return build_error(NULL, "'%s' is not an OpenCL %s option", word,
+                       use == LINKS ? "linker" : "compiler");
+}
+
+static bool apply_version(struct options *options, const char *word)
+{
+    /* Whether the device has the version is for the front end to say, as a failed build. */
+    static const char *const known[] = {"CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"};
+    for (size_t i = 0; i < ARRAY_LENGTH(known); i++) {
+        if (g_ascii_strcasecmp(strchr(word, '=') + 1, known[i]) == 0) {
+            options->version = known[i];
+            return true;
+        }
+    }
+    return build_error(NULL, "'%s' names no version of OpenCL C", word);
+}
+
+/* Applies the option at `*words`, and moves past its value if that is the next word. */
+static bool apply_compiler_option(struct options *options, char ***words)
+{
+    const char *word = **words;
+    if (g_str_has_prefix(word, "-cl-std="))
+        return apply_version(options, word);
+    if (word[0] != '-' || !word[1] || !strchr("DUI", word[1]))
+        return apply_flag(options, word, COMPILES);
+
+    const char *value = word[2] ? word + 2 : *++*words;
+    if (!value || !value[0])
+        return build_error(NULL, "'%s' needs a value", word);
+    if (word[1] == 'I')
+        g_ptr_array_add(options->include_folders, g_strdup(value));
+    else
+        g_ptr_array_add(options->clang_arguments, g_strdup_printf("-%c%s", word[1], value));
+    return true;
+}
+
+bool options_parse(struct options *options, const char *text, enum build_step step)
+{
+    *options = (struct options){
+        .clang_arguments = g_ptr_array_new_with_free_func(g_free),
+        .include_folders = g_ptr_array_new_with_free_func(g_free),
+        .version = "CL1.2",
+        .optimise = true,
+    };
+    g_autoptr(GPtrArray) words = split_words(text);
+    if (!words)
+        return false;
+    bool enables_link_options = false;
+    for (char **word = (char **)words->pdata; *word; word++) {
+        enables_link_options |= g_str_equal(*word, "-enable-link-options");
+        if (step == BUILD_LINK ? !apply_flag(options, *word, LINKS)
+                               : !apply_compiler_option(options, &word))
+            return false;
+    }
+    if (enables_link_options && !options->create_library)
+        return build_error(NULL, "'-enable-link-options' needs '-create-library'");
+    /* Programs written for other drivers expect the working directory to be searched. */
+    g_ptr_array_add(options->include_folders, g_strdup("."));
+    return true;
+}
+
+void options_clear(struct options *options)
+{
+    g_ptr_array_unref(options->clang_arguments);
+    g_ptr_array_unref(options->include_folders);
+}

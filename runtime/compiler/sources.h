@@ -1,0 +1,21 @@
+/* The text that goes into a compilation: the source, embedded headers and included files. */
+#pragma once
+
+#include "runtime/compiler/compilation.h"
+#include "runtime/compiler/protocol.h"
+
+struct sources;
+
+struct sources *sources_create(const struct bundle *request, const GPtrArray *include_folders);
+void sources_destroy(struct sources *sources);
+
+/* Adds the arguments by which clang finds them all, and lists the files that it reads. */
+void sources_add_arguments(const struct sources *sources, GPtrArray *arguments);
+
+/* Once clang has run, keeps every text in the module, for reports, and tells the cache through the
+ * reply what the result depends on. */
+bool sources_record(const struct sources *sources, struct compilation *compilation,
+                    struct bundle *reply);
+
+/* Moves the texts that the module keeps to the section .clscope_sources, as NAME\0TEXT\0 pairs. */
+void sources_emit(struct compilation *compilation);

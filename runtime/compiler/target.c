@@ -1,0 +1,94 @@
+#include "runtime/compiler/steps.h"
+#include "runtime/compiler/work_group/ir.h"
+
+#include <llvm-c/Support.h>
+#include <llvm-c/Target.h>
+#include <string.h>
+
+#ifdef __x86_64__
+#define TRIPLE "x86_64-unknown-linux-gnu"
+#define INITIALISE(part) LLVMInitializeX86##part()
+#else
+#define TRIPLE "aarch64-unknown-linux-gnu"
+#define INITIALISE(part) LLVMInitializeAArch64##part()
+#endif
+
+static const char *const baseline_processors[] = {
+    [ISA_SSE4] = "x86-64-v2",
+    [ISA_AVX2] = "x86-64-v3",
+    [ISA_AVX512] = "x86-64-v4",
+    [ISA_NEON] = "generic",
+};
+
+static void log_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *user)
+{
+    struct compilation *compilation = user;
+    if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError)
+        return;
+    char *text = LLVMGetDiagInfoDescription(diagnostic);
+    build_error(NULL, "%s", text);
+    LLVMDisposeMessage(text);
+    compilation->failed = true;
+}
+
+static void initialise_llvm(void)
+{
+    INITIALISE(TargetInfo);
+    INITIALISE(Target);
+    INITIALISE(TargetMC);
+    INITIALISE(AsmPrinter);
+    /* libdw finds a compilation unit only through .debug_aranges. */
+    static const char *const options[] = {"clscope-cc", "-generate-arange-section"};
+    LLVMParseCommandLineOptions(ARRAY_LENGTH(options), options, NULL);
+}
+
+bool target_create(struct compilation *compilation, bool whole_processor)
+{
+    initialise_llvm();
+    compilation->context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(compilation->context, log_diagnostic, compilation);
+    compilation->vector_bytes = instruction_set_vector_bytes(compilation->instruction_set);
+
+    LLVMTargetRef target;
+    if (LLVMGetTargetFromTriple(TRIPLE, &target, NULL))
+        return build_error(NULL, "this LLVM cannot generate code for " TRIPLE);
+    const char *processor = baseline_processors[compilation->instruction_set];
+    char *host = LLVMGetHostCPUName();
+    char *features = LLVMGetHostCPUFeatures();
+    if (whole_processor && !g_str_equal(host, "generic"))
+        processor = host;
+    compilation->machine =
+        LLVMCreateTargetMachine(target, TRIPLE, processor, whole_processor ? features : "",
+                                LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelDefault);
+    LLVMDisposeMessage(host);
+    LLVMDisposeMessage(features);
+    return true;
+}
+
+static void set_attribute(LLVMValueRef function, const char *name, const char *value)
+{
+    LLVMContextRef context = LLVMGetModuleContext(LLVMGetGlobalParent(function));
+    LLVMAddAttributeAtIndex(
+        function, LLVMAttributeFunctionIndex,
+        LLVMCreateStringAttribute(context, name, strlen(name), value, strlen(value)));
+}
+
+void target_function(struct compilation *compilation, LLVMValueRef function)
+{
+    /* Without these attributes, a function takes the target machine's. */
+    static const char *const inherited[] = {"target-cpu", "target-features", "tune-cpu"};
+    for (size_t i = 0; i < ARRAY_LENGTH(inherited); i++)
+        LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, inherited[i],
+                                         strlen(inherited[i]));
+    char bits[16];
+    g_snprintf(bits, sizeof bits, "%u", 8 * compilation->vector_bytes);
+    set_attribute(function, "prefer-vector-width", bits);
+    set_attribute(function, "min-legal-vector-width", bits);
+}
+
+void target_functions(struct compilation *compilation)
+{
+    FOR_EACH_FUNCTION (function, compilation->module)
+        if (!LLVMIsDeclaration(function))
+            target_function(compilation, function);
+}

@@ -1,6 +1,3 @@
-if(NOT TARGET runtime_build)
-    return()
-endif()
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(clscope_cpu SHARED ${sources})
 target_link_libraries(clscope_cpu PRIVATE runtime_devices runtime_build tracepoints support m)

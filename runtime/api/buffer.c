@@ -3,8 +3,6 @@
 #include "runtime/api/svm.h"
 #include "runtime/api/transfer.h"
 
-#include <string.h>
-
 cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties *properties,
                                     cl_mem_flags flags, size_t size, void *host_ptr,
                                     cl_int *errcode_ret)
@@ -20,8 +18,11 @@ cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties 
     if (!buffer)
         return NULL;
     buffer->has_properties = properties;
-    if (flags & CL_MEM_COPY_HOST_PTR)
-        memcpy(buffer->data, host_ptr, size);
+    if (flags & CL_MEM_COPY_HOST_PTR) {
+        struct transfer contents = {
+            place_in_buffer(buffer, 0), place_in_host(host_ptr), {size, 1, 1}, 0};
+        transfer_run(&contents, context);
+    }
     return buffer;
 }
 

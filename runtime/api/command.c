@@ -358,6 +358,8 @@ cl_int command_enqueue(struct command *command, const struct request *request)
 
 cl_int command_enqueue_empty(const struct request *request, void *handle)
 {
+    if (request_needs_no_command(request) && !request->queue->first)
+        return CL_SUCCESS;
     struct command *command = command_create(request, 1, 0);
     if (!command)
         return CL_OUT_OF_HOST_MEMORY;

@@ -22,6 +22,13 @@ struct request {
 /* Checks the queue and the wait list. */
 cl_int request_check(const struct request *request);
 
+/* Whether work that finds the queue idle may just be done, as nothing else could observe it. */
+static inline bool request_needs_no_command(const struct request *request)
+{
+    return !request->event && request->wait_count == 0 && !runtime_tracer &&
+           request->queue->failure == CL_SUCCESS;
+}
+
 struct command {
     struct _cl_event event;
 

@@ -1,6 +1,7 @@
 #include "runtime/api/context.h"
 
 #include "runtime/api/query.h"
+#include "runtime/api/storage.h"
 #include "runtime/api/svm.h"
 
 #include <stdlib.h>
@@ -10,6 +11,7 @@ static void context_destroy(struct object *object)
 {
     cl_context context = (cl_context)object;
     svm_free_all(context);
+    storage_release_spares();
     for (struct destructor destructor; destructor_pop(&context->destructors, &destructor);)
         destructor.of_context(context, destructor.user_data);
     pthread_mutex_destroy(&context->lock);

@@ -118,7 +118,7 @@ static cl_mem create_memory(cl_context context, cl_mem_flags flags,
                        : memory_create(context, flags, size, host_ptr, errcode_ret);
     if (image && !description->buffer && (flags & CL_MEM_COPY_HOST_PTR)) {
         image_place_in_host(type, extent, image->data, 0, 0, &contents.destination);
-        transfer_run(&contents);
+        transfer_run(&contents, context);
     }
     return image;
 }

@@ -44,3 +44,15 @@ static inline cl_int queue_take_failure(cl_command_queue queue)
         return CL_SUCCESS;
     return atomic_exchange(&queue->failure, CL_SUCCESS);
 }
+
+/* Returns false, with the queue unlocked, if it has unfinished commands. */
+static inline bool queue_lock_if_idle(cl_command_queue queue)
+{
+    if (queue->first)
+        return false;
+    pthread_mutex_lock(&queue->lock);
+    if (!queue->first)
+        return true;
+    pthread_mutex_unlock(&queue->lock);
+    return false;
+}

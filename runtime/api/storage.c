@@ -1,10 +1,11 @@
 #include "runtime/api/storage.h"
 
-#include "runtime/compiler/kernel_abi.h"
+#include "runtime/devices/driver.h"
 #include "support/macros.h"
 
-#include <stdatomic.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum {
@@ -13,11 +14,80 @@ enum {
      * walks through several in step, so each begins a different distance into its mapping. */
     STAGGER_STEP = 4096 + 5 * KERNEL_ALIGNMENT,
     STAGGER_COUNT = 16,
+    MAPPING_STEP = 256 * 1024,
+
+    MAX_SPARE_MAPPINGS = 16,
+    MAX_SPARE_BYTES = 256 << 20,
+    SPARE_SHARE_OF_MEMORY = 32,
 };
+
+struct mapping {
+    char *start;
+    size_t bytes;
+};
+
+/* Array libraries make and release a buffer for each temporary, and the system's clearing of new
+ * pages can cost more than the kernel that fills them. So the latest few mappings are kept. */
+static struct {
+    /* Never waited for: doing without a spare is always right, also in the child of a fork. */
+    pthread_mutex_t lock;
+    struct mapping items[MAX_SPARE_MAPPINGS]; /* oldest first */
+    size_t count, bytes;
+} spares = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static struct mapping spares_remove(size_t index)
+{
+    struct mapping mapping = spares.items[index];
+    spares.bytes -= mapping.bytes;
+    memmove(&spares.items[index], &spares.items[index + 1],
+            (--spares.count - index) * sizeof mapping);
+    return mapping;
+}
+
+static void spares_trim(size_t most_count, size_t most_bytes)
+{
+    while (spares.count > most_count || spares.bytes > most_bytes) {
+        struct mapping oldest = spares_remove(0);
+        munmap(oldest.start, oldest.bytes);
+    }
+}
+
+static char *spares_take(size_t bytes)
+{
+    if (pthread_mutex_trylock(&spares.lock) != 0)
+        return NULL;
+    char *start = NULL;
+    for (size_t i = spares.count; !start && i-- > 0;)
+        if (spares.items[i].bytes == bytes)
+            start = spares_remove(i).start;
+    pthread_mutex_unlock(&spares.lock);
+    return start;
+}
+
+static bool spares_keep(struct mapping mapping)
+{
+    size_t most =
+        min_u64(MAX_SPARE_BYTES, processor_describe()->memory_bytes / SPARE_SHARE_OF_MEMORY);
+    if (mapping.bytes > most || pthread_mutex_trylock(&spares.lock) != 0)
+        return false;
+    spares_trim(MAX_SPARE_MAPPINGS - 1, most - mapping.bytes);
+    spares.items[spares.count++] = mapping;
+    spares.bytes += mapping.bytes;
+    pthread_mutex_unlock(&spares.lock);
+    return true;
+}
+
+void storage_release_spares(void)
+{
+    if (pthread_mutex_trylock(&spares.lock) != 0)
+        return;
+    spares_trim(0, 0);
+    pthread_mutex_unlock(&spares.lock);
+}
 
 static size_t mapping_bytes(size_t size)
 {
-    return round_up(size + STAGGER_STEP * STAGGER_COUNT, 1 << 16);
+    return round_up(size + STAGGER_STEP * STAGGER_COUNT, MAPPING_STEP);
 }
 
 static char *map_huge_pages(size_t bytes)
@@ -39,14 +109,22 @@ void *storage_allocate(size_t size)
     static atomic_uint count;
     if (size < HUGE_PAGE)
         return aligned_alloc(KERNEL_ALIGNMENT, round_up(size, KERNEL_ALIGNMENT));
-    char *mapping = map_huge_pages(mapping_bytes(size));
-    return mapping ? mapping + count++ % STAGGER_COUNT * STAGGER_STEP : NULL;
+    size_t bytes = mapping_bytes(size);
+    char *start = spares_take(bytes);
+    if (!start && !(start = map_huge_pages(bytes))) {
+        storage_release_spares();
+        start = map_huge_pages(bytes);
+    }
+    return start ? start + count++ % STAGGER_COUNT * STAGGER_STEP : NULL;
 }
 
 void storage_free(void *data, size_t size)
 {
-    if (size < HUGE_PAGE)
+    if (size < HUGE_PAGE) {
         free(data);
-    else
-        munmap((char *)data - (uintptr_t)data % HUGE_PAGE, mapping_bytes(size));
+        return;
+    }
+    struct mapping mapping = {(char *)data - (uintptr_t)data % HUGE_PAGE, mapping_bytes(size)};
+    if (!spares_keep(mapping))
+        munmap(mapping.start, mapping.bytes);
 }

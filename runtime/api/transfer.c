@@ -5,7 +5,10 @@
 enum {
     /* A multiple of every pattern's size, so that each part of a fill begins with a whole one. */
     PART_BYTES = 128 * 1024,
-    FILL_BLOCK_BYTES = 2 * MAX_PATTERN_BYTES,
+    /* The most that a call moves with its queue locked. */
+    DIRECT_BYTES = 64 * 1024,
+    LEAST_SHARED_BYTES = 1 << 20, /* of the contents that a new object is given */
+    LEAST_CACHE_BYTES = 4 << 20,  /* for a system that does not tell */
 };
 
 struct transfer_payload {
@@ -21,6 +24,8 @@ static size_t transfer_bytes(const struct transfer *transfer)
 /* Rows are numbered through all the slices. */
 static char *row_start(const struct place *place, const size_t extent[3], size_t row)
 {
+    if (row == 0) /* the only row of most transfers, which need not pay for a division */
+        return place->start;
     return place->start + row / extent[1] * place->slice_pitch + row % extent[1] * place->row_pitch;
 }
 
@@ -47,57 +52,45 @@ static bool transfer_overlaps(const struct transfer *transfer)
     return false;
 }
 
-static void fill_bytes(char *destination, size_t size, const char *pattern, size_t pattern_bytes)
+static void run_span(const struct transfer *transfer, size_t row, size_t offset, size_t size,
+                     bool streams)
 {
-    if (memcmp(pattern, pattern + 1, pattern_bytes - 1) == 0) {
-        memset(destination, pattern[0], size);
-        return;
-    }
-    char block[FILL_BLOCK_BYTES];
-    memcpy(block, pattern, pattern_bytes);
-    for (size_t filled = pattern_bytes; filled < sizeof block; filled *= 2)
-        memcpy(block + filled, block, filled);
-    for (; size >= sizeof block; destination += sizeof block, size -= sizeof block)
-        memcpy(destination, block, sizeof block);
-    memcpy(destination, block, size);
-}
-
-static void run_span(const struct transfer *transfer, char *to, const char *from, size_t offset,
-                     size_t size)
-{
+    char *to = row_start(&transfer->destination, transfer->extent, row) + offset;
+    const char *from = row_start(&transfer->source, transfer->extent, row);
     if (transfer->pattern_bytes)
-        fill_bytes(to + offset, size, transfer->source.start, transfer->pattern_bytes);
-    else if (to != from) /* a CL_MEM_USE_HOST_PTR buffer may be read into its own memory */
-        memmove(to + offset, from + offset, size);
+        bytes_fill(to, size, from, transfer->pattern_bytes, streams);
+    else
+        bytes_copy(to, from + offset, size, streams);
 }
 
 /* Runs the bytes from `begin` to `end`, counted as if the box had no gaps. */
-static void run_range(const struct transfer *transfer, size_t begin, size_t end)
+static void run_range(const struct transfer *transfer, size_t begin, size_t end, bool streams)
 {
-    const size_t *extent = transfer->extent;
-    if (end <= extent[0]) {
-        run_span(transfer, transfer->destination.start, transfer->source.start, begin, end - begin);
-        return;
-    }
-    for (size_t row = begin / extent[0], offset = begin % extent[0]; begin < end; row++) {
-        size_t size = min_u64(extent[0] - offset, end - begin);
-        run_span(transfer, row_start(&transfer->destination, extent, row),
-                 row_start(&transfer->source, extent, row), offset, size);
+    size_t row_bytes = transfer->extent[0];
+    size_t row = begin < row_bytes ? 0 : begin / row_bytes;
+    for (size_t offset = begin - row * row_bytes; begin < end; row++, offset = 0) {
+        size_t size = min_u64(row_bytes - offset, end - begin);
+        run_span(transfer, row, offset, size, streams);
         begin += size;
-        offset = 0;
     }
 }
 
-void transfer_run(const struct transfer *transfer)
+static void run_parts(const struct transfer *transfer, uint64_t first_part, uint64_t parts)
 {
-    run_range(transfer, 0, transfer_bytes(transfer));
+    size_t bytes = transfer_bytes(transfer);
+    size_t touched = transfer->pattern_bytes ? bytes : 2 * bytes;
+    bool streams = touched > max_u64(processor_describe()->cache_bytes, LEAST_CACHE_BYTES);
+    run_range(transfer, first_part * PART_BYTES, min_u64((first_part + parts) * PART_BYTES, bytes),
+              streams);
 }
 
-static void run_parts(struct job *job, uint64_t first_part, uint64_t parts)
+static void job_set_transfer(struct job *job, size_t bytes,
+                             void (*run)(struct job *job, uint64_t first_part, uint64_t parts))
 {
-    const struct transfer_payload *payload = CONTAINER_OF(job, struct command, job)->payload;
-    run_range(&payload->transfer, first_part * PART_BYTES,
-              min_u64((first_part + parts) * PART_BYTES, job->memory.bytes));
+    job->kind = JOB_MEMORY;
+    job->memory.run = run;
+    job->memory.parts = divide_up(bytes, PART_BYTES);
+    job->memory.bytes = bytes;
 }
 
 /* Makes one long row of rows, and then of slices, that have no gaps between them. */
@@ -116,11 +109,63 @@ static void join_rows(struct transfer *transfer)
     }
 }
 
+struct lone_transfer {
+    struct job job;
+    struct transfer transfer;
+    const struct driver *driver;
+    cl_int status;
+    atomic_int busy;
+};
+
+static void run_lone_parts(struct job *job, uint64_t first_part, uint64_t parts)
+{
+    run_parts(&CONTAINER_OF(job, struct lone_transfer, job)->transfer, first_part, parts);
+}
+
+static void lone_transfer_finished(struct job *job, cl_int status)
+{
+    struct lone_transfer *lone = CONTAINER_OF(job, struct lone_transfer, job);
+    const struct driver *driver = lone->driver;
+    lone->status = status;
+    lone->busy = 0; /* after which only its address may be used */
+    driver->wake(&lone->busy);
+}
+
+void transfer_run(const struct transfer *transfer, cl_context context)
+{
+    size_t bytes = transfer_bytes(transfer);
+    if (bytes >= LEAST_SHARED_BYTES) {
+        struct lone_transfer lone = {.job.finished = lone_transfer_finished,
+                                     .transfer = *transfer,
+                                     .driver = context->devices.items[0]->driver,
+                                     .busy = 1};
+        join_rows(&lone.transfer);
+        job_set_transfer(&lone.job, bytes, run_lone_parts);
+        lone.driver->submit(&lone.job, true);
+        lone.driver->wait(&lone.busy, 0);
+        if (lone.status == CL_SUCCESS)
+            return;
+    }
+    run_range(transfer, 0, bytes, false);
+}
+
+static void run_command_parts(struct job *job, uint64_t first_part, uint64_t parts)
+{
+    const struct transfer_payload *payload = CONTAINER_OF(job, struct command, job)->payload;
+    run_parts(&payload->transfer, first_part, parts);
+}
+
 cl_int transfer_enqueue(const struct transfer *transfer, const struct request *request)
 {
     size_t bytes = transfer_bytes(transfer);
     if (bytes == 0)
         return command_enqueue_empty(request, NULL);
+    if (bytes <= DIRECT_BYTES && request_needs_no_command(request) &&
+        queue_lock_if_idle(request->queue)) {
+        run_range(transfer, 0, bytes, false);
+        pthread_mutex_unlock(&request->queue->lock);
+        return CL_SUCCESS;
+    }
     struct command *command = command_create(request, 2, sizeof(struct transfer_payload));
     if (!command)
         return CL_OUT_OF_HOST_MEMORY;
@@ -135,10 +180,7 @@ cl_int transfer_enqueue(const struct transfer *transfer, const struct request *r
     command_hold(command, transfer->source.memory);
 
     command->has_job = true;
-    command->job.kind = JOB_MEMORY;
-    command->job.memory.run = run_parts;
-    command->job.memory.parts = divide_up(bytes, PART_BYTES);
-    command->job.memory.bytes = bytes;
+    job_set_transfer(&command->job, bytes, run_command_parts);
     return command_enqueue(command, request);
 }
 

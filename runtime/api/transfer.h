@@ -1,9 +1,8 @@
 /* Copies and fills. Every read, write, copy and fill of a buffer or an image becomes one. */
 #pragma once
 
+#include "runtime/api/bytes.h"
 #include "runtime/api/memory.h"
-
-enum { MAX_PATTERN_BYTES = 128 };
 
 /* Where a box of bytes begins, and how its rows and slices lie. */
 struct place {
@@ -43,8 +42,8 @@ static inline struct transfer transfer_with_host(cl_map_flags host_access, struc
         reads ? host : device, reads ? device : host, {extent[0], extent[1], extent[2]}, 0};
 }
 
-/* Does it at once, on this thread. */
-void transfer_run(const struct transfer *transfer);
+/* Does it now, outside any queue, with the help of the context's first device. */
+void transfer_run(const struct transfer *transfer, cl_context context);
 
 /* Takes a checked request. The pattern is copied. */
 cl_int transfer_enqueue(const struct transfer *transfer, const struct request *request);

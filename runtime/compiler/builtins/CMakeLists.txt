@@ -8,7 +8,7 @@ list(JOIN from_libclc "|" from_libclc)
 add_custom_command(OUTPUT libclc.bc
     COMMAND ${LLVM_TOOLS}/llvm-extract --recursive ${CLSCOPE_LIBCLC} -o libclc.bc
         "--rfunc=^_Z[0-9]+(${from_libclc})(f+|d+|j|m)(P[fdi])?$"
-        --func=_Z5ldexpdi --func=_Z6remquoddPi --func=_Z5rootndi
+        --func=_Z6remquoddPi --func=_Z5rootndi
         --glob=POWLOG_TBL --glob=LOG_F_INV_TBL --glob=TWO_TO_JBY64_EP
     DEPENDS ${CLSCOPE_LIBCLC}
     VERBATIM)

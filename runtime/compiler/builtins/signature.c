@@ -40,14 +40,20 @@ static const char *parse_identifier(struct parser *parser, size_t *length)
     return start;
 }
 
-static bool parse_qualifiers(struct parser *parser)
+static void skip_qualifiers(struct parser *parser)
 {
-    const char *start = parser->next;
-    if (accept(parser, "U3AS"))
-        parse_number(parser);
+    if (accept(parser, "U3AS") && g_ascii_isdigit(*parser->next))
+        parser->next++;
     accept(parser, "V");
     accept(parser, "K");
-    return parser->next != start;
+}
+
+static bool remember(struct parser *parser, const struct parameter *type)
+{
+    if (parser->seen_count == ARRAY_LENGTH(parser->seen))
+        return false;
+    parser->seen[parser->seen_count++] = *type;
+    return true;
 }
 
 static bool parse_substitution(struct parser *parser, struct parameter *type)
@@ -73,13 +79,15 @@ static bool parse_type(struct parser *parser, struct parameter *type)
         return true;
     }
     if (accept(parser, "P")) {
-        parsed = parse_type(parser, type);
+        /* What it points to counts as qualified even if it is private, which has no letters. */
+        skip_qualifiers(parser);
+        parsed = parse_type(parser, type) && remember(parser, type);
         type->pointer = true;
     } else if (accept(parser, "Dv")) {
         size_t lanes = parse_number(parser);
         parsed = lanes <= MAX_LANES && accept(parser, "_") && parse_type(parser, type);
         type->lanes = (unsigned)lanes;
-    } else if (parse_qualifiers(parser) || accept(parser, "U7_Atomic")) {
+    } else if (accept(parser, "U7_Atomic")) {
         parsed = parse_type(parser, type);
     } else {
         size_t length;
@@ -87,10 +95,7 @@ static bool parse_type(struct parser *parser, struct parameter *type)
         *type = (struct parameter){.element = ELEMENT_NAMED, .lanes = 1, .type_name = name};
         parsed = name != NULL;
     }
-    if (!parsed || parser->seen_count == ARRAY_LENGTH(parser->seen))
-        return false;
-    parser->seen[parser->seen_count++] = *type;
-    return true;
+    return parsed && remember(parser, type);
 }
 
 bool signature_parse(const char *mangled, struct signature *signature)

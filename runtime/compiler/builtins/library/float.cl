@@ -1,9 +1,13 @@
-/* The functions that only floats have, or that floats can compute exactly in doubles. */
+/* The functions that only floats have, or that they compute in a way of their own. */
+
+HELPER double power_of_two(int exponent)
+{
+    return AS(double, (long)(exponent + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1));
+}
 
 BUILTIN float ldexp(float x, int exponent)
 {
-    return x *
-           AS(double, (long)(clamp(exponent, -300, 300) + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1));
+    return x * power_of_two(clamp(exponent, -300, 300));
 }
 
 BUILTIN float remquo(float x, float y, int *quotient)
@@ -32,6 +36,16 @@ BUILTIN float pown(float x, int n)
 BUILTIN float rootn(float x, int n)
 {
     return rootn((double)x, n);
+}
+
+/* The polynomial is ln(erfc(x)) / x, up to where erf rounds to 1. */
+BUILTIN float erf(float x)
+{
+    float size = min(fabs(x), 4.0f);
+    float logarithm =
+        size * POLYNOMIAL(size, -0x1.20dd76p0f, -0x1.45f26cp-1f, -0x1.a53082p-4f, 0x1.3d892ep-6f,
+                          -0x1.45feb4p-12f, -0x1.30152p-10f, 0x1.678f72p-12f, -0x1.234a18p-15f);
+    return copysign(2 * half_expm1(logarithm), x);
 }
 
 #define DEFINE_IMPRECISE(prefix)   \

@@ -15,6 +15,24 @@
         SLEEF_NAME(name, bound)(x, y);                                   \
     })
 
+#define CONSTANT(name) BY_TYPE(name##_F, name)
+#define MANTISSA_BITS (BY_TYPE(FLT_MANT_DIG, DBL_MANT_DIG) - 1)
+#define BIAS (BY_TYPE(FLT_MAX_EXP, DBL_MAX_EXP) - 1)
+#define SMALLEST_NORMAL BY_TYPE(FLT_MIN, DBL_MIN)
+/* Adding this to a small number rounds it to an integer, which is left in the sum's low bits. */
+#define ROUNDER BY_TYPE(0x1.8p23f, 0x1.8p52)
+
+/* The coefficients start from the constant term. Each list is a minimax fit, by Remez's algorithm,
+ * for the least relative error of its function over the stated range. */
+#define POLYNOMIAL(x, ...)                                                             \
+    ({                                                                                 \
+        const T coefficients[] = {__VA_ARGS__};                                        \
+        int degree = sizeof coefficients / sizeof(T) - 1;                              \
+        T sum = coefficients[degree];                                                  \
+        _Pragma("unroll") while (degree-- > 0) sum = sum * (x) + coefficients[degree]; \
+        sum;                                                                           \
+    })
+
 #define UNARY(name, expression) \
     BUILTIN T name(T x)         \
     {                           \
@@ -29,11 +47,10 @@
 #define T float
 #define U uint
 #define BY_TYPE(for_float, for_double) for_float
-#include "arithmetic_generic.cl"
-#include "geometric_generic.cl"
-#include "transcendental_generic.cl"
+#include "real_generic.cl"
 
 #include "float.cl"
+#include "float_inverse.cl"
 #undef T
 #undef U
 #undef BY_TYPE
@@ -41,9 +58,7 @@
 #define T double
 #define U ulong
 #define BY_TYPE(for_float, for_double) for_double
-#include "arithmetic_generic.cl"
-#include "geometric_generic.cl"
-#include "transcendental_generic.cl"
+#include "real_generic.cl"
 
 #include "double.cl"
 #undef T

@@ -1,0 +1,10 @@
+/* Each part may use the helpers of those before it. */
+
+// clang-format off
+#include "arithmetic_generic.cl"
+#include "geometric_generic.cl"
+#include "exponential_generic.cl"
+#include "power_generic.cl"
+#include "trigonometric_generic.cl"
+#include "sleef_generic.cl"
+// clang-format on

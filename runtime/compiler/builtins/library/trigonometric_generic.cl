@@ -1,0 +1,127 @@
+/* sin, cos and tan of T. Reducing the argument quickly takes a fused multiply-add. */
+
+#if MODERN_TARGET
+
+/* Up to here, three terms of pi are enough. */
+#define LARGE_ANGLE BY_TYPE(0x1p18f, 0x1p38)
+
+/* Finds the nearest n for x = (n + offset) pi / parts + rest, and returns the rest. The lowest bit
+ * of `parity` is that of n. */
+HELPER T reduce_moderate_angle(T x, T parts, T offset, U *parity)
+{
+    T steps = parts * CONSTANT(M_1_PI);
+    T rounded = offset == 0 ? fma(x, steps, ROUNDER) : fma(x, steps, -offset) + ROUNDER;
+    T count = offset == 0 ? rounded - ROUNDER : rounded - ROUNDER + offset;
+    *parity = AS(U, rounded);
+    x = fma(count, -CONSTANT(M_PI) / parts, x);
+    x = fma(count, BY_TYPE(0x1.777a5cp-24f, -0x1.1a62633145c07p-53) / parts, x);
+    return fma(count, BY_TYPE(0x1.ee59dap-49f, 0x1.f1976b7ed8fbcp-109) / parts, x);
+}
+
+HELPER T flip_sign(T x, U lowest_bit)
+{
+    return AS(T, AS(U, x) ^ lowest_bit << (8 * sizeof(T) - 1));
+}
+
+/* For |x| up to a little over pi / 2. */
+HELPER T reduced_sin(T x)
+{
+    T square = x * x;
+    return x * square *
+               BY_TYPE(POLYNOMIAL(square, -0x1.55554ap-3f, 0x1.110e86p-7f, -0x1.9f6116p-13f,
+                                  0x1.5ce376p-19f),
+                       POLYNOMIAL(square, -0x1.5555555555555p-3, 0x1.11111111110c1p-7,
+                                  -0x1.a01a01a0148a1p-13, 0x1.71de3a528709p-19,
+                                  -0x1.ae6454cafddf6p-26, 0x1.6123cb11fdad6p-33,
+                                  -0x1.ae431777bbc58p-41, 0x1.8828fa396471cp-49)) +
+           x;
+}
+
+/* An odd function's result for x, from that for |x|. */
+HELPER T times_sign(T result, T x)
+{
+    return flip_sign(result, signbit(x));
+}
+
+#if BY_TYPE(1, 0)
+
+/* 1 / pi in pieces of 29 bits, whose products with a float are exact. */
+static constant double inverse_pi_pieces[] = {0x1.45f306dp-2,  0x1.9391054p-31,  0x1.4fe13abp-60,
+                                              0x1.d1f534dp-89, 0x1.b81b6c5p-118, 0x1.5993c4p-149,
+                                              0x1.c820ff2p-176};
+
+HELPER float reduce_large_angle(float x, float parts, float offset, uint *parity)
+{
+    double whole = 0, rest = -offset;
+#pragma nounroll
+    for (uint i = 0; i < sizeof inverse_pi_pieces / sizeof(double); i++) {
+        double term = (double)x * parts * inverse_pi_pieces[i];
+        term -= 2 * __builtin_elementwise_rint(term / 2);
+        double carry = __builtin_elementwise_rint(rest + term);
+        rest = rest - carry + term;
+        whole += carry;
+    }
+    *parity = AS(uint, (float)whole + ROUNDER);
+    return rest * (M_PI / parts);
+}
+
+HELPER float reduce_angle(float x, float parts, float offset, uint *parity)
+{
+    float rest = reduce_moderate_angle(x, parts, offset, parity);
+    return RARELY(x > LARGE_ANGLE) ? reduce_large_angle(x, parts, offset, parity) : rest;
+}
+
+BUILTIN float tan(float x)
+{
+    uint parity;
+    float rest = reduce_angle(fabs(x), 2, 0, &parity), square = rest * rest;
+    float tangent = rest * square *
+                        POLYNOMIAL(square, 0x1.5554b8p-2f, 0x1.1135ap-3f, 0x1.b485b2p-5f,
+                                   0x1.97903p-6f, 0x1.3b63f6p-9f, 0x1.4159dp-7f) +
+                    rest;
+    float cotangent = -1 / tangent;
+    return times_sign(parity & 1 ? cotangent : tangent, x);
+}
+
+#define UNLESS_LARGE(name, x, result) (result)
+
+#else
+
+#define reduce_angle reduce_moderate_angle
+#define UNLESS_LARGE(name, x, result) \
+    (RARELY(fabs(x) > LARGE_ANGLE) ? SLEEF(name, 35, x) : (result))
+UNARY(tan, SLEEF(tan, 35, x))
+
+#endif
+
+BUILTIN T sin(T x)
+{
+    U parity;
+    T rest = reduce_angle(fabs(x), (T)1, (T)0, &parity);
+    T result = times_sign(flip_sign(reduced_sin(rest), parity), x);
+    return UNLESS_LARGE(sin, x, result);
+}
+
+BUILTIN T cos(T x)
+{
+    U parity;
+    T rest = reduce_angle(fabs(x), (T)1, (T)-0.5f, &parity);
+    T result = flip_sign(reduced_sin(rest), parity);
+    return UNLESS_LARGE(cos, x, result);
+}
+
+#undef UNLESS_LARGE
+
+#else
+
+UNARY(cos, SLEEF(cos, 35, x))
+UNARY(sin, SLEEF(sin, 35, x))
+UNARY(tan, SLEEF(tan, 35, x))
+
+#endif
+
+BUILTIN T sincos(T x, T *cosine)
+{
+    *cosine = cos(x);
+    return sin(x);
+}

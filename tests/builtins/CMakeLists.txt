@@ -1,0 +1,1 @@
+clscope_unit_test(print runtime_build)

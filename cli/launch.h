@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#define LTTNG_DIRECTORY_NAME "lttng"
+
 struct launch {
     char **command;        /* NULL-terminated */
     const char *directory; /* for the recording; made if it is missing */

@@ -1,2 +1,6 @@
-add_library(tracepoints STATIC clock.c entry_points.c schema.c timebase.c)
+pkg_check_modules(XXHASH REQUIRED libxxhash)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(tracepoints STATIC ${sources})
+target_include_directories(tracepoints SYSTEM PUBLIC ${XXHASH_INCLUDE_DIRS})
 target_link_libraries(tracepoints PUBLIC support)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "support/macros.h"
+#include "tracepoints/injected.h"
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -22,7 +23,7 @@ static inline uint64_t clock_monotonic_ns(void)
 
 /* For clock_ticks alone. */
 enum clock_source { CLOCK_SOURCE_UNKNOWN, CLOCK_SOURCE_COUNTER, CLOCK_SOURCE_MONOTONIC };
-extern __attribute__((visibility("hidden"))) _Atomic enum clock_source clock_source;
+LIBRARY_WIDE _Atomic enum clock_source clock_source;
 uint64_t clock_ticks_slowly(void);
 
 static inline uint64_t clock_counter(void)

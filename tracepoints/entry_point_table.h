@@ -17,6 +17,9 @@
  *   LIST, CREATED_LIST, RELEASED_LIST    of `count`, `*count_ret` and `pointer_count` handles */
 #pragma once
 
+/* Newer headers hide this provisional extension's handle. */
+typedef struct _cl_command_buffer_khr *cl_command_buffer_khr; // NOLINT(*-reserved-identifier)
+
 // clang-format off
 #define ENTRY_POINTS(CORE, EXTENSION) \
     PLATFORM_ENTRY_POINTS(CORE) \
@@ -311,8 +314,15 @@
 #define DRIVER_EXTENSION_ENTRY_POINTS(ROW) \
     ROW(clCreateCommandQueueWithPropertiesKHR, cl_command_queue, CREATED, CONTEXT_IN, DEVICE_IN, \
         (const cl_properties *, properties, QUEUE_PROPERTIES), ERROR_OUT) \
+    ROW(clCreateCommandBufferKHR, cl_command_buffer_khr, CREATED, (cl_uint, count, NUMBER), \
+        (const cl_command_queue *, queues, LIST), (const cl_properties *, properties, UNSEEN), \
+        ERROR_OUT) \
+    ROW(clRetainCommandBufferKHR, cl_int, STATUS, \
+        (cl_command_buffer_khr, command_buffer, RETAINED)) \
+    ROW(clReleaseCommandBufferKHR, cl_int, STATUS, \
+        (cl_command_buffer_khr, command_buffer, RELEASED)) \
     ROW(clEnqueueCommandBufferKHR, cl_int, STATUS, (cl_uint, queue_count, NUMBER), \
-        (cl_command_queue *, queues, UNSEEN), (void *, command_buffer, POINTER), WAITS_AND_EVENT) \
+        (cl_command_queue *, queues, UNSEEN), (cl_command_buffer_khr, command_buffer, HANDLE), WAITS_AND_EVENT) \
     ROW(clEnqueueAcquireExternalMemObjectsKHR, cl_int, STATUS, QUEUE_IN, \
         (cl_uint, object_count, NUMBER), (const cl_mem *, objects, UNSEEN), WAITS_AND_EVENT) \
     ROW(clEnqueueReleaseExternalMemObjectsKHR, cl_int, STATUS, QUEUE_IN, \

@@ -9,7 +9,8 @@
 #define OBJECT_NAME(type) _Generic((type)0, \
     cl_platform_id: "platform", cl_device_id: "device", cl_context: "context", \
     cl_command_queue: "queue", cl_mem: "memory", cl_sampler: "sampler", cl_program: "program", \
-    cl_kernel: "kernel", cl_event: "event", void *: "allocation")
+    cl_kernel: "kernel", cl_event: "event", cl_command_buffer_khr: "command buffer", \
+    void *: "allocation")
 #define POINTED_TO(type) __typeof__((void)0, *(type)0)
 
 #define PLAIN(name, kind) {#name, ARGUMENT_##kind, NULL},
@@ -46,7 +47,6 @@
 #define RETURNS_ADDRESS RETURNS_MAPPED
 // clang-format on
 
-#define UNWRAP(...) __VA_ARGS__
 #define FIRST(first, second) UNWRAP first
 #define SECOND(first, second) UNWRAP second
 #define APPLY(macro, ...) macro(__VA_ARGS__)

@@ -3,6 +3,7 @@
 
 #define COMMA() ,
 #define NOTHING()
+#define UNWRAP(...) __VA_ARGS__
 
 // clang-format off
 #define FOR_EACH(M, S, ...) \

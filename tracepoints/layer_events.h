@@ -72,6 +72,7 @@
 /* The source is empty for a program made from a binary or by linking. */
 #define FIELDS_program(FIELD) \
     FIELD(U32, program) \
+    FIELD(U64, content_hash)    /* of its source, binaries, IL or linked inputs; 0 if unknown */ \
     FIELD(TEXT, source)
 
 #define FIELDS_build(FIELD) \

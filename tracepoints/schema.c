@@ -59,3 +59,21 @@ bool event_is_description(enum event_type type)
         return false;
     }
 }
+
+struct bytes field_bytes(const void *field, enum field_type type)
+{
+#define TYPE_SIZE(type) sizeof(FIELD_TYPE_##type),
+    static const uint32_t sizes[] = {FIELD_TYPES(TYPE_SIZE)};
+    const char *const *text = field;
+    const struct words *words = field;
+    switch (type) {
+    case FIELD_TEXT:
+        return (struct bytes){*text, (uint32_t)strlen(*text)};
+    case FIELD_BYTES:
+        return *(const struct bytes *)field;
+    case FIELD_WORDS:
+        return (struct bytes){words->items, words->count * (uint32_t)sizeof *words->items};
+    default:
+        return (struct bytes){field, sizes[type]};
+    }
+}

@@ -42,3 +42,6 @@ const struct field_schema *event_field_find(enum event_type type, const char *na
 /* Whether the event says what an id stands for, and not that something happened. Such events are
  * written again whenever a reader may have missed them. */
 bool event_is_description(enum event_type type);
+
+/* The memory that holds a field's value: for texts, bytes and words, what the field points to. */
+struct bytes field_bytes(const void *field, enum field_type type);

@@ -13,7 +13,7 @@ struct timebase_segment {
     uint64_t ns_per_tick; /* times 2^32 */
 };
 
-extern __attribute__((visibility("hidden"))) const struct timebase_segment *_Atomic timebase_latest;
+LIBRARY_WIDE const struct timebase_segment *_Atomic timebase_latest;
 uint64_t timebase_ns_slowly(uint64_t ticks);
 
 static inline uint64_t timebase_scale(uint64_t ticks, uint64_t ns_per_tick)

@@ -1,0 +1,16 @@
+/* Records clBuildProgram, clCompileProgram and clLinkProgram, which end either when they return or
+ * when the driver calls back. */
+#pragma once
+
+#include "layer/call.h"
+
+struct build;
+
+/* If there is a callback, it and its data are replaced by the layer's. Gives NULL without memory.
+ */
+struct build *build_begin(const struct call *call, bool links, program_callback **notify,
+                          void **user_data);
+
+/* `program` may be NULL after a link. */
+void build_returned(struct build *build, const struct call *call, cl_program program,
+                    const char *options, uint64_t content_hash);

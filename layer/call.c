@@ -1,0 +1,65 @@
+#include "layer/call.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+THREAD_LOCAL struct thread_state this_thread;
+
+void word_list_init(struct word_list *list, size_t count)
+{
+    uint64_t *many = count > ARRAY_LENGTH(list->few) ? calloc(count, sizeof *many) : NULL;
+    list->items = many ?: list->few;
+    list->count = (uint32_t)(many ? count : min_u64(count, ARRAY_LENGTH(list->few)));
+}
+
+void word_list_clear(struct word_list *list)
+{
+    if (list->items != list->few)
+        free(list->items);
+}
+
+static inline void write_call(const struct call *call, enum function function, struct words words)
+{
+    TRACE_AT(call->end, call, .function = function, .result = call->result, .begin = call->begin,
+             .end = call->end, .arguments = words);
+}
+
+static __attribute__((noinline)) void write_call_with_list(const struct call *call,
+                                                           enum function function,
+                                                           struct words fixed, struct words list)
+{
+    int saved_errno = errno;
+    struct word_list all;
+    word_list_init(&all, (size_t)fixed.count + list.count);
+    memcpy(all.items, fixed.items, fixed.count * sizeof *all.items);
+    memcpy(all.items + fixed.count, list.items, (all.count - fixed.count) * sizeof *all.items);
+    write_call(call, function, (struct words){all.items, all.count});
+    word_list_clear(&all);
+    errno = saved_errno;
+}
+
+void call_record(struct call *call, enum function function, struct words arguments,
+                 struct words list)
+{
+    call_end(call);
+    if (!control_allows(KIND_CALLS, call->begin) && !call->made_command)
+        return;
+    if (list.count && list.items)
+        write_call_with_list(call, function, arguments, list);
+    else
+        write_call(call, function, arguments);
+}
+
+struct errand errand_begin(void)
+{
+    struct errand errand = {call_suspend(), errno};
+    this_thread.next = driver;
+    trace_prepare();
+    return errand;
+}
+
+void errand_end(struct errand errand)
+{
+    errno = errand.error;
+    call_resume(errand.suspended);
+}

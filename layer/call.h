@@ -1,0 +1,69 @@
+/* One call of the program's, from its entry into the layer to its `call` event.
+ *
+ * While a thread is inside a call, whatever else reaches the layer on that thread is passed
+ * straight on: the same call by a second route, a driver that calls back, or the layer's own
+ * queries. */
+#pragma once
+
+#include "layer/control.h"
+#include "layer/dispatch.h"
+#include "tracepoints/trace.h"
+
+struct thread_state {
+    const struct dispatch *next; /* where the current call goes; NULL outside any */
+    uint64_t command;            /* the id of the one that is being enqueued */
+};
+
+LIBRARY_WIDE THREAD_LOCAL struct thread_state this_thread;
+
+struct call {
+    cl_int result;
+    bool made_command; /* the call is then recorded, whatever the filters say */
+    uint64_t begin;
+    uint64_t end; /* 0 until call_end is asked */
+};
+
+static inline uint64_t call_end(struct call *call)
+{
+    if (!call->end)
+        call->end = timebase_now();
+    return call->end;
+}
+
+/* Words that rarely need more room than the stack gives. */
+struct word_list {
+    uint64_t *items;
+    uint32_t count;
+    uint64_t few[32];
+};
+
+/* Makes room for `count` words. Without memory, there is room for only a few. */
+void word_list_init(struct word_list *list, size_t count);
+void word_list_clear(struct word_list *list);
+
+/* Writes the call's event. `list` holds the handles that follow the fixed arguments. */
+void call_record(struct call *call, enum function function, struct words arguments,
+                 struct words list);
+
+/* Brackets a callback of the program's, which a driver may make from inside a call. The calls that
+ * the callback makes are the program's own. */
+static inline struct thread_state call_suspend(void)
+{
+    struct thread_state suspended = this_thread;
+    this_thread = (struct thread_state){0};
+    return suspended;
+}
+
+static inline void call_resume(struct thread_state suspended)
+{
+    this_thread = suspended;
+}
+
+/* Brackets work of the layer's own outside any call, such as on a driver's thread. */
+struct errand {
+    struct thread_state suspended;
+    int error;
+};
+
+struct errand errand_begin(void);
+void errand_end(struct errand errand);

@@ -1,0 +1,111 @@
+#include "layer/devices.h"
+
+#include "layer/call.h"
+#include "support/choice.h"
+#include "tracepoints/tracer.h"
+
+#include <stdlib.h>
+
+static void emit_for_runtime(enum event_type type, const void *fields)
+{
+    if ((type != EVENT_work_groups || control_allows_kind(KIND_WORK_GROUPS)) &&
+        (type != EVENT_sample || control_allows_kind(KIND_SAMPLES)))
+        trace_write_ticks(type, fields);
+}
+
+static uint64_t current_command(void)
+{
+    return this_thread.command;
+}
+
+static uint32_t current_generation(void)
+{
+    return atomic_load_explicit(&trace_generation, memory_order_relaxed);
+}
+
+static struct tracer tracer = {
+    .emit = emit_for_runtime, .current_command = current_command, .generation = current_generation};
+
+static void configure_tracer(void)
+{
+    tracer.time_each_group =
+        choice_from_environment("CLSCOPE_DETAIL", detail_choices) == DETAIL_GROUPS;
+}
+
+static bool lend_tracer(cl_platform_id platform)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    tracer_attach_function *attach =
+        driver->clGetExtensionFunctionAddressForPlatform(platform, TRACER_ATTACH_NAME);
+    if (!attach)
+        return false;
+    pthread_once(&once, configure_tracer);
+    return attach(CLSCOPE_VERSION, &tracer);
+}
+
+static void destroy_device(struct object *object)
+{
+    struct device *device = (struct device *)object;
+    free((char *)device->description.name);
+    free((char *)device->description.platform);
+    free((char *)device->description.driver_version);
+    free(device);
+}
+
+const struct object_class device_class = {destroy_device};
+
+static struct device *create_device(cl_device_id handle)
+{
+    struct device *device = calloc(1, sizeof *device);
+    if (!device)
+        return NULL;
+    struct device_event *description = &device->description;
+    description->device = object_new_id();
+    description->name = QUERY_TEXT(clGetDeviceInfo, handle, CL_DEVICE_NAME);
+    description->driver_version = QUERY_TEXT(clGetDeviceInfo, handle, CL_DRIVER_VERSION);
+    (void)QUERY_VALUE(description->type, clGetDeviceInfo, handle, CL_DEVICE_TYPE);
+    (void)QUERY_VALUE(description->compute_units, clGetDeviceInfo, handle,
+                      CL_DEVICE_MAX_COMPUTE_UNITS);
+    cl_platform_id platform;
+    if (QUERY_VALUE(platform, clGetDeviceInfo, handle, CL_DEVICE_PLATFORM)) {
+        description->platform = QUERY_TEXT(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+        description->builtin = lend_tracer(platform);
+    }
+    return device;
+}
+
+struct device *device_get(cl_device_id handle)
+{
+    /* Threads that make their first queues at once must agree on one device. */
+    static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
+    struct device *known = object_find(&device_class, handle);
+    struct device *made = known ? NULL : create_device(handle);
+    if (!made)
+        return known;
+    pthread_mutex_lock(&adding);
+    known = object_find(&device_class, handle);
+    if (!known)
+        object_init(&made->object, &device_class, handle);
+    pthread_mutex_unlock(&adding);
+    if (known)
+        destroy_device(&made->object);
+    return known ?: made;
+}
+
+void device_describe(struct device *device)
+{
+    if (!description_needed(&device->described))
+        return;
+    struct device_event event = device->description;
+    event.name = event.name ?: "";
+    event.platform = event.platform ?: "";
+    event.driver_version = event.driver_version ?: "";
+    trace_write_device(timebase_now(), &event);
+    description_done(&device->described);
+}
+
+void devices_forget(const cl_device_id *handles, cl_uint count)
+{
+    for (cl_uint i = 0; handles && i < count; i++)
+        object_count_release(&device_class, handles[i]);
+}

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "layer/device_clock.h"
+#include "layer/dispatch.h"
+#include "layer/objects.h"
+#include "tracepoints/events.h"
+
+struct device {
+    struct object object;
+    struct device_event description;
+    _Atomic uint32_t described;
+    pthread_mutex_t clock_lock; /* a leaf */
+    struct device_clock clock;
+};
+
+LIBRARY_WIDE const struct object_class device_class;
+
+/* Gives a reference for a handle that the driver has accepted, or NULL without memory. If the
+ * device is the built-in runtime's, that gets the tracer. */
+struct device *device_get(cl_device_id handle);
+
+void device_describe(struct device *device);
+
+/* New sub-devices may bear the handles of released ones. */
+void devices_forget(const cl_device_id *handles, cl_uint count);

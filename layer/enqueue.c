@@ -1,0 +1,142 @@
+#include "layer/enqueue.h"
+
+#include <stdlib.h>
+
+/* Threads take ids in blocks, so as not to fight over one counter. */
+static uint64_t new_command_id(void)
+{
+    enum { BLOCK = 64 };
+    static _Atomic uint64_t taken;
+    static THREAD_LOCAL uint64_t last;
+    if (last % BLOCK == 0)
+        last = atomic_fetch_add(&taken, BLOCK);
+    return ++last;
+}
+
+cl_event *enqueue_begin(struct enqueue *enqueue, struct call *call, cl_command_queue queue,
+                        cl_event *event, bool recorded)
+{
+    enqueue->call = call;
+    enqueue->handle = queue;
+    enqueue->queue = object_find(&queue_class, queue);
+    enqueue->id = this_thread.command = recorded ? new_command_id() : 0;
+    enqueue->program_event = event;
+    enqueue->own_event = NULL;
+    enqueue->waits_for.items = NULL;
+    bool timed = recorded && enqueue->queue && enqueue->queue->timed_by_layer;
+    return timed && !event ? &enqueue->own_event : event;
+}
+
+void enqueue_redirect(struct enqueue *enqueue, cl_command_queue queue)
+{
+    object_drop(enqueue->queue);
+    enqueue->handle = queue;
+    enqueue->queue = object_find(&queue_class, queue);
+}
+
+/* Notes the ids behind the wait list. `command` may be NULL. */
+static void read_wait_list(struct enqueue *enqueue, struct command *command, cl_uint count,
+                           const cl_event *events)
+{
+    struct word_list *ids = &enqueue->waits_for;
+    word_list_init(ids, count);
+    uint32_t capacity = ids->count;
+    ids->count = 0;
+    for (cl_uint i = 0; i < count; i++) {
+        struct command *earlier = object_find(&command_class, events[i]);
+        if (earlier && earlier->id && ids->count < capacity)
+            ids->items[ids->count++] = earlier->id;
+        if (command && command->timed_event && command_is_pending(earlier) &&
+            (earlier->queue != command->queue || command->queue->backlog.out_of_order))
+            command->prerequisites[command->prerequisite_count++] = earlier;
+        else
+            object_drop(earlier);
+    }
+}
+
+/* A command that the layer neither times nor will meet again in a wait list needs no object. */
+static struct command *create_command(const struct enqueue *enqueue, cl_uint wait_count)
+{
+    cl_event shown = enqueue->program_event ? *enqueue->program_event : NULL;
+    if (!shown && !enqueue->own_event)
+        return NULL;
+    bool timed = enqueue->own_event || (enqueue->id && enqueue->queue->timed_by_layer);
+    struct command *command =
+        malloc(sizeof *command + (timed ? wait_count : 0) * sizeof *command->prerequisites);
+    if (!command) {
+        if (enqueue->own_event)
+            driver->clReleaseEvent(enqueue->own_event);
+        return NULL;
+    }
+    *command = (struct command){.id = enqueue->id, .queue = object_share(enqueue->queue)};
+    if (timed) {
+        if (shown)
+            driver->clRetainEvent(shown);
+        command->timed_event = shown ?: enqueue->own_event;
+        command->call_begin = enqueue->call->begin;
+    }
+    object_init(&command->object, &command_class, shown);
+    return command;
+}
+
+bool enqueue_end(struct enqueue *enqueue, cl_uint wait_count, const cl_event *wait_list,
+                 bool blocking)
+{
+    this_thread.command = 0;
+    if (enqueue->call->result != CL_SUCCESS)
+        return false;
+    if (!enqueue->queue && !(enqueue->queue = queue_adopt(enqueue->handle)))
+        return false;
+    if (!wait_list)
+        wait_count = 0;
+    struct command *command = create_command(enqueue, wait_count);
+    if (enqueue->id) {
+        queue_describe(enqueue->queue);
+        read_wait_list(enqueue, command, wait_count, wait_list);
+    }
+
+    /* A blocking call ends only once its times are in, so that they lie within it. */
+    if (command && command->timed_event) {
+        command->call_end = blocking ? timebase_now() : call_end(enqueue->call);
+        backlog_add(object_share(command));
+    }
+    if (blocking)
+        backlog_collect(enqueue->queue, command);
+    object_drop(command);
+    return enqueue->call->made_command = enqueue->id;
+}
+
+#define COMMON_FIELDS(enqueue)                               \
+    .command = (enqueue)->id, .queue = (enqueue)->queue->id, \
+    .waits_for = {(enqueue)->waits_for.items, (enqueue)->waits_for.count}
+
+static struct words as_words(const size_t *sizes, cl_uint dimensions)
+{
+    return (struct words){sizes, sizes ? dimensions : 0};
+}
+
+void enqueue_record_kernel(struct enqueue *enqueue, uint32_t kernel, cl_uint dimensions,
+                           const size_t *offset, const size_t *global, const size_t *local)
+{
+    TRACE_AT(call_end(enqueue->call), enqueue_kernel, COMMON_FIELDS(enqueue), .kernel = kernel,
+             .global_size = as_words(global, dimensions), .local_size = as_words(local, dimensions),
+             .global_offset = as_words(offset, dimensions));
+}
+
+void enqueue_record_transfer(struct enqueue *enqueue, enum transfer_direction direction,
+                             bool blocking, uint64_t bytes)
+{
+    TRACE_AT(call_end(enqueue->call), enqueue_transfer, COMMON_FIELDS(enqueue),
+             .direction = direction, .blocking = blocking, .bytes = bytes);
+}
+
+void enqueue_record_other(struct enqueue *enqueue)
+{
+    TRACE_AT(call_end(enqueue->call), enqueue_other, COMMON_FIELDS(enqueue));
+}
+
+void enqueue_clear(struct enqueue *enqueue)
+{
+    word_list_clear(&enqueue->waits_for);
+    object_drop(enqueue->queue);
+}

@@ -1,0 +1,196 @@
+/* What the layer does around particular functions, beyond recording the call.
+ *
+ * HOOKS_name gives the statements that come before and after the driver's call, or an expression to
+ * stand in for it. They see the parameters by their names in the table, `next` and `call`, and
+ * afterwards `returned`. The wrapper keeps errno across the statements. */
+#pragma once
+
+#include "layer/builds.h"
+#include "layer/callbacks.h"
+#include "layer/enqueue.h"
+#include "layer/extensions.h"
+#include "layer/programs.h"
+#include "layer/transfers.h"
+#include "layer/waits.h"
+
+#include <stdlib.h>
+
+// clang-format off
+#define SUCCEEDED (call.result == CL_SUCCESS)
+#define AROUND(before, after) ~, STATEMENTS, before, after
+#define INSTEAD(expression) ~, EXPRESSION, (expression), ()
+#define BEFORE(...) AROUND((__VA_ARGS__), ())
+#define ON_SUCCESS(...) AROUND((), (if (SUCCEEDED) __VA_ARGS__))
+
+#define HOOKS_clFinish ON_SUCCESS(waits_after_finish(queue))
+#define HOOKS_clWaitForEvents AROUND((), ( \
+    if (SUCCEEDED || call.result == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) \
+        waits_after_events(count, events)))
+#define HOOKS_clGetEventInfo ON_SUCCESS(waits_after_event_query(event, name, value))
+#define HOOKS_clGetEventProfilingInfo \
+    INSTEAD(waits_query_profiling(next, event, name, size, value, size_ret))
+#define HOOKS_clSetEventCallback INSTEAD(waits_set_callback(next, event, status, notify, user_data))
+#define HOOKS_clRetainEvent ON_SUCCESS(object_count_retain(&command_class, event))
+#define HOOKS_clReleaseEvent BEFORE(object_count_release(&command_class, event))
+
+#define HOOKS_clGetExtensionFunctionAddress ON_SUCCESS(returned = extension_wrap(name, returned))
+#define HOOKS_clGetExtensionFunctionAddressForPlatform HOOKS_clGetExtensionFunctionAddress
+
+/* The program need not ask how many objects it got. */
+#define CREATES_SEVERAL(...) AROUND( \
+    (cl_uint own_count = 0; count_ret = count_ret ?: &own_count), (if (SUCCEEDED) __VA_ARGS__))
+#define HOOKS_clCreateSubDevices CREATES_SEVERAL(devices_forget(devices, *count_ret))
+#define HOOKS_clCreateSubDevicesEXT HOOKS_clCreateSubDevices
+#define HOOKS_clReleaseContext BEFORE(backlog_collect_abandoned())
+
+#define CREATES_QUEUE(create, list) \
+    ON_SUCCESS(returned = queue_created(returned, context, create, list))
+#define HOOKS_clCreateCommandQueue CREATES_QUEUE(NULL, NULL)
+#define HOOKS_clCreateCommandQueueWithProperties \
+    CREATES_QUEUE(next->clCreateCommandQueueWithProperties, properties)
+#define HOOKS_clCreateCommandQueueWithPropertiesKHR \
+    CREATES_QUEUE(next->clCreateCommandQueueWithPropertiesKHR, properties)
+#define HOOKS_clRetainCommandQueue ON_SUCCESS(object_count_retain(&queue_class, queue))
+#define HOOKS_clReleaseCommandQueue INSTEAD(waits_release_queue(next, queue))
+#define HOOKS_clGetCommandQueueInfo INSTEAD(queue_query(next, queue, name, size, value, size_ret))
+#define HOOKS_clSetCommandQueueProperty \
+    ON_SUCCESS(queue_property_changed(queue, properties, enable, old))
+
+#define SETS_CALLBACK(kind) AROUND( \
+    (void *notice = callback_wrap_##kind(&notify, &user_data)), (if (!SUCCEEDED) free(notice)))
+#define HOOKS_clSetContextDestructorCallback SETS_CALLBACK(context)
+#define HOOKS_clSetMemObjectDestructorCallback SETS_CALLBACK(memory)
+#define HOOKS_clSetProgramReleaseCallback SETS_CALLBACK(program)
+
+#define HOOKS_clSVMAlloc ON_SUCCESS(transfer_allocated(returned, returned ? size : 0))
+#define HOOKS_clDeviceMemAllocINTEL HOOKS_clSVMAlloc
+#define HOOKS_clSharedMemAllocINTEL HOOKS_clSVMAlloc
+#define HOOKS_clSVMFree BEFORE(transfer_freeing(1, &pointer))
+#define HOOKS_clMemFreeINTEL HOOKS_clSVMFree
+#define HOOKS_clMemBlockingFreeINTEL HOOKS_clSVMFree
+
+#define HOOKS_clCreateProgramWithSource \
+    ON_SUCCESS(program_created_from_source(returned, count, strings, lengths))
+#define HOOKS_clCreateProgramWithBinary \
+    ON_SUCCESS(program_created_from_code(returned, count, (const void **)binaries, lengths))
+#define HOOKS_clCreateProgramWithIL ON_SUCCESS(program_created_from_code(returned, 1, &code, &size))
+#define HOOKS_clCreateProgramWithBuiltInKernels \
+    ON_SUCCESS(program_created_from_code(returned, 1, (const void **)&names, NULL))
+#define HOOKS_clRetainProgram ON_SUCCESS(object_count_retain(&program_class, program))
+#define HOOKS_clReleaseProgram BEFORE(object_count_release(&program_class, program))
+
+#define BUILDS(links, program, content_hash) AROUND( \
+    (struct build *build = build_begin(&call, links, &notify, &user_data)), \
+    (build_returned(build, &call, program, options, content_hash)))
+#define HOOKS_clBuildProgram BUILDS(false, program, 0)
+#define HOOKS_clCompileProgram HOOKS_clBuildProgram
+#define HOOKS_clLinkProgram \
+    BUILDS(true, returned, returned ? program_hash_inputs(count, inputs) : 0)
+
+#define HOOKS_clCreateKernel ON_SUCCESS(kernels_created(&returned, 1))
+#define HOOKS_clCloneKernel HOOKS_clCreateKernel
+#define HOOKS_clCreateKernelsInProgram CREATES_SEVERAL(kernels_created(kernels, *count_ret))
+#define HOOKS_clRetainKernel ON_SUCCESS(object_count_retain(&kernel_class, kernel))
+#define HOOKS_clReleaseKernel BEFORE(object_count_release(&kernel_class, kernel))
+
+#define ENQUEUE_BEGIN(queue, recorded) \
+    struct enqueue enqueue; \
+    event = enqueue_begin(&enqueue, &call, queue, event, recorded)
+#define ENQUEUE_END(count, wait_list, blocking, record) \
+    if (enqueue_end(&enqueue, count, wait_list, blocking)) \
+        record; \
+    event = enqueue.program_event; \
+    enqueue_clear(&enqueue)
+#define ALLOWED(kind) control_allows(KIND_##kind, call.begin)
+
+#define LAUNCHES(...) AROUND( \
+    (struct kernel_identity identity = kernel_identify(kernel); \
+     ENQUEUE_BEGIN(queue, identity.recorded && ALLOWED(KERNELS))), \
+    (if (SUCCEEDED && !identity.id) identity.id = kernel_adopt(kernel); \
+     ENQUEUE_END(count, wait_list, false, enqueue_record_kernel(&enqueue, identity.id, __VA_ARGS__))))
+#define HOOKS_clEnqueueNDRangeKernel LAUNCHES(dimensions, offset, global, local)
+#define HOOKS_clEnqueueTask LAUNCHES(1, NULL, &(size_t){1}, &(size_t){1})
+
+#define TRANSFER_BEGIN ENQUEUE_BEGIN(queue, ALLOWED(TRANSFERS))
+#define TRANSFER_END(direction, blocking, bytes) ENQUEUE_END(count, wait_list, blocking, \
+    enqueue_record_transfer(&enqueue, direction, blocking, bytes))
+#define TRANSFERS(direction, blocking, bytes) \
+    AROUND((TRANSFER_BEGIN), (TRANSFER_END(TRANSFER_##direction, blocking, bytes)))
+#define REGION transfer_region_bytes(region)
+#define PIXELS(image) transfer_image_bytes(image, region)
+#define HOOKS_clEnqueueReadBuffer TRANSFERS(DEVICE_TO_HOST, blocking, size)
+#define HOOKS_clEnqueueReadBufferRect TRANSFERS(DEVICE_TO_HOST, blocking, REGION)
+#define HOOKS_clEnqueueReadImage TRANSFERS(DEVICE_TO_HOST, blocking, PIXELS(image))
+#define HOOKS_clEnqueueWriteBuffer TRANSFERS(HOST_TO_DEVICE, blocking, size)
+#define HOOKS_clEnqueueWriteBufferRect TRANSFERS(HOST_TO_DEVICE, blocking, REGION)
+#define HOOKS_clEnqueueWriteImage TRANSFERS(HOST_TO_DEVICE, blocking, PIXELS(image))
+#define HOOKS_clEnqueueCopyBuffer TRANSFERS(DEVICE_TO_DEVICE, false, size)
+#define HOOKS_clEnqueueCopyBufferRect TRANSFERS(DEVICE_TO_DEVICE, false, REGION)
+#define HOOKS_clEnqueueCopyImage TRANSFERS(DEVICE_TO_DEVICE, false, PIXELS(source))
+#define HOOKS_clEnqueueCopyImageToBuffer HOOKS_clEnqueueCopyImage
+#define HOOKS_clEnqueueCopyBufferToImage TRANSFERS(DEVICE_TO_DEVICE, false, PIXELS(target))
+#define HOOKS_clEnqueueFillBuffer TRANSFERS(FILL, false, size)
+#define HOOKS_clEnqueueFillImage TRANSFERS(FILL, false, PIXELS(image))
+#define HOOKS_clEnqueueSVMMemFill HOOKS_clEnqueueFillBuffer
+#define HOOKS_clEnqueueMemFillINTEL HOOKS_clEnqueueFillBuffer
+#define HOOKS_clEnqueueMemsetINTEL HOOKS_clEnqueueFillBuffer
+#define HOOKS_clEnqueueMigrateMemObjects \
+    TRANSFERS(MIGRATE, false, transfer_objects_bytes(object_count, objects))
+#define HOOKS_clEnqueueSVMMigrateMem \
+    TRANSFERS(MIGRATE, false, transfer_pointers_bytes(pointer_count, pointers, sizes))
+#define HOOKS_clEnqueueMigrateMemINTEL TRANSFERS(MIGRATE, false, size)
+#define HOOKS_clEnqueueSVMMemcpy AROUND((TRANSFER_BEGIN), \
+    (TRANSFER_END(transfer_direction_between(source, target), blocking, size)))
+#define HOOKS_clEnqueueMemcpyINTEL HOOKS_clEnqueueSVMMemcpy
+
+#define MAPS(pointer, size) AROUND((TRANSFER_BEGIN), ( \
+    uint64_t bytes = SUCCEEDED ? (size) : 0; \
+    if (SUCCEEDED) transfer_mapped(pointer, bytes); \
+    TRANSFER_END(TRANSFER_MAP, blocking, bytes)))
+#define HOOKS_clEnqueueMapBuffer MAPS(returned, size)
+#define HOOKS_clEnqueueMapImage MAPS(returned, PIXELS(image))
+#define HOOKS_clEnqueueSVMMap MAPS(pointer, size)
+#define HOOKS_clEnqueueUnmapMemObject AROUND( \
+    (uint64_t bytes = transfer_unmapping(pointer); TRANSFER_BEGIN), \
+    (if (!SUCCEEDED && bytes) transfer_mapped(pointer, bytes); \
+     TRANSFER_END(TRANSFER_UNMAP, false, bytes)))
+#define HOOKS_clEnqueueSVMUnmap HOOKS_clEnqueueUnmapMemObject
+
+#define OTHER_END(count, wait_list) \
+    ENQUEUE_END(count, wait_list, false, enqueue_record_other(&enqueue))
+#define OTHER_COMMAND \
+    AROUND((ENQUEUE_BEGIN(queue, ALLOWED(OTHER_COMMANDS))), (OTHER_END(count, wait_list)))
+#define HOOKS_clEnqueueNativeKernel OTHER_COMMAND
+#define HOOKS_clEnqueueMarkerWithWaitList OTHER_COMMAND
+#define HOOKS_clEnqueueBarrierWithWaitList OTHER_COMMAND
+#define HOOKS_clEnqueueAcquireGLObjects OTHER_COMMAND
+#define HOOKS_clEnqueueReleaseGLObjects OTHER_COMMAND
+#define HOOKS_clEnqueueAcquireEGLObjectsKHR OTHER_COMMAND
+#define HOOKS_clEnqueueReleaseEGLObjectsKHR OTHER_COMMAND
+#define HOOKS_clEnqueueAcquireExternalMemObjectsKHR OTHER_COMMAND
+#define HOOKS_clEnqueueReleaseExternalMemObjectsKHR OTHER_COMMAND
+#define HOOKS_clEnqueueWaitSemaphoresKHR OTHER_COMMAND
+#define HOOKS_clEnqueueSignalSemaphoresKHR OTHER_COMMAND
+#define HOOKS_clEnqueueMemAdviseINTEL OTHER_COMMAND
+
+/* Without an event this call is an error, which it must stay. */
+#define HOOKS_clEnqueueMarker \
+    AROUND((ENQUEUE_BEGIN(queue, event && ALLOWED(OTHER_COMMANDS))), (OTHER_END(0, NULL)))
+#define HOOKS_clEnqueueSVMFree AROUND( \
+    (void *notice = callback_wrap_free(&notify, &user_data); \
+     ENQUEUE_BEGIN(queue, ALLOWED(OTHER_COMMANDS))), \
+    (if (!SUCCEEDED) free(notice); \
+     if (SUCCEEDED && !notify) transfer_freeing(pointer_count, pointers); \
+     pointer_count = notify ? 0 : pointer_count; \
+     OTHER_END(count, wait_list)))
+
+#define HOOKS_clCreateCommandBufferKHR ON_SUCCESS(command_buffer_created(returned, queues[0]))
+#define HOOKS_clRetainCommandBufferKHR \
+    ON_SUCCESS(object_count_retain(&command_buffer_class, command_buffer))
+#define HOOKS_clReleaseCommandBufferKHR \
+    BEFORE(object_count_release(&command_buffer_class, command_buffer))
+#define HOOKS_clEnqueueCommandBufferKHR AROUND( \
+    (ENQUEUE_BEGIN(command_buffer_queue(command_buffer), ALLOWED(OTHER_COMMANDS))), \
+    (if (SUCCEEDED && queue_count) enqueue_redirect(&enqueue, queues[0]); \
+     OTHER_END(count, wait_list)))
+// clang-format on

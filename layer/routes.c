@@ -1,0 +1,151 @@
+#include "layer/routes.h"
+
+#include "layer/startup.h"
+#include "support/choice.h"
+#include "support/files.h"
+#include "support/macros.h"
+#include "tracepoints/preload.h"
+
+#include <CL/cl_layer.h>
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+
+struct dispatch loader_functions, layer_target;
+const struct dispatch *_Atomic preload_target;
+
+struct library_search {
+    size_t to_skip;
+    char path[PATH_MAX];
+};
+
+static int copy_library_path(struct dl_phdr_info *library, size_t size, void *data)
+{
+    (void)size;
+    struct library_search *search = data;
+    if (search->to_skip--)
+        return 0;
+    snprintf(search->path, sizeof search->path, "%s", library->dlpi_name);
+    return 1;
+}
+
+/* RTLD_NEXT does not see a loader that came in with a plug-in, such as a Python module, and a wheel
+ * may bring its own under another name. So each loaded library is asked in turn. */
+static void *open_loader(void)
+{
+    for (size_t index = 0;; index++) {
+        struct library_search search = {.to_skip = index};
+        if (!dl_iterate_phdr(copy_library_path, &search))
+            return dlopen("libOpenCL.so.1", RTLD_LAZY);
+        void *library = search.path[0] ? dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+        if (library && dlsym(library, "clGetPlatformIDs") && !dlsym(library, "clscope_layer_mark"))
+            return library;
+        if (library)
+            dlclose(library);
+    }
+}
+
+/* Threads that get here at once all search, since a lock cannot be held across dlopen. */
+void routes_find_loader(void)
+{
+    int saved_errno = errno;
+    startup_ensure();
+    struct dispatch found = {0};
+    dispatch_fill_with_failures(&found);
+    void *loader = open_loader();
+    for (enum function i = 0; loader && i < FUNCTION_COUNT; i++)
+        if (found.by_function[i])
+            found.by_function[i] = dlsym(loader, entry_point_name(i)) ?: found.by_function[i];
+    dlerror();
+
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (!loader_functions.clGetPlatformIDs)
+        loader_functions = found;
+    pthread_mutex_unlock(&lock);
+    errno = saved_errno;
+}
+
+static struct dispatch runtime_functions;
+
+static void load_runtime(void)
+{
+    char path[PATH_MAX];
+    void *runtime = installed_path(RUNTIME_PATH, path) ? dlopen(path, RTLD_NOW) : NULL;
+    void *(*find)(const char *) = runtime ? dlsym(runtime, "clGetExtensionFunctionAddress") : NULL;
+    clIcdGetPlatformIDsKHR_fn list_platforms = find ? find("clIcdGetPlatformIDsKHR") : NULL;
+    cl_platform_id platform;
+    if (list_platforms && list_platforms(1, &platform, NULL) == CL_SUCCESS)
+        dispatch_fill_from_icd(&runtime_functions, *(const cl_icd_dispatch **)platform,
+                               sizeof(cl_icd_dispatch) / sizeof(void *));
+    dlerror();
+}
+
+const struct dispatch *routes_choose_target(void)
+{
+    const struct dispatch *target = &loader_functions;
+    cl_uint platforms = 0;
+    target->clGetPlatformIDs(0, NULL, &platforms);
+    if (!platforms && startup_runtime_choice() != RUNTIME_SYSTEM) {
+        static pthread_once_t once = PTHREAD_ONCE_INIT;
+        pthread_once(&once, load_runtime);
+        if (runtime_functions.clGetPlatformIDs)
+            target = &runtime_functions;
+    }
+    driver = target;
+    return preload_target = target;
+}
+
+EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
+                               size_t *param_value_size_ret)
+{
+    static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+    static const char name[] = "clscope " CLSCOPE_VERSION;
+    switch (param_name) {
+    case CL_LAYER_API_VERSION:
+        return query_answer(&version, sizeof version, param_value_size, param_value,
+                            param_value_size_ret);
+    case CL_LAYER_NAME:
+        return query_answer(name, sizeof name, param_value_size, param_value, param_value_size_ret);
+    default:
+        return CL_INVALID_VALUE;
+    }
+}
+
+EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                            cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
+{
+    static atomic_bool taken;
+    static cl_icd_dispatch wrappers;
+    if (!target_dispatch || !num_entries_ret || !layer_dispatch_ret)
+        return CL_INVALID_VALUE;
+    /* Named twice, the layer would pass calls on to itself. */
+    if (atomic_exchange(&taken, true))
+        return CL_INVALID_OPERATION;
+
+    startup_ensure();
+    size_t entries = min_u64(num_entries, sizeof wrappers / sizeof(void *));
+    dispatch_fill_from_icd(&layer_target, target_dispatch, entries);
+    const struct dispatch *none = NULL;
+    atomic_compare_exchange_strong(&driver, &none, &layer_target);
+    memcpy(&wrappers, target_dispatch, entries * sizeof(void *));
+    wrappers_fill_icd(&wrappers);
+    *num_entries_ret = (cl_uint)entries;
+    *layer_dispatch_ret = &wrappers;
+    return CL_SUCCESS;
+}
+
+/* Current Khronos loaders skip a layer that lacks this. */
+cl_int clInitLayerWithProperties(cl_uint, const cl_icd_dispatch *, cl_uint *,
+                                 const cl_icd_dispatch **, const cl_properties *);
+
+EXPORTED cl_int clInitLayerWithProperties(cl_uint num_entries,
+                                          const cl_icd_dispatch *target_dispatch,
+                                          cl_uint *num_entries_ret,
+                                          const cl_icd_dispatch **layer_dispatch_ret,
+                                          const cl_properties *properties)
+{
+    (void)properties;
+    return clInitLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
+}

@@ -1,0 +1,142 @@
+#include "layer/startup.h"
+
+#include "layer/call.h"
+#include "support/files.h"
+#include "support/message.h"
+#include "support/spawn.h"
+#include "tracepoints/preload.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Tells a child that the directory in CLSCOPE_OUTPUT was our choice, and has yet to be named. */
+#define ANNOUNCE_VARIABLE "CLSCOPE_ANNOUNCE"
+
+static char directory[PATH_MAX];
+static enum runtime_choice runtime_choice;
+
+/* Shells define a setenv of their own, which does not work before their main. */
+static void set_variable(const char *name, const char *value)
+{
+    __typeof__(setenv) *libc_setenv = dlsym(RTLD_NEXT, "setenv") ?: setenv;
+    const char *present = getenv(name);
+    if (!present || strcmp(present, value) != 0)
+        libc_setenv(name, value, 1);
+}
+
+static bool is_preloaded(void)
+{
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, LAYER_FILE_NAME);
+}
+
+/* The path is made absolute, since the program may change its directory. Under LD_PRELOAD it is
+ * handed down, so that children record beside their parent. Loaded later, by the loader, the layer
+ * leaves the environment alone: other threads may be reading it. */
+static void choose_directory(void)
+{
+    char name[64], here[PATH_MAX];
+    const char *given = getenv("CLSCOPE_OUTPUT");
+    bool chosen = !given || !given[0];
+    if (chosen) {
+        snprintf(name, sizeof name, "clscope-%lld-%d", (long long)time(NULL), getpid());
+        given = name;
+    }
+    bool relative = given[0] != '/' && getcwd(here, sizeof here);
+    if (snprintf(directory, sizeof directory, "%s%s%s", relative ? here : "", relative ? "/" : "",
+                 given) >= PATH_MAX)
+        message("CLSCOPE_OUTPUT is too long a path");
+    trace_set_directory(directory, chosen || getenv(ANNOUNCE_VARIABLE));
+    if (is_preloaded())
+        set_variable("CLSCOPE_OUTPUT", directory);
+    if (is_preloaded() && chosen)
+        set_variable(ANNOUNCE_VARIABLE, "1");
+}
+
+static void join_loader_layers(void)
+{
+    char path[PATH_MAX], *joined;
+    const char *layers = getenv("OPENCL_LAYERS") ?: "";
+    if (strstr(layers, LAYER_FILE_NAME) || !installed_path(LAYER_PATH, path) ||
+        asprintf(&joined, "%s%s%s", layers, layers[0] ? ":" : "", path) < 0)
+        return;
+    set_variable("OPENCL_LAYERS", joined);
+    free(joined);
+}
+
+/* ocl-icd takes a library's path in the first variable. The Khronos loader finds no directory
+ * there, and takes the second. */
+static void offer_only_builtin(void)
+{
+    char path[PATH_MAX];
+    if (!installed_path(RUNTIME_PATH, path) || access(path, R_OK) != 0) {
+        message("CLSCOPE_RUNTIME is 'builtin', but this clscope has no built-in runtime");
+        return;
+    }
+    set_variable("OCL_ICD_VENDORS", path);
+    set_variable("OCL_ICD_FILENAMES", path);
+}
+
+static void start(void)
+{
+    struct undisturbed program = undisturbed_begin();
+    choose_directory();
+    control_start();
+    int choice = choice_from_environment("CLSCOPE_RUNTIME", runtime_choices);
+    runtime_choice = choice < 0 ? RUNTIME_AUTO : (enum runtime_choice)choice;
+    if (is_preloaded()) {
+        join_loader_layers();
+        if (runtime_choice == RUNTIME_BUILTIN)
+            offer_only_builtin();
+    } else if (runtime_choice == RUNTIME_BUILTIN) {
+        message("CLSCOPE_RUNTIME=builtin needs LD_PRELOAD or 'clscope run'; with OPENCL_LAYERS "
+                "alone, name the runtime in OCL_ICD_VENDORS");
+    }
+    undisturbed_end(program);
+}
+
+__attribute__((constructor)) void startup_ensure(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
+}
+
+enum runtime_choice startup_runtime_choice(void)
+{
+    return runtime_choice;
+}
+
+static void export_trace(void)
+{
+    char program[PATH_MAX];
+    if (!installed_path("bin/clscope", program))
+        return;
+    const char *const command[] = {program, "export", "--quiet", directory, NULL};
+    struct child *child =
+        child_start(command, (const char *const[]){NULL}, (const int[]){-1, -1, STDERR_FILENO});
+    if (child)
+        child_wait(child);
+    else
+        message("cannot run %s to write the timeline: %s", program, strerror(errno));
+}
+
+static void finish(int status, void *unused)
+{
+    (void)status;
+    (void)unused;
+    struct undisturbed program = undisturbed_begin();
+    if (trace_end())
+        export_trace();
+    undisturbed_end(program);
+}
+
+/* A handler that is registered now runs after every library's destructor, and those may still call
+ * OpenCL. The library is never unloaded, so this is always part of exit. */
+__attribute__((destructor)) static void finish_last(void)
+{
+    if (on_exit(finish, NULL) != 0)
+        finish(0, NULL);
+}

@@ -1,0 +1,10 @@
+/* What the layer does as it is loaded and as the process exits. */
+#pragma once
+
+#include "support/choice.h"
+
+/* Reads the settings, once. The constructor does it, unless another library's calls OpenCL first.
+ */
+void startup_ensure(void);
+
+enum runtime_choice startup_runtime_choice(void);

@@ -1,0 +1,23 @@
+/* The bytes and directions that a transfer's own arguments do not give. Every pointer and handle
+ * that is read here has been accepted by the driver. */
+#pragma once
+
+#include "layer/dispatch.h"
+#include "tracepoints/events.h"
+
+uint64_t transfer_region_bytes(const size_t region[3]);
+uint64_t transfer_image_bytes(cl_mem image, const size_t region[3]);
+uint64_t transfer_objects_bytes(cl_uint count, const cl_mem *objects);
+
+/* A size of 0, or no sizes, stands for the whole allocation. */
+uint64_t transfer_pointers_bytes(cl_uint count, const void **pointers, const size_t *sizes);
+
+/* An unmap has the size of the latest map that gave its pointer. The size is looked up before the
+ * driver sees the unmap, since another thread's map may then get the same pointer. */
+void transfer_mapped(const void *pointer, uint64_t bytes);
+uint64_t transfer_unmapping(const void *pointer);
+
+/* Shared allocations count as the device's memory, and all else as the host's. */
+void transfer_allocated(const void *pointer, size_t bytes);
+void transfer_freeing(cl_uint count, void *const *pointers);
+enum transfer_direction transfer_direction_between(const void *source, const void *target);

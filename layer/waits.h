@@ -1,0 +1,16 @@
+/* The calls by which a program learns that commands have ended, and its queries on their events. */
+#pragma once
+
+#include "layer/dispatch.h"
+
+void waits_after_finish(cl_command_queue queue);
+void waits_after_events(cl_uint count, const cl_event *events);
+
+/* Follows a clGetEventInfo that succeeded. */
+void waits_after_event_query(cl_event event, cl_uint name, void *value);
+
+cl_int waits_query_profiling(const struct dispatch *next, cl_event event, cl_uint name, size_t size,
+                             void *value, size_t *size_ret);
+cl_int waits_set_callback(const struct dispatch *next, cl_event event, cl_int status,
+                          event_callback *notify, void *user_data);
+cl_int waits_release_queue(const struct dispatch *next, cl_command_queue handle);

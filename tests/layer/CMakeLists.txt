@@ -1,0 +1,2 @@
+add_executable(layer_dump_events dump_events.c)
+target_link_libraries(layer_dump_events PRIVATE viewer_read)

@@ -1,0 +1,32 @@
+#include "tracepoints/lttng_sink.h"
+
+#include "support/files.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define DAEMON_SOCKET "lttng-ust-sock-8"
+
+/* Looks where LTTng-UST does: for the system's daemon, and for the user's. */
+static bool daemon_socket_exists(void)
+{
+    char path[PATH_MAX];
+    const char *home = getenv("LTTNG_HOME") ?: getenv("HOME");
+    return access("/var/run/lttng/" DAEMON_SOCKET, W_OK) == 0 ||
+           (home && snprintf(path, sizeof path, "%s/.lttng/" DAEMON_SOCKET, home) < PATH_MAX &&
+            access(path, W_OK) == 0);
+}
+
+const struct lttng_sink *lttng_sink_load(void)
+{
+    char path[PATH_MAX];
+    if (!daemon_socket_exists() || !installed_path(LTTNG_SINK_PATH, path))
+        return NULL;
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    const struct lttng_sink *sink = library ? dlsym(library, LTTNG_SINK_SYMBOL) : NULL;
+    if (!sink)
+        dlerror();
+    return sink;
+}

@@ -1,0 +1,56 @@
+#include "tracepoints/process.h"
+
+#include "support/files.h"
+#include "tracepoints/timebase.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static int32_t find_rank(void)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
+                                            "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "SLURM_PROCID"};
+    for (size_t i = 0; i < ARRAY_LENGTH(variables); i++) {
+        const char *value = getenv(variables[i]);
+        if (value && value[0])
+            return (int32_t)strtol(value, NULL, 10);
+    }
+    return -1;
+}
+
+/* Reads one of the kernel's small files into `*text`, with spaces for NULs and no last character.
+ */
+static const char *read_line(const char *path, char **text)
+{
+    size_t size = 0;
+    free(*text);
+    *text = read_file(path, &size);
+    if (!*text || !size)
+        return "";
+    for (size_t i = 0; i < size; i++)
+        if ((*text)[i] == '\0')
+            (*text)[i] = ' ';
+    (*text)[size - 1] = '\0';
+    return *text;
+}
+
+struct process_start_event process_describe(void)
+{
+    static struct utsname system;
+    static char *boot, *command_line;
+    uname(&system);
+    /* The first conversion takes a while, which must not come between the two clocks. */
+    timebase_now();
+    return (struct process_start_event){
+        .started = timebase_now(),
+        .wall_clock_ns = clock_read_ns(CLOCK_REALTIME),
+        .pid = (uint32_t)getpid(),
+        .parent_pid = (uint32_t)getppid(),
+        .rank = find_rank(),
+        .host = system.nodename,
+        .boot = read_line("/proc/sys/kernel/random/boot_id", &boot),
+        .command_line = read_line("/proc/self/cmdline", &command_line),
+    };
+}

@@ -1,0 +1,18 @@
+/* A recording is a directory with a file for each process, and a marker. Whoever may still add to
+ * it holds a shared lock on the marker, so the last one to leave can tell. */
+#pragma once
+
+#include <stdbool.h>
+
+#define RECORDING_MARKER "clscope-recording"
+#define RECORDING_SUFFIX ".events"
+
+struct directory_hold;
+
+/* Makes the directory and the marker where they are missing, and says in `created` if the marker
+ * was. The hold takes no descriptor, and ends with the process or at exec; a forked child does not
+ * get it. Returns NULL with errno set on failure. */
+struct directory_hold *recording_directory_hold(const char *directory, bool *created);
+
+/* Ends a hold, and says whether it was the last. */
+bool recording_directory_leave(struct directory_hold *hold, const char *directory);

@@ -1,0 +1,95 @@
+/* The layout of a recording, for the recorder and the reader. See docs/recording-format.md. */
+#pragma once
+
+#include "support/macros.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "recordings are little-endian");
+
+#define RECORDING_MAGIC "clscope\n"
+#define CHUNK_MAGIC "chnk"
+
+enum {
+    RECORDING_VERSION = 1,
+    CHUNK_ALIGNMENT = 4096,
+    MAX_CHUNK_BYTES = 1 << 30,
+    MAX_NUMBER_BYTES = 9,
+};
+
+/* The schema's text follows it. The last three members change while the process runs. */
+struct file_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t pid;
+    uint64_t schema_bytes;
+    uint64_t schema_hash;
+    _Atomic uint64_t file_bytes; /* up to the end of the last chunk */
+    _Atomic uint64_t lost_events;
+    _Atomic uint64_t ended; /* 0 until the process exits */
+};
+
+/* How many bytes after a chunk's header are covered, and their hash. As a vector it is stored by
+ * one instruction, which SIGKILL cannot split. */
+typedef uint64_t chunk_seal __attribute__((vector_size(16)));
+
+struct chunk_header {
+    char magic[4];
+    uint32_t bytes;
+    uint64_t stamp; /* what the first record's stamp is added to */
+    chunk_seal seal;
+};
+
+/* A record's first byte. */
+enum { RECORD_NONE, RECORD_THREAD, RECORD_FIRST_EVENT };
+
+static inline uint64_t chunk_hash(const struct chunk_header *chunk, size_t covered_bytes)
+{
+    return XXH3_64bits_withSeed(chunk + 1, covered_bytes, chunk->stamp ^ chunk->bytes);
+}
+
+/* A number of n bytes, up to 8, has n - 1 zeros and a one as its lowest bits. A zero byte is
+ * followed by a whole word. Both directions touch MAX_NUMBER_BYTES, whatever the length, and
+ * writing leaves zeros in the rest. */
+static inline uint8_t *number_put(uint8_t *at, uint64_t value)
+{
+    if (UNLIKELY(value >> 56)) {
+        *at = 0;
+        memcpy(at + 1, &value, sizeof value);
+        return at + MAX_NUMBER_BYTES;
+    }
+    /* Times 37 over 256 divides the top bit's place by 7. */
+    unsigned extra_bytes = (63 ^ (unsigned)__builtin_clzll(value | 1)) * 37 >> 8;
+    uint64_t word = (2 * value + 1) << extra_bytes;
+    memcpy(at, &word, sizeof word);
+    return at + extra_bytes + 1;
+}
+
+static inline uint64_t number_get(const uint8_t **at)
+{
+    uint64_t word;
+    if (UNLIKELY(**at == 0)) {
+        memcpy(&word, *at + 1, sizeof word);
+        *at += MAX_NUMBER_BYTES;
+        return word;
+    }
+    memcpy(&word, *at, sizeof word);
+    unsigned bytes = (unsigned)__builtin_ctzll(word) + 1;
+    *at += bytes;
+    return word << (64 - 8 * bytes) >> (64 - 7 * bytes);
+}
+
+/* Makes small negative numbers small. */
+static inline uint64_t zigzag_encode(int64_t value)
+{
+    return (uint64_t)value << 1 ^ (uint64_t)(value >> 63);
+}
+
+static inline int64_t zigzag_decode(uint64_t value)
+{
+    return (int64_t)(value >> 1 ^ -(value & 1));
+}

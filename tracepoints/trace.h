@@ -1,0 +1,48 @@
+/* The process's one stream of events, which goes to the recording and to LTTng. Times are in
+ * nanoseconds, from timebase.h. Everything here keeps errno. */
+#pragma once
+
+#include "tracepoints/lttng_sink.h"
+#include "tracepoints/recorder.h"
+#include "tracepoints/timebase.h"
+
+/* See `generation` in tracer.h. */
+LIBRARY_WIDE _Atomic uint32_t trace_generation;
+
+/* For the functions below alone. */
+LIBRARY_WIDE THREAD_LOCAL uint32_t trace_thread_generation;
+LIBRARY_WIDE const struct lttng_sink *_Atomic trace_lttng;
+void trace_catch_up(void);
+void trace_finish_write(enum event_type type, const void *fields, bool recorded);
+
+/* Comes before a thread's writes. The process's first one starts the recording. */
+static inline void trace_prepare(void)
+{
+    if (UNLIKELY(trace_thread_generation !=
+                     atomic_load_explicit(&trace_generation, memory_order_relaxed) ||
+                 atomic_load_explicit(&trace_lttng, memory_order_relaxed)))
+        trace_catch_up();
+}
+
+#define DEFINE_TRACE_WRITE(provider, name)                                                   \
+    static inline void trace_write_##name(uint64_t stamp, const struct name##_event *event)  \
+    {                                                                                        \
+        bool recorded = recorder_write_##name(stamp, event);                                 \
+        if (UNLIKELY(!recorded || atomic_load_explicit(&trace_lttng, memory_order_relaxed))) \
+            trace_finish_write(EVENT_##name, event, recorded);                               \
+    }
+EVENTS(DEFINE_TRACE_WRITE)
+
+#define TRACE_AT(stamp, name, ...) \
+    trace_write_##name(stamp, &(const struct name##_event){__VA_ARGS__})
+#define TRACE(name, ...) TRACE_AT(timebase_now(), name, __VA_ARGS__)
+
+/* Prepares, and writes an event whose times are in ticks. */
+void trace_write_ticks(enum event_type type, const void *fields);
+
+/* Says where to record. It must be called before the first trace_prepare, with a path that lasts.
+ */
+void trace_set_directory(const char *directory, bool announce);
+
+/* Marks the recording as whole. Returns whether this process was the last one that added to it. */
+bool trace_end(void);

@@ -1,0 +1,57 @@
+#include "viewer-export/read/discovery.h"
+
+#include "tracepoints/recording_directory.h"
+#include "viewer-export/read/source.h"
+
+#include <errno.h>
+#include <fts.h>
+
+/* A relay daemon's traces lie eight levels down. */
+enum { MAX_DEPTH = 10 };
+
+static void note_file(struct discovery *found, const FTSENT *entry)
+{
+    if (g_str_has_suffix(entry->fts_name, RECORDING_SUFFIX))
+        g_ptr_array_add(found->process_files, g_strdup(entry->fts_path));
+    else if (g_str_equal(entry->fts_name, "metadata"))
+        g_ptr_array_add(found->lttng_traces, g_path_get_dirname(entry->fts_path));
+    else if (g_str_equal(entry->fts_name, RECORDING_MARKER))
+        found->has_marker = true;
+}
+
+static bool fail_reading(const char *path, int number, GError **error)
+{
+    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(number), "cannot read %s: %s", path,
+                g_strerror(number));
+    return false;
+}
+
+bool discovery_search(struct discovery *found, const char *directory, GError **error)
+{
+    *found = (struct discovery){g_ptr_array_new_with_free_func(g_free),
+                                g_ptr_array_new_with_free_func(g_free), false};
+    FTS *walk = fts_open((char *[]){(char *)directory, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+    if (!walk)
+        return fail_reading(directory, errno, error);
+    bool readable = true;
+    for (FTSENT *entry; readable && (entry = fts_read(walk));) {
+        if (entry->fts_info == FTS_F)
+            note_file(found, entry);
+        else if (entry->fts_info == FTS_D && entry->fts_level == MAX_DEPTH)
+            fts_set(walk, entry, FTS_SKIP);
+        else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS)
+            readable = fail_reading(entry->fts_path, entry->fts_errno, error);
+    }
+    fts_close(walk);
+    if (!readable || found->process_files->len || found->lttng_traces->len || found->has_marker)
+        return readable;
+    g_set_error(error, READER_ERROR, READER_ERROR_NO_RECORDING,
+                "%s is not a clscope recording or an LTTng trace", directory);
+    return false;
+}
+
+void discovery_clear(struct discovery *found)
+{
+    g_ptr_array_unref(found->process_files);
+    g_ptr_array_unref(found->lttng_traces);
+}

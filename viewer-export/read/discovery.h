@@ -1,0 +1,16 @@
+/* Finds what there is to read in a directory and below it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct discovery {
+    GPtrArray *process_files;
+    GPtrArray *lttng_traces; /* directories that hold CTF metadata */
+    bool has_marker;
+};
+
+/* Fails if there is neither a recording, however empty, nor an LTTng trace. The result must be
+ * cleared either way. */
+bool discovery_search(struct discovery *found, const char *directory, GError **error);
+void discovery_clear(struct discovery *found);

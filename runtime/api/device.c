@@ -161,7 +161,8 @@ static cl_int answer_arithmetic(cl_device_info name, const struct query *query)
     case CL_DEVICE_SINGLE_FP_CONFIG:
         return ANSWER(query, cl_device_fp_config, ieee | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
     case CL_DEVICE_DOUBLE_FP_CONFIG:
-        return ANSWER(query, cl_device_fp_config, ieee);
+        /* Conversions are all that a kernel can ask to round these ways. */
+        return ANSWER(query, cl_device_fp_config, ieee | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF);
     /* Scalar code suits the compiler best, as it vectorises across work-items. */
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:

@@ -133,6 +133,8 @@ cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties *
         status = platform_get()->images ? image_format_check(image_format) : CL_INVALID_OPERATION;
     if (status != CL_SUCCESS)
         return refused(status, errcode_ret);
+    if (image_desc && image_desc->image_type == CL_MEM_OBJECT_IMAGE2D && image_desc->buffer)
+        return refused(CL_INVALID_OPERATION, errcode_ret); /* cl_khr_image2d_from_buffer */
     if (!description_is_valid(context, image_desc, host_ptr))
         return refused(CL_INVALID_IMAGE_DESCRIPTOR, errcode_ret);
     struct kernel_image shape = {.channel_order = image_format->image_channel_order,

@@ -76,7 +76,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, cons
     if (argument->kind == ARGUMENT_LOCAL)
         return set_local(kernel, arg_index, arg_size, arg_value);
     if (!arg_value && !takes_pointer(argument))
-        return CL_INVALID_ARG_VALUE;
+        return argument->kind == ARGUMENT_SAMPLER ? CL_INVALID_SAMPLER : CL_INVALID_ARG_VALUE;
     if (arg_size != argument->size)
         return CL_INVALID_ARG_SIZE;
     if (argument->kind == ARGUMENT_VALUE) {

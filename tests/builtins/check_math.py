@@ -85,13 +85,20 @@ EXACT = {
     "erf(10 * x)": 1,
     "tanh(50 * x)": 1,
     "rsqrt(4 * x)": 0.5,
+    "cbrt(27 * x)": 3,
+    "cospi(x)": -1,
+    "sinpi(x / 2)": 1,
+    "log10(1000 * x)": 3,
+    "erfc(x - 1)": 1,
+    "nan(0u)": np.nan,
+    "nan(0ul)": np.nan,
 }
 
 
 def arguments(dtype, count):
     """Every pair of special values, then numbers of all sizes, and of the usual ones."""
     limits = np.finfo(dtype)
-    special = [0, 0.5, 1, 2, 3, 9, np.pi, 89, 710, np.inf, np.nan]
+    special = [0, 0.5, 1 - limits.epsneg, 1, 2, 3, 9, np.pi, 89, 710, np.inf, np.nan]
     special = np.array([*special, limits.smallest_subnormal, limits.tiny, limits.max], dtype)
     special = np.concatenate([special, -special])
 

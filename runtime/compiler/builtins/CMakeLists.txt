@@ -2,12 +2,12 @@ find_file(CLSCOPE_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc /usr/lib
     NO_CMAKE_FIND_ROOT_PATH REQUIRED)
 
 # The scalar functions that come from libclc. Its PTX build is the one in plain, portable IR.
-set(from_libclc degrees radians step smoothstep fdim fract frexp ilogb logb maxmag minmag modf nan
+set(from_libclc degrees radians step smoothstep fdim fract frexp ilogb logb maxmag minmag modf
     nextafter)
 list(JOIN from_libclc "|" from_libclc)
 add_custom_command(OUTPUT libclc.bc
     COMMAND ${LLVM_TOOLS}/llvm-extract --recursive ${CLSCOPE_LIBCLC} -o libclc.bc
-        "--rfunc=^_Z[0-9]+(${from_libclc})(f+|d+|j|m)(P[fdi])?$"
+        "--rfunc=^_Z[0-9]+(${from_libclc})(f+|d+)(P[fdi])?$"
         --func=_Z6remquoddPi --func=_Z5rootndi
         --glob=POWLOG_TBL --glob=LOG_F_INV_TBL --glob=TWO_TO_JBY64_EP
     DEPENDS ${CLSCOPE_LIBCLC}

@@ -40,6 +40,11 @@ BUILTIN T bitselect(T a, T b, T mask)
     return AS(T, bitselect(AS(U, a), AS(U, b), AS(U, mask)));
 }
 
+BUILTIN T nan(U code)
+{
+    return AS(T, AS(U, (T)INFINITY) | (U)1 << (MANTISSA_BITS - 1) | code);
+}
+
 BUILTIN T remainder(T x, T y)
 {
     int quotient;

@@ -1,10 +1,8 @@
 /* The functions that doubles compute in a way of their own. */
 
-UNARY(acos, SLEEF(acos, 35, x))
-UNARY(asin, SLEEF(asin, 35, x))
-UNARY(atan, SLEEF(atan, 35, x))
+UNARY(cbrt, SLEEF(cbrt, 10, x))
+UNARY(erfc, SLEEF(erfc, 15, x))
 UNARY(erf, SLEEF(erf, 10, x))
-BINARY(atan2, SLEEF2(atan2, 35, x, y))
 BINARY(fmod, modulo_from_remainder(x, y))
 
 BUILTIN double pown(double x, int n)

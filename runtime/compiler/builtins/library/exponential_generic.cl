@@ -1,5 +1,5 @@
-/* Exponentials and logarithms of T. Inlined, these take a fraction of the time of a call, which
- * would spill every vector register. */
+/* Exponential and hyperbolic functions of T. Inlined, these take a fraction of the time of a call,
+ * which would spill every vector register. */
 
 /* Adding this to a small number rounds it to an integer n, and leaves n + 2 * BIAS in the low bits.
  */
@@ -51,16 +51,18 @@ HELPER T reduced_exp2(T x)
                               0x1.b5267cdeb2e19p-24, 0x1.e61b4f0659ff5p-28, 0x1.e79bb5effee2cp-32));
 }
 
-BUILTIN T exp(T x)
+/* e to the sum of two terms, which must be within the range that exp confines x to. */
+HELPER T exp_of_sum(T high, T low)
 {
-    x = confine(x, BY_TYPE(-105.0f, -746.0), BY_TYPE(89.0f, 710.0));
-    T rounded = x * CONSTANT(M_LOG2E) + POWER_ROUNDER;
-    T rest = subtract_ln2s(x, rounded - POWER_ROUNDER);
+    T rounded = (high + low) * CONSTANT(M_LOG2E) + POWER_ROUNDER;
+    T rest = subtract_ln2s(high, rounded - POWER_ROUNDER) + low;
     T power = BY_TYPE(
         POLYNOMIAL(rest, 1, 1, 0x1.fffdfap-2f, 0x1.5557bp-3f, 0x1.572adap-5f, 0x1.106224p-7f),
         1 + reduced_expm1(rest));
     return scale_by_power(power, rounded);
 }
+
+UNARY(exp, exp_of_sum(confine(x, BY_TYPE(-105.0f, -746.0), BY_TYPE(89.0f, 710.0)), (T)-0.0f))
 
 #define EXP2_LIMIT ((T)(BIAS + MANTISSA_BITS + 2))
 
@@ -86,84 +88,33 @@ BUILTIN T exp10(T x)
     return scale_by_power(1 + reduced_expm1(rest * CONSTANT(M_LN10)), rounded);
 }
 
-/* Half of expm1(x), for x from where that rounds to -1 to where it overflows. */
-HELPER T half_expm1(T x)
+/* expm1(x) / 2^shift. The shift gives room for x up to ln(2) (BIAS + shift). */
+HELPER T shifted_expm1(T x, int shift)
 {
-    const T rounder = ROUNDER + BIAS - 1;
-    T rounded = x * CONSTANT(M_LOG2E) + rounder;
-    T half_power = AS(T, AS(U, rounded) << MANTISSA_BITS);
-    return half_power * reduced_expm1(subtract_ln2s(x, rounded - rounder)) + (half_power - 0.5f);
+    T rounder = ROUNDER + BIAS - shift, rounded = x * CONSTANT(M_LOG2E) + rounder;
+    T power = AS(T, AS(U, rounded) << MANTISSA_BITS);
+    return power * reduced_expm1(subtract_ln2s(x, rounded - rounder)) +
+           (power - (T)1 / (1 << shift));
 }
 
-BUILTIN T expm1(T x)
+UNARY(expm1, copysign(2 * shifted_expm1(confine(x, (T)-40, BY_TYPE(88.8f, 709.9)), 1), x))
+
+#define HYPERBOLIC_LIMIT BY_TYPE(89.5f, 710.6)
+
+BUILTIN T sinh(T x)
 {
-    return copysign(2 * half_expm1(confine(x, (T)-40, BY_TYPE(88.8f, 709.9))), x);
+    T quarter = shifted_expm1(min(fabs(x), HYPERBOLIC_LIMIT), 2);
+    return copysign(2 * quarter + quarter / (2 * quarter + 0.5f), x);
+}
+
+BUILTIN T cosh(T x)
+{
+    T half_power = 2 * shifted_expm1(min(fabs(x), HYPERBOLIC_LIMIT), 2) + 0.5f;
+    return half_power + 0.25f / half_power;
 }
 
 BUILTIN T tanh(T x)
 {
-    T excess = half_expm1(min(2 * fabs(x), (T)40));
-    return copysign(excess / (excess + 1), x);
-}
-
-HELPER bool is_positive_normal(T x)
-{
-    return AS(U, x) - AS(U, SMALLEST_NORMAL) < AS(U, (T)INFINITY) - AS(U, SMALLEST_NORMAL);
-}
-
-/* Splits x into 2^exponent (1 + fraction), with 1 + fraction within a factor of sqrt(2) of 1, and
- * returns the fraction. Where the logarithm is not finite, the exponent is that logarithm. */
-HELPER T split_for_logarithm(T x, T *exponent)
-{
-    T adjustment = -0.0f;
-    if (RARELY(!is_positive_normal(x))) {
-        adjustment = x == 0 ? -INFINITY : x < 0 ? NAN : x < 1 ? -MANTISSA_BITS : x;
-        x *= (U)1 << MANTISSA_BITS;
-    }
-    U offset = AS(U, x) - AS(U, CONSTANT(M_SQRT1_2));
-    *exponent = (AS(int, (uint)(offset >> BY_TYPE(0, 32))) >> MANTISSA_BITS % 32) + adjustment;
-    return AS(T, (offset & (((U)1 << MANTISSA_BITS) - 1)) + AS(U, CONSTANT(M_SQRT1_2))) - 1;
-}
-
-/* (atanh(s) / s - 1) / s^2, given s^2, for s = fraction / (fraction + 2). */
-HELPER T atanh_series(T square)
-{
-    return BY_TYPE(POLYNOMIAL(square, 0x1.55557ap-2f, 0x1.995ed6p-3f, 0x1.31e086p-3f),
-                   POLYNOMIAL(square, 0x1.5555555555592p-2, 0x1.999999997fdb8p-3,
-                              0x1.24924941f1161p-3, 0x1.c71c5209698e7p-4, 0x1.74663ee5e8016p-4,
-                              0x1.39a1baf5eb19dp-4, 0x1.2f05612f138eep-4));
-}
-
-HELPER T reduced_log1p(T fraction)
-{
-#if BY_TYPE(1, 0)
-    return fraction * fraction *
-               POLYNOMIAL(fraction, -0x1.fffffap-2f, 0x1.5556f4p-2f, -0x1.00049ap-2f, 0x1.98d2cp-3f,
-                          -0x1.535d3p-3f, 0x1.31851cp-3f, -0x1.25048ep-3f, 0x1.65c772p-4f) +
-           fraction;
-#else
-    T s = fraction / (fraction + 2), square = s * s;
-    return fraction - s * (fraction - 2 * square * atanh_series(square));
-#endif
-}
-
-BUILTIN T log(T x)
-{
-    T exponent, fraction = split_for_logarithm(x, &exponent);
-    return exponent * CONSTANT(M_LN2) + reduced_log1p(fraction);
-}
-
-BUILTIN T log2(T x)
-{
-    T exponent, fraction = split_for_logarithm(x, &exponent);
-    return reduced_log1p(fraction) * CONSTANT(M_LOG2E) + exponent;
-}
-
-BUILTIN T log10(T x)
-{
-    T exponent, fraction = split_for_logarithm(x, &exponent);
-    /* Both halves of log10(2) are positive, so that an infinite exponent gives no NaN. */
-    T small = reduced_log1p(fraction) * CONSTANT(M_LOG10E) +
-              exponent * BY_TYPE(0x1.3509f8p-18f, 0x1.3509f79fef312p-18);
-    return exponent * 0x1.344p-2f + small;
+    T excess = shifted_expm1(min(2 * fabs(x), (T)40), 0);
+    return copysign(excess / (excess + 2), x);
 }

@@ -45,7 +45,38 @@ BUILTIN float erf(float x)
     float logarithm =
         size * POLYNOMIAL(size, -0x1.20dd76p0f, -0x1.45f26cp-1f, -0x1.a53082p-4f, 0x1.3d892ep-6f,
                           -0x1.45feb4p-12f, -0x1.30152p-10f, 0x1.678f72p-12f, -0x1.234a18p-15f);
-    return copysign(2 * half_expm1(logarithm), x);
+    return copysign(shifted_expm1(logarithm, 0), x);
+}
+
+/* The polynomial is erfc(x) exp(x^2) / t, up to where erfc underflows. */
+BUILTIN float erfc(float x)
+{
+    float size = min(fabs(x), 10.1f), t = 2 / (size + 2);
+    float high = AS(float, AS(uint, size) & 0xfffff000); /* whose square is exact */
+    float tail = exp_of_sum(-high * high, (high - size) * (high + size)) *
+                 (t * POLYNOMIAL(t - 0.5f, 0x1.058674p-1f, 0x1.5fd39p-1f, 0x1.1e2d48p-1f,
+                                 0x1.2a7a34p-3f, -0x1.5ffc5cp-3f, -0x1.a5e3ecp-4f, 0x1.86776ep-4f,
+                                 0x1.8be064p-5f, -0x1.e42118p-5f));
+    return x < 0 ? 2 - tail : tail;
+}
+
+/* For x well inside the range of normal numbers. */
+HELPER float positive_cbrt(float x)
+{
+    /* A third of the bits gives x^(-1/3) within 4%, and a series mends that. */
+    float inverse = AS(float, 0x54a2fa8c - (int)(AS(int, x) * (1.0f / 3)));
+    float error = 1 - x * inverse * inverse * inverse;
+    inverse *= POLYNOMIAL(error, 1, 1.0f / 3, 2.0f / 9, 14.0f / 81);
+    float square = inverse * inverse, root = x * square;
+    return root - (root * root * root - x) * (square * (1.0f / 3));
+}
+
+BUILTIN float cbrt(float x)
+{
+    float size = fabs(x);
+    float root =
+        positive_cbrt(size * (size < 1 ? 0x1p48f : 0x1p-48f)) * (size < 1 ? 0x1p-16f : 0x1p16f);
+    return size > 0 && size < INFINITY ? copysign(root, x) : x;
 }
 
 #define DEFINE_IMPRECISE(prefix)   \

@@ -81,3 +81,5 @@ HELPER T unscale_for(T squares)
 DEFINE_LENGTHS(T2)
 DEFINE_LENGTHS(T3)
 DEFINE_LENGTHS(T4)
+
+BINARY(hypot, isinf(x) || isinf(y) ? INFINITY : length((T2)(x, y)))

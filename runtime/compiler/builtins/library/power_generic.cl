@@ -1,29 +1,43 @@
 /* pow and powr of T. */
 
-#if BY_TYPE(MODERN_TARGET, 0)
+/* SLEEF's overflows a little too soon. */
+HELPER T sleef_power(T x, T y)
+{
+    T power = SLEEF2(pow, 10, x, y);
+    if (!RARELY(isinf(power)))
+        return power;
+    T root = SLEEF2(pow, 10, fabs(x), y / 2);
+    return copysign(root * root, power);
+}
+
+#if MODERN_TARGET
 
 /* For finite y and finite x > 0. Since y magnifies the logarithm's error, that is kept as the sum
- * of two floats. */
-HELPER float positive_power(float x, float y)
+ * of two terms. */
+HELPER T positive_power(T x, T y)
 {
-    const float factor = 0x1.715476p1f, factor_rest = 0x1.4ae0cp-25f; /* 2 / ln(2) */
-    float exponent, fraction = split_for_logarithm(x, &exponent);
-    float inverse = 1 / (fraction + 2), s = fraction * inverse;
-    float s_rest = fma(-s, fraction, fma(-2.0f, s, fraction)) * inverse;
-    float tail = fma(s * s * s, atanh_series(s * s), s_rest);
-    float high = fma(factor, s, exponent);
-    float low = fma(factor, tail, fma(factor_rest, s, fma(factor, s, exponent - high)));
+    const T factor = 2 * CONSTANT(M_LOG2E),
+            factor_rest = BY_TYPE(0x1.4ae0cp-25f, 0x1.777d0ffda0d24p-55);
+    T exponent, fraction = split_for_logarithm(x, &exponent);
+    T inverse = 1 / (fraction + 2), s = fraction * inverse;
+    T s_rest = fma(-s, fraction, fma((T)-2, s, fraction)) * inverse;
+    T tail = fma(s * s * s, atanh_series(s * s), s_rest);
+    T high = fma(factor, s, exponent);
+    T low = fma(factor, tail, fma(factor_rest, s, fma(factor, s, exponent - high)));
 
-    float product = fma(y, high, y * low);
-    float rounded = confine(product, -EXP2_LIMIT, EXP2_LIMIT) + POWER_ROUNDER;
-    float rest = fma(y, low, fma(y, high, POWER_ROUNDER - rounded));
-    return scale_by_power(reduced_exp2(confine(rest, -1.0f, 1.0f)), rounded);
+    T product = fma(y, high, y * low);
+    T rounded = confine(product, -EXP2_LIMIT, EXP2_LIMIT) + POWER_ROUNDER;
+    T rest = fma(y, low, fma(y, high, POWER_ROUNDER - rounded));
+    return scale_by_power(reduced_exp2(confine(rest, (T)-1, (T)1)), rounded);
 }
 
 /* For y other than 0. */
-HELPER float general_power(float x, float y)
+HELPER T general_power(T x, T y)
 {
-    float size = fabs(x), power = positive_power(size, y);
+    /* A double's range allows exponents that magnify the error past the bound. */
+    if (BY_TYPE(false, RARELY(fabs(y) > 256)))
+        return sleef_power(x, y);
+    T size = fabs(x), power = positive_power(size, y);
     if (RARELY(!(x > 0 && x < INFINITY && isfinite(y)))) {
         bool whole = y == rint(y), odd = whole && y / 2 != rint(y / 2);
         if (size == 0 || isinf(size) || isinf(y))
@@ -39,7 +53,7 @@ HELPER float general_power(float x, float y)
 
 HELPER T general_power(T x, T y)
 {
-    return SLEEF2(pow, 10, x, y);
+    return sleef_power(x, y);
 }
 
 #endif

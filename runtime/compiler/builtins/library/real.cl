@@ -50,7 +50,6 @@
 #include "real_generic.cl"
 
 #include "float.cl"
-#include "float_inverse.cl"
 #undef T
 #undef U
 #undef BY_TYPE

@@ -4,7 +4,9 @@
 #include "arithmetic_generic.cl"
 #include "geometric_generic.cl"
 #include "exponential_generic.cl"
+#include "logarithm_generic.cl"
 #include "power_generic.cl"
 #include "trigonometric_generic.cl"
+#include "arc_generic.cl"
 #include "sleef_generic.cl"
 // clang-format on

@@ -1,5 +1,35 @@
-/* sin, cos and tan of T. Reducing the argument quickly takes a fused multiply-add. */
+/* sin, cos and tan of T. */
 
+/* For |x| up to a little over pi / 2. */
+HELPER T reduced_sin(T x)
+{
+    T square = x * x;
+    return x * square *
+               BY_TYPE(POLYNOMIAL(square, -0x1.55554ap-3f, 0x1.110e86p-7f, -0x1.9f6116p-13f,
+                                  0x1.5ce376p-19f),
+                       POLYNOMIAL(square, -0x1.5555555555555p-3, 0x1.11111111110c1p-7,
+                                  -0x1.a01a01a0148a1p-13, 0x1.71de3a528709p-19,
+                                  -0x1.ae6454cafddf6p-26, 0x1.6123cb11fdad6p-33,
+                                  -0x1.ae431777bbc58p-41, 0x1.8828fa396471cp-49)) +
+           x;
+}
+
+/* Exact, and in [-1, 1]. */
+HELPER T modulo_two(T x)
+{
+    return x - 2 * rint(x / 2);
+}
+
+BUILTIN T sinpi(T x)
+{
+    T turn = modulo_two(x), rest = min(fabs(turn), 1 - fabs(turn));
+    return copysign(reduced_sin(rest * CONSTANT(M_PI)), rest == 0 ? x : turn);
+}
+
+UNARY(cospi, reduced_sin((0.5f - fabs(modulo_two(x))) * CONSTANT(M_PI)))
+UNARY(tanpi, sinpi(x) / cospi(x))
+
+/* Reducing an angle in radians quickly takes a fused multiply-add. */
 #if MODERN_TARGET
 
 /* Up to here, three terms of pi are enough. */
@@ -21,20 +51,6 @@ HELPER T reduce_moderate_angle(T x, T parts, T offset, U *parity)
 HELPER T flip_sign(T x, U lowest_bit)
 {
     return AS(T, AS(U, x) ^ lowest_bit << (8 * sizeof(T) - 1));
-}
-
-/* For |x| up to a little over pi / 2. */
-HELPER T reduced_sin(T x)
-{
-    T square = x * x;
-    return x * square *
-               BY_TYPE(POLYNOMIAL(square, -0x1.55554ap-3f, 0x1.110e86p-7f, -0x1.9f6116p-13f,
-                                  0x1.5ce376p-19f),
-                       POLYNOMIAL(square, -0x1.5555555555555p-3, 0x1.11111111110c1p-7,
-                                  -0x1.a01a01a0148a1p-13, 0x1.71de3a528709p-19,
-                                  -0x1.ae6454cafddf6p-26, 0x1.6123cb11fdad6p-33,
-                                  -0x1.ae431777bbc58p-41, 0x1.8828fa396471cp-49)) +
-           x;
 }
 
 /* An odd function's result for x, from that for |x|. */

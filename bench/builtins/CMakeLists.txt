@@ -1,0 +1,2 @@
+clscope_client(bench_builtins builtins builtins.c)
+target_link_libraries(bench_builtins PRIVATE bench_peers)

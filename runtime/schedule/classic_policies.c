@@ -1,7 +1,7 @@
 /* The policies that know nothing of speeds or costs. */
 #include "runtime/schedule/policy.h"
 
-enum { DYNAMIC_CHUNKS_PER_WORKER = 32, STEAL_CHUNKS_PER_SHARE = 8 };
+enum { DYNAMIC_CHUNKS_PER_WORKER = 64, STEAL_CHUNKS_PER_SHARE = 8 };
 
 static void deal_equal_shares(struct plan *plan)
 {

@@ -3,7 +3,7 @@
 #include "support/cache_lines.h"
 
 static const struct policy *const policies[POLICY_COUNT] = {
-    [POLICY_HYBRID] = &guided_policy,   [POLICY_STATIC] = &static_policy,
+    [POLICY_HYBRID] = &hybrid_policy,   [POLICY_STATIC] = &static_policy,
     [POLICY_DYNAMIC] = &dynamic_policy, [POLICY_GUIDED] = &guided_policy,
     [POLICY_STEAL] = &steal_policy,     [POLICY_P_ONLY] = &dynamic_policy,
     [POLICY_E_ONLY] = &dynamic_policy,
@@ -17,7 +17,8 @@ struct plan *plan_create(const struct core_list *cores)
     plan->workers = cores->count;
     plan->kinds = allocate_cache_lines(cores->count * sizeof *plan->kinds);
     plan->shares = allocate_cache_lines(cores->count * sizeof *plan->shares);
-    if (!plan->kinds || !plan->shares) {
+    plan->hybrid = hybrid_create();
+    if (!plan->kinds || !plan->shares || !plan->hybrid) {
         plan_destroy(plan);
         return NULL;
     }
@@ -30,6 +31,7 @@ void plan_destroy(struct plan *plan)
 {
     if (!plan)
         return;
+    hybrid_destroy(plan->hybrid);
     free(plan->kinds);
     free(plan->shares);
     free(plan);

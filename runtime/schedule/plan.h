@@ -6,12 +6,16 @@
 
 #include <stddef.h>
 
-/* What `hybrid` has learnt from one kernel's launches. One plan may use it at a time. */
+/* What `hybrid` has learnt from one kernel's launches. One plan may use it at a time, and
+ * always for the same cores. */
 struct experience;
+struct experience *experience_create(void);
+void experience_destroy(struct experience *experience);
 
 struct plan_request {
     struct scheduler scheduler;
     uint64_t groups;
+    uint64_t group_items;          /* the work-items in a group */
     uint64_t shape;                /* equal for launches of the same sizes */
     bool ordered;                  /* a group may wait for an earlier one */
     struct experience *experience; /* may be NULL */

@@ -18,9 +18,21 @@ static inline uint32_t span_length(struct span span)
     return span.end - span.begin;
 }
 
+/* How far a worker is, under `hybrid`. Only that worker writes it. */
+struct progress {
+    _Atomic double since_ns;    /* when its present range began, or its last one ended */
+    _Atomic float running_cost; /* of its present range, or 0 */
+    _Atomic float done_cost, done_ns;
+    atomic_uint ranges;
+    float speed; /* as believed before the launch */
+    struct span running;
+    bool at_back; /* the end that it was drawn from */
+};
+
 /* Units that nobody has started. Its owner takes from the front, and others from the back. */
 struct share {
     _Alignas(CACHE_LINE) _Atomic struct span left;
+    struct progress progress;
 };
 
 struct plan {
@@ -50,6 +62,9 @@ struct policy {
     void (*end)(struct plan *plan);                                        /* may be NULL */
 };
 
+struct hybrid *hybrid_create(void);
+void hybrid_destroy(struct hybrid *hybrid);
+
 extern const struct policy static_policy, dynamic_policy, guided_policy, steal_policy,
     hybrid_policy;
 
@@ -75,4 +90,14 @@ static inline struct span share_take_back(struct share *share, struct span seen,
 {
     struct span taken = {seen.end - units, seen.end}, rest = {seen.begin, taken.begin};
     return atomic_compare_exchange_strong(&share->left, &seen, rest) ? taken : (struct span){0};
+}
+/* fmin and fmax are library calls on x86-64. */
+static inline double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double greater(double a, double b)
+{
+    return a > b ? a : b;
 }

@@ -1,0 +1,3 @@
+add_executable(bench_simulated simulated.c)
+set_target_properties(bench_simulated PROPERTIES OUTPUT_NAME simulated)
+target_link_libraries(bench_simulated PRIVATE runtime_schedule m)

@@ -1,0 +1,158 @@
+#include "runtime/schedule/experience.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* Planning and learning take up to 100 ns a bin, while the other workers wait. */
+    LAUNCH_NS_PER_BIN = 16000,
+    /* With few groups of this length, placing each one well repays a bin apiece. */
+    LONG_GROUP_NS = 10000,
+    LONG_GROUP_BINS_PER_WORKER = 16,
+    FIRST_BINS_PER_WORKER = 64,
+    FEWEST_BINS_PER_WORKER = 4,
+    /* Of the launches too short for bins, one in this many is learnt from. */
+    SHORT_LAUNCH_STRIDE = 8,
+};
+
+/* Of the logarithm of a bin's cost between two launches. */
+#define ERRATIC_VARIANCE 0.25
+
+struct experience *experience_create(void)
+{
+    return calloc(1, sizeof(struct experience));
+}
+
+void experience_destroy(struct experience *experience)
+{
+    if (!experience)
+        return;
+    for (int i = 0; i < PROFILES; i++)
+        free(experience->profiles[i].last);
+    speeds_release(&experience->speeds);
+    free(experience);
+}
+
+static struct profile *find_profile(struct experience *experience,
+                                    const struct plan_request *launch)
+{
+    struct profile *oldest = experience->profiles;
+    for (struct profile *profile = oldest; profile < experience->profiles + PROFILES; profile++) {
+        if (profile->shape == launch->shape && profile->groups == launch->groups)
+            return profile;
+        if (profile->last_used < oldest->last_used)
+            oldest = profile;
+    }
+    *oldest = (struct profile){
+        .shape = launch->shape,
+        .groups = launch->groups,
+        .cost = experience->item_cost * (double)launch->groups * (double)launch->group_items,
+        .last = oldest->last,
+    };
+    return oldest;
+}
+
+static uint32_t suitable_bin_units(const struct plan *plan, double cost)
+{
+    uint64_t bins = (uint64_t)lesser(cost / plan->workers / LAUNCH_NS_PER_BIN, MAX_BINS);
+    if (cost == 0)
+        bins = FIRST_BINS_PER_WORKER * plan->workers;
+    else if (cost >= (double)plan->units * LONG_GROUP_NS)
+        bins = max_u64(bins, LONG_GROUP_BINS_PER_WORKER * plan->workers);
+    if (plan->workers == 1 || bins < min_u64(plan->units, FEWEST_BINS_PER_WORKER * plan->workers))
+        return plan->units;
+    return (uint32_t)divide_up(plan->units, min_u64(bins, MAX_BINS));
+}
+
+struct profile *experience_profile(struct experience *experience, const struct plan *plan)
+{
+    if (!speeds_prepare(&experience->speeds, plan->kinds, plan->workers))
+        return NULL;
+    struct profile *profile = find_profile(experience, &plan->request);
+    profile->last_used = ++experience->launches;
+
+    uint64_t suitable = suitable_bin_units(plan, profile->cost), present = profile->bin_units;
+    if (present > 2 * suitable || suitable > 2 * present) {
+        if (suitable < plan->units && !profile->last)
+            profile->last = malloc(2 * MAX_BINS * sizeof *profile->last);
+        profile->bin_units = profile->last ? (uint32_t)suitable : plan->units;
+        profile->bins = (uint32_t)divide_up(plan->units, profile->bin_units);
+        profile->before = profile->last ? profile->last + MAX_BINS : NULL;
+        profile->launches = 0;
+        profile->erratic = false;
+    }
+    return profile;
+}
+
+static double timing_cost(const struct experience *experience, struct timing timing)
+{
+    return timing.ns * experience->speeds.of[timing.worker];
+}
+
+/* The lower of two timings, since an interruption only ever adds time. */
+double experience_bin_cost(const struct experience *experience, const struct profile *profile,
+                           uint32_t bin)
+{
+    double last = timing_cost(experience, profile->last[bin]);
+    double before = profile->launches > 1 ? timing_cost(experience, profile->before[bin]) : last;
+    return lesser(last, before);
+}
+
+/* A timing holds a bin's cost and a worker's speed at once. Two timings of the same work on
+ * different workers tell the two apart: of one bin in two launches or, failing that, of
+ * neighbouring bins. */
+static void learn_from_bins(struct experience *experience, struct profile *profile,
+                            const struct plan *plan, struct observations *seen)
+{
+    bool repeated = profile->launches > 0;
+    size_t count = 0;
+    for (uint32_t bin = !repeated; bin < profile->bins; bin++) {
+        struct timing now = seen->timings[bin];
+        struct timing then = repeated ? profile->last[bin] : seen->timings[bin - 1];
+        if (!now.shared && !then.shared &&
+            (repeated || profile_bin_length(profile, plan, bin) == profile->bin_units))
+            seen->pairs[count++] = (struct pair){logf(now.ns / then.ns), now.worker, then.worker};
+    }
+    double variance = speeds_learn_from_pairs(&experience->speeds, seen->pairs, count);
+    profile->erratic = repeated && variance > ERRATIC_VARIANCE;
+    memcpy(profile->before, profile->last, profile->bins * sizeof *profile->last);
+    memcpy(profile->last, seen->timings, profile->bins * sizeof *profile->last);
+    profile->launches += profile->launches < 2;
+}
+
+/* Without bins the groups are taken to be alike. */
+static void learn_from_totals(struct experience *experience, const struct plan *plan,
+                              struct observations *seen)
+{
+    size_t count = 0;
+    unsigned previous = 0;
+    float previous_pace = 0;
+    for (unsigned worker = 0; worker < plan->workers; worker++) {
+        const struct progress *progress = &plan->shares[worker].progress;
+        if (!progress->ranges)
+            continue;
+        float pace = progress->done_ns / progress->done_cost;
+        if (previous_pace > 0)
+            seen->pairs[count++] =
+                (struct pair){logf(pace / previous_pace), (uint16_t)worker, (uint16_t)previous};
+        previous = worker;
+        previous_pace = pace;
+    }
+    speeds_nudge(&experience->speeds, seen->pairs, count);
+}
+
+void experience_learn(struct experience *experience, struct profile *profile,
+                      const struct plan *plan, struct observations *seen)
+{
+    if (profile->bins > 1)
+        learn_from_bins(experience, profile, plan, seen);
+    else if (experience->launches % SHORT_LAUNCH_STRIDE == 0)
+        learn_from_totals(experience, plan, seen);
+
+    profile->cost = 0;
+    for (unsigned worker = 0; worker < plan->workers; worker++)
+        profile->cost += plan->shares[worker].progress.done_ns * experience->speeds.of[worker];
+    experience->item_cost =
+        profile->cost / ((double)plan->request.groups * (double)plan->request.group_items);
+}

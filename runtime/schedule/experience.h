@@ -1,0 +1,56 @@
+/* What `hybrid` learns about one kernel: how fast each worker runs it, and where in a launch the
+ * time goes. A cost is in nanoseconds on a worker of speed 1. */
+#pragma once
+
+#include "runtime/schedule/policy.h"
+#include "runtime/schedule/speeds.h"
+
+enum { MAX_BINS = 2048, PROFILES = 4 };
+
+/* How long a bin, a run of consecutive units, took in one launch. */
+struct timing {
+    _Alignas(uint64_t) float ns;
+    uint16_t worker;
+    uint16_t shared; /* by several workers; `ns` is then what `worker` alone would have taken */
+};
+
+/* The costs of launches of one shape. */
+struct profile {
+    uint64_t shape, groups;
+    uint64_t last_used;
+    double cost;
+    uint32_t bin_units, bins;
+    unsigned launches; /* that were timed in these bins */
+    bool erratic;      /* the last two launches had little in common */
+    struct timing *last, *before;
+};
+
+struct experience {
+    struct speeds speeds;
+    double item_cost; /* in the last launch of any shape, or 0 */
+    uint64_t launches;
+    struct profile profiles[PROFILES];
+};
+
+/* What a launch has shown, and room to work on it. */
+struct observations {
+    struct timing timings[MAX_BINS];
+    struct pair pairs[MAX_BINS];
+};
+
+/* The profile of the plan's launch, with bins that suit its likely length. Its `cost` is 0 for a
+ * kernel's first launch. NULL when memory is short. */
+struct profile *experience_profile(struct experience *experience, const struct plan *plan);
+
+/* The likely cost of a bin, once the profile has a launch. */
+double experience_bin_cost(const struct experience *experience, const struct profile *profile,
+                           uint32_t bin);
+
+void experience_learn(struct experience *experience, struct profile *profile,
+                      const struct plan *plan, struct observations *seen);
+
+static inline uint32_t profile_bin_length(const struct profile *profile, const struct plan *plan,
+                                          uint32_t bin)
+{
+    return (uint32_t)min_u64(profile->bin_units, plan->units - bin * profile->bin_units);
+}

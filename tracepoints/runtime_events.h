@@ -9,7 +9,9 @@
     EVENT(clscope_runtime, kernel_code) \
     EVENT(clscope_runtime, launch) \
     EVENT(clscope_runtime, work_groups) \
-    EVENT(clscope_runtime, sample)
+    EVENT(clscope_runtime, sample) \
+    EVENT(clscope_runtime, sampling) \
+    EVENT(clscope_runtime, counters)
 
 #define FIELDS_pool(FIELD) \
     FIELD(U8, emulated) \
@@ -60,9 +62,27 @@
     FIELD(TIME, begin) \
     FIELD(TIME, end)
 
+/* Comes after its launch and before that command's times. */
 #define FIELDS_sample(FIELD) \
     FIELD(U64, command) \
     FIELD(U32, worker) \
     FIELD(TIME, at) \
-    FIELD(U64, address)         /* inside a `code` object */
+    FIELD(U64, address)         /* inside a `code` object */ \
+    FIELD(U8, in_callee)        /* `address` lies in a call, whose callee was running */
+
+/* How samples are taken from now on. */
+#define FIELDS_sampling(FIELD) \
+    FIELD(TEXT, method)         /* perf, timer or off */ \
+    FIELD(U32, period_ns) \
+    FIELD(TEXT, reason)         /* why it is off, as a phrase */
+
+/* What the processor counted, in user mode, while a worker ran some of a launch's groups. Short
+ * launches and a thread's first ones go uncounted. */
+#define FIELDS_counters(FIELD) \
+    FIELD(U64, command) \
+    FIELD(U32, worker) \
+    FIELD(U64, groups) \
+    FIELD(U64, cycles) \
+    FIELD(U64, instructions) \
+    FIELD(U64, cache_misses)
 // clang-format on

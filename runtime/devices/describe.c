@@ -1,6 +1,7 @@
 #include "runtime/devices/describe.h"
 
 #include "runtime/devices/history.h"
+#include "runtime/devices/sampling/sampler.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,6 +52,7 @@ static void describe_pool(const struct tracer *tracer, const struct pool *pool)
                     .speed_permille = (uint32_t)(core->speed * 1000 + 0.5),
                     .kind = core_kind_name(core->kind));
     }
+    sampler_describe(tracer);
 }
 
 static void describe_code(const struct tracer *tracer, const struct kernel_code *code,

@@ -3,6 +3,7 @@
 #include "runtime/devices/describe.h"
 #include "runtime/devices/pool.h"
 #include "runtime/devices/processor.h"
+#include "runtime/devices/sampling/sampler.h"
 #include "runtime/devices/submit.h"
 #include "runtime/devices/this_thread.h"
 #include "support/choice.h"
@@ -123,6 +124,7 @@ static void forget_threads(void)
         devices[i].pool = NULL;
     this_thread = (struct this_thread){0};
     describe_after_fork();
+    sampler_after_fork();
 }
 
 static void select_device(int index, unsigned *count)
@@ -161,7 +163,7 @@ static void select_drivers(void)
     const struct topology *topology = processor_topology();
     const char *list = getenv("CLSCOPE_DEVICES");
     set_up_basic(&devices[BASIC]);
-    if (!topology || !set_up_pthread(&devices[PTHREAD], topology) ||
+    if (!topology || !sampler_configure() || !set_up_pthread(&devices[PTHREAD], topology) ||
         !select_listed(list ? list : "") || pthread_atfork(NULL, NULL, forget_threads) != 0)
         selected[0] = NULL;
 }

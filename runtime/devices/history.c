@@ -1,5 +1,7 @@
 #include "runtime/devices/history.h"
 
+#include "runtime/schedule/plan.h"
+
 #include <stdlib.h>
 
 #define XXH_INLINE_ALL
@@ -14,11 +16,16 @@ enum {
 
 struct kernel_history *kernel_history_create(void)
 {
-    return calloc(1, sizeof(struct kernel_history));
+    struct kernel_history *history = calloc(1, sizeof *history);
+    if (history)
+        atomic_init(&history->experience, experience_create());
+    return history;
 }
 
 void kernel_history_destroy(struct kernel_history *history)
 {
+    if (history)
+        experience_destroy(history->experience);
     free(history);
 }
 

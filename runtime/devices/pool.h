@@ -58,6 +58,7 @@ struct run {
     struct plan *plan;
     uint64_t opened_at;
     struct forecast forecast;
+    struct experience *experience; /* on loan from the kernel's history, or NULL */
 };
 
 struct pool {

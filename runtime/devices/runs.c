@@ -20,9 +20,14 @@ static struct plan_request request_for(const struct pool *pool, const struct job
         request.scheduler.policy = POLICY_STEAL;
         return request;
     }
+    const uint64_t *local = job->kernel.launch.local_size;
     request.scheduler = pool->scheduler;
     request.ordered = job->kernel.code->info->ordered;
     request.shape = launch_shape_hash(&job->kernel.launch);
+    request.group_items = local[0] * local[1] * local[2];
+    /* The rest of a launch that began elsewhere has nothing in common with a whole one. */
+    if (!job->first_left)
+        request.experience = atomic_exchange(&job->kernel.history->experience, NULL);
     return request;
 }
 
@@ -33,6 +38,7 @@ static void publish(struct pool *pool, unsigned slot, uint64_t serial, struct jo
     struct plan_request request = request_for(pool, job);
     plan_begin(run->plan, &request);
     run->job = job;
+    run->experience = request.experience;
     run->forecast = *forecast;
     run->opened_at = clock_ticks();
     atomic_store_explicit(&run->stage, job->first_left ? STAGE_RUNNING : STAGE_OPEN,
@@ -78,6 +84,9 @@ static void close_run(struct pool *pool, unsigned slot)
 {
     struct run *run = &pool->runs[slot];
     plan_end(run->plan);
+    if (run->experience)
+        atomic_store_explicit(&run->job->kernel.history->experience, run->experience,
+                              memory_order_release);
     if (run->job->kind == JOB_KERNEL)
         history_learn(run->job, &run->forecast, atomic_load(&run->work_ticks), pool);
     atomic_fetch_and(&pool->open_slots, ~(1U << slot));
@@ -149,7 +158,7 @@ static struct tally take_ranges(struct worker *worker, unsigned slot, const stru
 
     /* After a failure the groups are still handed out, so that the job ends in the usual way. */
     struct shift shift;
-    if (!shift_begin(&shift, worker, job, &run->forecast))
+    if (!shift_begin(&shift, worker, job, &run->forecast, run->opened_at))
         atomic_store(&run->status, CL_OUT_OF_RESOURCES);
     bool failed = atomic_load(&run->status) != CL_SUCCESS;
     double ns_per_tick = 1 / pool->ticks_per_ns;

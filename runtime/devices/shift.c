@@ -13,6 +13,9 @@ enum {
     /* Consecutive pieces share a slice up to this length, which keeps long recordings small. */
     SHARED_SLICE_NS = 250000,
 
+    /* Reading the hardware counters takes a few microseconds. */
+    COUNTED_NS = 500000,
+
     SCRATCH_STEP_BYTES = 256 * 1024,
     SCRATCH_KEPT_BYTES = 64 * 1024 * 1024,
 };
@@ -56,8 +59,24 @@ static uint64_t groups_in_piece(const struct shift *shift, uint64_t groups, doub
     return max_u64(1, fitting < UINT32_MAX ? (uint64_t)fitting : UINT32_MAX);
 }
 
+static void begin_recording(struct shift *shift, const struct forecast *forecast, uint64_t now)
+{
+    const struct job *job = shift->job;
+    const struct pool *pool = shift->worker->pool;
+    shift->piece_groups =
+        forecast->reliable ? groups_in_piece(shift, job_size(job), forecast->ticks) : 1;
+    shift->sampled = (struct sampled_work){
+        .tracer = shift->tracer,
+        .code = job->kernel.code->loaded,
+        .command = job->command,
+        .worker = pool->first_worker_id + shift->worker->index,
+        .worth_counting = forecast->ticks > pool->used_count * COUNTED_NS * pool->ticks_per_ns,
+    };
+    sampler_enter(&shift->sampled, now);
+}
+
 bool shift_begin(struct shift *shift, struct worker *worker, struct job *job,
-                 const struct forecast *forecast)
+                 const struct forecast *forecast, uint64_t now)
 {
     *shift = (struct shift){.worker = worker, .job = job, .piece_groups = UINT64_MAX};
     if (job->kind == JOB_MEMORY)
@@ -71,20 +90,18 @@ bool shift_begin(struct shift *shift, struct worker *worker, struct job *job,
     shift->private_memory = worker->scratch + local_bytes;
     shift->tracer = job_tracer(job);
     if (shift->tracer)
-        shift->piece_groups =
-            forecast->reliable ? groups_in_piece(shift, job_size(job), forecast->ticks) : 1;
+        begin_recording(shift, forecast, now);
     return true;
 }
 
 static void write_slice(struct shift *shift)
 {
     const struct slice *slice = &shift->slice;
-    const struct worker *worker = shift->worker;
     if (slice->groups)
         TRACER_EMIT(shift->tracer, work_groups, .command = shift->job->command,
-                    .worker = worker->pool->first_worker_id + worker->index,
-                    .cpu = (uint32_t)sched_getcpu(), .first_group = slice->first_group,
-                    .groups = slice->groups, .begin = slice->begin, .end = slice->end);
+                    .worker = shift->sampled.worker, .cpu = (uint32_t)sched_getcpu(),
+                    .first_group = slice->first_group, .groups = slice->groups,
+                    .begin = slice->begin, .end = slice->end);
     shift->slice = (struct slice){0};
 }
 
@@ -124,6 +141,7 @@ uint64_t shift_run(struct shift *shift, uint64_t first_group, uint64_t groups, u
         job->memory.run(job, first_group, groups);
         return clock_ticks();
     }
+    shift->groups_run += groups;
     while (groups) {
         struct slice piece = {first_group, min_u64(groups, shift->piece_groups), now, 0};
         job->kernel.code->run(&job->kernel.launch, shift->local_memory, shift->private_memory,
@@ -142,8 +160,10 @@ uint64_t shift_run(struct shift *shift, uint64_t first_group, uint64_t groups, u
 
 void shift_end(struct shift *shift)
 {
-    if (shift->tracer)
+    if (shift->tracer) {
         write_slice(shift);
+        sampler_leave(shift->groups_run);
+    }
     if (UNLIKELY(shift->worker->scratch_bytes > SCRATCH_KEPT_BYTES))
         drop_scratch(shift->worker);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/devices/pool.h"
+#include "runtime/devices/sampling/sampler.h"
 
 struct slice {
     uint64_t first_group, groups, begin, end;
@@ -14,6 +15,8 @@ struct shift {
     void *local_memory, *private_memory;
     uint64_t piece_groups; /* how many to run before the next look at the clock */
     struct slice slice;    /* not yet written */
+    uint64_t groups_run;
+    struct sampled_work sampled;
 };
 
 /* Marks the start of a job, once, before any shift on it. */
@@ -22,7 +25,7 @@ void job_announce(struct pool *pool, struct job *job);
 /* The caller holds the worker and has set the floating-point mode. Fails when the system refuses
  * the kernel's memory. */
 bool shift_begin(struct shift *shift, struct worker *worker, struct job *job,
-                 const struct forecast *forecast);
+                 const struct forecast *forecast, uint64_t now);
 
 /* Takes the time at which the range starts, and returns the time at which it ends. */
 uint64_t shift_run(struct shift *shift, uint64_t first_group, uint64_t groups, uint64_t now);

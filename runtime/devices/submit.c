@@ -59,9 +59,9 @@ static cl_int run_here(struct worker *worker, struct job *job, const struct fore
     struct pool *pool = worker->pool;
     struct shift shift;
     job_announce(pool, job);
-    if (!shift_begin(&shift, worker, job, forecast))
-        return CL_OUT_OF_RESOURCES;
     uint64_t groups = job_size(job), begin = clock_ticks(), now = begin;
+    if (!shift_begin(&shift, worker, job, forecast, begin))
+        return CL_OUT_OF_RESOURCES;
     uint64_t deadline = begin + (uint64_t)forecast->ticks + pool_ticks(pool, OVERRUN_NS);
     for (uint64_t piece = 1; job->first_left < groups && now <= deadline; piece *= PIECE_GROWTH) {
         piece = min_u64(piece, groups - job->first_left);

@@ -1,0 +1,85 @@
+#include "runtime/devices/sampling/counters.h"
+
+#include "runtime/devices/sampling/perf_event.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+/* Out of the way of the numbers that the program would have been given. */
+enum { LOWEST_DESCRIPTOR = 700 };
+
+const struct counter_choice hardware_counters[COUNTER_COUNT] = {
+    [COUNT_CYCLES] = {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
+    [COUNT_INSTRUCTIONS] = {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
+    [COUNT_CACHE_MISSES] = {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES},
+};
+
+/* The program may have closed the descriptor, and opened a file of its own under that number. */
+static bool leader_is_ours(const struct counters *counters)
+{
+    uint64_t id;
+    return counters->id && ioctl(counters->leader, PERF_EVENT_IOC_ID, &id) == 0 &&
+           id == counters->id;
+}
+
+/* A mapped page keeps a counter alive, so that only the leader needs a descriptor. */
+static bool add_counter(struct counters *counters, pid_t tid, int index,
+                        struct counter_choice choice)
+{
+    struct perf_event_attr attributes = {
+        .type = choice.type,
+        .config = choice.config,
+        .read_format =
+            PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+    };
+    int event = perf_event_open(attributes, tid, index ? counters->leader : -1);
+    if (event < 0)
+        return false;
+    void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, event, 0);
+    counters->pages[index] = page == MAP_FAILED ? NULL : page;
+    if (!index && (counters->leader = fcntl(event, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR)) >= 0)
+        ioctl(event, PERF_EVENT_IOC_ID, &counters->id);
+    close(event);
+    return counters->pages[index] && counters->id;
+}
+
+bool counters_open(struct counters *counters, pid_t tid,
+                   const struct counter_choice choices[COUNTER_COUNT])
+{
+    *counters = (struct counters){0};
+    for (int i = 0; i < COUNTER_COUNT; i++) {
+        if (!add_counter(counters, tid, i, choices[i])) {
+            counters_close(counters);
+            return false;
+        }
+    }
+    return true;
+}
+
+void counters_close(struct counters *counters)
+{
+    if (leader_is_ours(counters))
+        close(counters->leader);
+    for (int i = 0; i < COUNTER_COUNT; i++)
+        if (counters->pages[i])
+            munmap(counters->pages[i], (size_t)getpagesize());
+    *counters = (struct counters){0};
+}
+
+bool counters_read(const struct counters *counters, struct counts *counts)
+{
+    return leader_is_ours(counters) &&
+           read(counters->leader, counts, sizeof *counts) == sizeof *counts;
+}
+
+bool counters_read_change(const struct counters *counters, struct counts *counts)
+{
+    struct counts now;
+    if (!counters_read(counters, &now) ||
+        now.enabled_ns - counts->enabled_ns != now.running_ns - counts->running_ns)
+        return false;
+    for (int i = 0; i < COUNTER_COUNT; i++)
+        counts->values[i] = now.values[i] - counts->values[i];
+    return true;
+}

@@ -1,0 +1,263 @@
+#include "runtime/devices/futex.h"
+#include "runtime/devices/sampling/sampled_thread.h"
+#include "runtime/devices/this_thread.h"
+#include "support/choice.h"
+#include "support/thread.h"
+
+#include <stdlib.h>
+
+enum {
+    DRAIN_PERIOD_NS = 25000000,
+    /* A ring samples all that its thread does, so one that runs no more kernels loses it. */
+    RING_IDLE_NS = 2000000000,
+    TIMER_IDLE_NS = 100000000,
+};
+
+/* The monitor dozes when it sleeps for longer than a period. */
+enum { AWAKE, MAY_DOZE, DOZING };
+
+enum method { METHOD_PERF, METHOD_TIMER, METHOD_OFF };
+static const char *const method_names[] = {"perf", "timer", "off"};
+static const char *const setting_choices[] = {"auto", "timer", "off", NULL};
+
+_Thread_local struct sampled_thread *this_sampled_thread;
+
+static enum method preferred;
+static pthread_key_t exit_key;
+
+static struct sampler {
+    bool started;
+    _Atomic enum method method;
+    const char *_Atomic reason;
+    const struct tracer *_Atomic tracer;
+    struct sampled_thread *_Atomic threads;
+    atomic_int dozing; /* the monitor's futex */
+} sampler = {.method = METHOD_OFF};
+
+static void write_method(void)
+{
+    static const uint32_t periods[] = {PERF_PERIOD_NS, TIMER_PERIOD_NS, 0};
+    enum method method = sampler.method;
+    TRACER_EMIT(sampler.tracer, sampling, .method = method_names[method],
+                .period_ns = periods[method], .reason = method == METHOD_OFF ? sampler.reason : "");
+}
+
+static void turn_off(const char *reason)
+{
+    sampler.reason = reason;
+    sampler.method = METHOD_OFF;
+}
+
+static void use_timer(void)
+{
+    if (signal_claim())
+        sampler.method = METHOD_TIMER;
+    else
+        turn_off("perf_event_open is denied and the program uses every real-time signal");
+}
+
+struct equipment {
+    struct perf_event_mmap_page *ring;
+    struct counters counters;
+};
+
+/* Swaps, so that the slow calls can be made outside the thread's lock. */
+static void swap_equipment(struct sampled_thread *thread, struct equipment *other)
+{
+    struct equipment held = {thread->ring, thread->counters};
+    thread->ring = other->ring;
+    thread->counters = other->counters;
+    *other = held;
+}
+
+static void close_equipment(struct equipment *equipment)
+{
+    ring_close(equipment->ring);
+    counters_close(&equipment->counters);
+}
+
+static void equip(struct sampled_thread *thread, pid_t tid)
+{
+    struct equipment equipment = {.ring = ring_open(tid)};
+    if (!equipment.ring && thread->tid == tid) {
+        use_timer();
+        write_method();
+    }
+    if (equipment.ring)
+        counters_open(&equipment.counters, tid, hardware_counters);
+    pthread_mutex_lock(&thread->lock);
+    if (thread->tid == tid)
+        swap_equipment(thread, &equipment);
+    pthread_mutex_unlock(&thread->lock);
+    close_equipment(&equipment);
+}
+
+/* Returns how soon the thread wants another visit, or UINT64_MAX. */
+static uint64_t visit(struct sampled_thread *thread)
+{
+    pid_t tid = thread->tid;
+    if (!tid)
+        return UINT64_MAX;
+    if (pthread_mutex_trylock(&thread->lock) != 0)
+        return TIMER_PERIOD_NS;
+    double idle_ns = (double)(int64_t)(clock_ticks() - thread->entered_at) / clock_ticks_per_ns();
+    bool active = thread->work || idle_ns < (thread->ring ? RING_IDLE_NS : TIMER_IDLE_NS);
+    bool has_ring = thread->ring;
+    struct equipment unused = {0};
+    if (!active)
+        swap_equipment(thread, &unused);
+    else if (thread->work && has_ring)
+        ring_drain(thread);
+    else if (thread->work && sampler.method == METHOD_TIMER)
+        signal_send(thread);
+    pthread_mutex_unlock(&thread->lock);
+
+    close_equipment(&unused);
+    if (active && !has_ring && sampler.method == METHOD_PERF)
+        equip(thread, tid);
+    if (!active)
+        return UINT64_MAX;
+    return has_ring ? DRAIN_PERIOD_NS : TIMER_PERIOD_NS;
+}
+
+static void *monitor(void *unused)
+{
+    (void)unused;
+    while (sampler.method != METHOD_OFF) {
+        if (sampler.method == METHOD_TIMER && !signal_is_still_ours()) {
+            turn_off("the program claimed the real-time signal that sampling used");
+            write_method();
+            break;
+        }
+        /* Set before the visits, so that a thread that enters after its visit ends the doze. */
+        uint64_t delay_ns = UINT64_MAX;
+        atomic_store(&sampler.dozing, MAY_DOZE);
+        for (struct sampled_thread *thread = sampler.threads; thread; thread = thread->next)
+            delay_ns = min_u64(delay_ns, visit(thread));
+        bool dozes = delay_ns > TIMER_PERIOD_NS &&
+                     atomic_compare_exchange_strong(&sampler.dozing, &(int){MAY_DOZE}, DOZING);
+        if (dozes)
+            futex_wait(&sampler.dozing, DOZING, delay_ns == UINT64_MAX ? 0 : delay_ns);
+        else
+            nanosleep(&(struct timespec){.tv_nsec = TIMER_PERIOD_NS}, NULL);
+    }
+    return NULL;
+}
+
+static void on_thread_exit(void *entry)
+{
+    struct sampled_thread *thread = entry;
+    struct equipment unused = {0};
+    this_sampled_thread = NULL;
+    pthread_mutex_lock(&thread->lock);
+    swap_equipment(thread, &unused);
+    thread->tid = 0;
+    pthread_mutex_unlock(&thread->lock);
+    close_equipment(&unused);
+}
+
+bool sampler_configure(void)
+{
+    int choice = choice_from_environment("CLSCOPE_SAMPLING", setting_choices);
+    preferred = choice < 0 ? METHOD_OFF : (enum method)choice;
+    return choice >= 0;
+}
+
+static void start(void)
+{
+    pthread_t thread;
+    if (preferred == METHOD_OFF) {
+        turn_off("CLSCOPE_SAMPLING is off");
+        return;
+    }
+    if (preferred == METHOD_PERF && ring_is_permitted())
+        sampler.method = METHOD_PERF;
+    else
+        use_timer();
+    if (sampler.method == METHOD_OFF)
+        return;
+    if (pthread_key_create(&exit_key, on_thread_exit) == 0 &&
+        thread_start(&thread, "clscope/sampler", 0, monitor, NULL) == 0)
+        pthread_detach(thread);
+    else
+        turn_off("its thread could not be started");
+}
+
+void sampler_describe(const struct tracer *tracer)
+{
+    sampler.tracer = tracer;
+    if (!sampler.started)
+        start();
+    sampler.started = true;
+    write_method();
+}
+
+static struct sampled_thread *register_thread(void)
+{
+    pid_t tid = gettid();
+    struct sampled_thread *thread = sampler.threads;
+    while (thread && !atomic_compare_exchange_strong(&thread->tid, &(pid_t){0}, tid))
+        thread = thread->next;
+    if (!thread) {
+        if (!(thread = malloc(sizeof *thread)))
+            return NULL;
+        *thread = (struct sampled_thread){.tid = tid, .lock = PTHREAD_MUTEX_INITIALIZER};
+        thread->next = sampler.threads;
+        while (!atomic_compare_exchange_weak(&sampler.threads, &thread->next, thread))
+            ;
+    }
+    thread->is_ours = this_thread.own;
+    pthread_setspecific(exit_key, thread);
+    return this_sampled_thread = thread;
+}
+
+void sampler_enter(const struct sampled_work *work, uint64_t now)
+{
+    struct sampled_thread *thread = this_sampled_thread;
+    enum method method = sampler.method;
+    if (!thread && (method == METHOD_OFF || !(thread = register_thread())))
+        return;
+    pthread_mutex_lock(&thread->lock);
+    thread->work = work;
+    thread->entered_at = now;
+    thread->counting =
+        work->worth_counting && counters_read(&thread->counters, &thread->counts_at_entry);
+    bool has_ring = thread->ring;
+    if (has_ring)
+        ring_discard(thread->ring);
+    else if (method == METHOD_TIMER)
+        signal_admit(thread);
+    pthread_mutex_unlock(&thread->lock);
+    if (!has_ring && atomic_load(&sampler.dozing) != AWAKE &&
+        atomic_exchange(&sampler.dozing, AWAKE) == DOZING)
+        futex_wake(&sampler.dozing);
+}
+
+void sampler_leave(uint64_t groups)
+{
+    struct sampled_thread *thread = this_sampled_thread;
+    if (!thread)
+        return;
+    pthread_mutex_lock(&thread->lock);
+    const struct sampled_work *work = thread->work;
+    struct counts *counts = &thread->counts_at_entry;
+    if (thread->counting && groups && counters_read_change(&thread->counters, counts))
+        TRACER_EMIT(work->tracer, counters, .command = work->command, .worker = work->worker,
+                    .groups = groups, .cycles = counts->values[COUNT_CYCLES],
+                    .instructions = counts->values[COUNT_INSTRUCTIONS],
+                    .cache_misses = counts->values[COUNT_CACHE_MISSES]);
+    if (thread->ring)
+        ring_drain(thread);
+    signal_settle(thread);
+    thread->work = NULL;
+    pthread_mutex_unlock(&thread->lock);
+}
+
+/* perf's mappings are not inherited, so there is nothing to unmap. */
+void sampler_after_fork(void)
+{
+    if (this_sampled_thread)
+        pthread_setspecific(exit_key, NULL);
+    this_sampled_thread = NULL;
+    sampler = (struct sampler){.method = METHOD_OFF};
+}

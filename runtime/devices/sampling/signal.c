@@ -1,0 +1,124 @@
+/* Sampling by a real-time signal. It is sent only to a thread that is inside a kernel, which does
+ * not leave before the signal is dealt with, so it interrupts none of the program's system calls.
+ * A timer for each thread could not look for a new handler before each signal. */
+#include "runtime/devices/sampling/sampled_thread.h"
+#include "tracepoints/clock.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+enum { SIGNAL_NONE, SIGNAL_SENT, SIGNAL_CAUGHT };
+
+static atomic_int number;
+static atomic_bool program_sends_it;
+
+static struct interruption read_context(const ucontext_t *context, const struct sampled_work *work)
+{
+    struct interruption where = {.at = clock_ticks()};
+#ifdef __x86_64__
+    where.address = (uint64_t)context->uc_mcontext.gregs[REG_RIP];
+    uintptr_t stack = (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+#else
+    where.address = context->uc_mcontext.pc;
+    where.link_register = context->uc_mcontext.regs[30];
+    uintptr_t stack = context->uc_mcontext.sp;
+#endif
+    where.stack = (const uint64_t *)stack;
+    if (stack < (uintptr_t)work)
+        where.stack_words = min_u64((uintptr_t)work - stack, STACK_SEARCH_BYTES) / sizeof(uint64_t);
+    return where;
+}
+
+/* The program uses the signal without a handler. It gets what it would have got: our threads block
+ * it again, for a sigwait to find, and on one of its own the default action is taken. */
+static void pass_on(const siginfo_t *info, ucontext_t *context)
+{
+    program_sends_it = true;
+    if (this_sampled_thread && this_sampled_thread->is_ours) {
+        sigaddset(&context->uc_sigmask, info->si_signo);
+        sigqueue(getpid(), info->si_signo, info->si_value);
+    } else {
+        signal(info->si_signo, SIG_DFL);
+        raise(info->si_signo);
+    }
+}
+
+static void on_signal(int signal_number, siginfo_t *info, void *context)
+{
+    (void)signal_number;
+    int saved_errno = errno;
+    struct sampled_thread *thread = this_sampled_thread;
+    if (info->si_code == SI_TKILL && thread && thread->signal_state == SIGNAL_SENT) {
+        struct interruption where = read_context(context, thread->work);
+        thread->caught = sample_locate(thread->work->code, &where);
+        thread->signal_state = SIGNAL_CAUGHT;
+    } else {
+        pass_on(info, context);
+    }
+    errno = saved_errno;
+}
+
+bool signal_claim(void)
+{
+    /* Programs count up from SIGRTMIN, and Valgrind and qemu keep the highest. */
+    for (int candidate = SIGRTMAX - 3; !number && candidate >= SIGRTMIN; candidate--) {
+        struct sigaction action;
+        if (sigaction(candidate, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
+            continue;
+        action = (struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+        if (sigaction(candidate, &action, NULL) == 0)
+            number = candidate;
+    }
+    return number;
+}
+
+bool signal_is_still_ours(void)
+{
+    struct sigaction action;
+    return !program_sends_it && sigaction(number, NULL, &action) == 0 &&
+           action.sa_sigaction == on_signal;
+}
+
+static sigset_t our_signal(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    return set;
+}
+
+void signal_admit(struct sampled_thread *thread)
+{
+    if (thread->is_ours && !thread->signal_unblocked) {
+        sigset_t set = our_signal();
+        thread->signal_unblocked = pthread_sigmask(SIG_UNBLOCK, &set, NULL) == 0;
+    }
+}
+
+static void write_caught(struct sampled_thread *thread)
+{
+    if (thread->signal_state == SIGNAL_CAUGHT) {
+        sample_write(thread, thread->caught);
+        thread->signal_state = SIGNAL_NONE;
+    }
+}
+
+void signal_settle(struct sampled_thread *thread)
+{
+    if (UNLIKELY(thread->signal_state == SIGNAL_SENT)) {
+        sigset_t set = our_signal();
+        sigtimedwait(&set, NULL, &(struct timespec){0});
+        atomic_compare_exchange_strong(&thread->signal_state, &(int){SIGNAL_SENT}, SIGNAL_NONE);
+    }
+    write_caught(thread);
+}
+
+void signal_send(struct sampled_thread *thread)
+{
+    write_caught(thread);
+    if (thread->signal_state == SIGNAL_NONE) {
+        thread->signal_state = SIGNAL_SENT;
+        tgkill(getpid(), thread->tid, number);
+    }
+}

@@ -1,0 +1,3 @@
+if(CLSCOPE_RUNTIME)
+    clscope_unit_test(pool runtime_devices)
+endif()

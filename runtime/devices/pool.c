@@ -1,5 +1,6 @@
 #include "runtime/devices/pool.h"
 
+#include "runtime/devices/float_mode.h"
 #include "runtime/schedule/plan.h"
 #include "support/cache_lines.h"
 
@@ -39,7 +40,10 @@ struct pool *pool_create(const char *driver_name, const struct pool_settings *se
     pool->topology_xml = topology_xml;
     pool->scheduler = settings->scheduler;
     pool->emulated = settings->emulated;
+    struct float_mode program = float_mode_enter();
     pool->ticks_per_ns = clock_ticks_per_ns();
+    pool->ticks_per_65536_ns = (uint64_t)(pool->ticks_per_ns * 65536);
+    float_mode_leave(program);
     pool->first_worker_id = first_worker_id;
     pool->worker_count = settings->cores.count;
     pool->backlog_end = &pool->backlog;

@@ -67,6 +67,7 @@ struct pool {
     struct scheduler scheduler;
     bool emulated;
     double ticks_per_ns;
+    uint64_t ticks_per_65536_ns;
     uint32_t first_worker_id;
     unsigned worker_count;
     unsigned used_count;
@@ -103,9 +104,10 @@ void pool_submit(struct pool *pool, struct job *job, bool caller_waits);
 void pool_wait(struct pool *pool, atomic_int *word, int target);
 void pool_wake(atomic_int *word);
 
-static inline uint64_t pool_ticks(const struct pool *pool, double ns)
+/* In integers, since a waiting thread has the program's floating-point mode and flags. */
+static inline uint64_t pool_ticks(const struct pool *pool, uint64_t ns)
 {
-    return (uint64_t)(ns * pool->ticks_per_ns);
+    return ns * pool->ticks_per_65536_ns >> 16;
 }
 
 /* The worker that is pinned to the calling thread's CPU, or NULL. */

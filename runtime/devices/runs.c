@@ -167,10 +167,10 @@ static struct tally take_ranges(struct worker *worker, unsigned slot, const stru
     struct tally tally = {0};
     uint64_t now = max_u64(clock_ticks(), run->opened_at);
     while (!must_stop(worker, goal)) {
-        struct assignment next =
-            plan_next(run->plan, worker->index, (double)(now - run->opened_at) * ns_per_tick);
+        double now_ns = (double)(now - run->opened_at) * ns_per_tick;
+        struct assignment next = plan_next(run->plan, worker->index, now_ns);
         if (next.answer == ASSIGNED_LATER)
-            tally.retry_at = run->opened_at + pool_ticks(pool, next.ask_again_ns);
+            tally.retry_at = now + pool_ticks(pool, (uint64_t)(next.ask_again_ns - now_ns));
         if (next.answer == ASSIGNED_NOTHING)
             atomic_store_explicit(&worker->done_with[slot], run->serial, memory_order_relaxed);
         if (next.answer != ASSIGNED_GROUPS)

@@ -88,7 +88,7 @@ static bool expected_is_absent(struct pool *pool)
 static bool is_late(struct pool *pool, uint64_t now, uint64_t patience_ns)
 {
     uint64_t seen_at = atomic_load_explicit(&pool->seen_at, memory_order_relaxed);
-    return now > seen_at + pool_ticks(pool, (double)patience_ns);
+    return now > seen_at + pool_ticks(pool, patience_ns);
 }
 
 uint64_t waiting_before_range(struct pool *pool, double range_ticks, uint64_t now)
@@ -125,7 +125,7 @@ static bool watch_is_over(const struct watch *watch, uint64_t now)
 static bool spin(const struct watch *watch, uint64_t limit_ns)
 {
     struct pool *pool = watch->pool;
-    uint64_t begin = clock_ticks(), limit = pool_ticks(pool, (double)limit_ns);
+    uint64_t begin = clock_ticks(), limit = pool_ticks(pool, limit_ns);
     uint64_t yield_after = pool->cpu_limit ? pool_ticks(pool, YIELD_AFTER_NS) : 0;
     for (uint64_t now = begin; !watch_is_over(watch, now); now = clock_ticks()) {
         if (now - begin >= limit)

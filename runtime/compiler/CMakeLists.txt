@@ -18,14 +18,15 @@ ask_llvm(llvm_folder --libdir)
 ask_llvm(llvm_archives --link-static --libnames
     ${back_end} passes irreader bitreader bitwriter linker object)
 separate_arguments(llvm_archives)
-set(CLSCOPE_LLVM_LIBRARY_DIR ${llvm_folder} CACHE PATH "LLVM's static libraries for the target")
-list(TRANSFORM llvm_archives PREPEND ${CLSCOPE_LLVM_LIBRARY_DIR}/)
+# In a cross-build, the host's llvm-config speaks for the same release in the sysroot.
+list(TRANSFORM llvm_archives PREPEND ${CMAKE_SYSROOT}${llvm_folder}/)
 set(CLSCOPE_CLANG ${LLVM_TOOLS}/clang CACHE FILEPATH "The clang that compiles kernels")
 set(CLSCOPE_KERNEL_LINKER ${CMAKE_LINKER} CACHE FILEPATH "The linker that links kernels")
 
 pkg_check_modules(COMPILER REQUIRED IMPORTED_TARGET glib-2.0 zlib libzstd)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 find_library(CLSCOPE_SLEEF libsleef.so.3 REQUIRED)
+cmake_path(GET CLSCOPE_SLEEF PARENT_PATH sleef_folder)
 
 # What the runtime shares with clscope-cc.
 set(shared_sources bundle.c instruction_set.c protocol.c)
@@ -51,7 +52,7 @@ target_compile_definitions(clscope_cc PRIVATE
     LLVM_RELEASE="${LLVM_RELEASE}"
     CLANG_HEADERS="${llvm_folder}/clang/${LLVM_RELEASE}/include"
     DEFAULT_LINKER="${CLSCOPE_KERNEL_LINKER}"
-    SLEEF_LIBRARY="${CLSCOPE_SLEEF}")
+    SLEEF_FOLDER="${sleef_folder}")
 target_link_libraries(clscope_cc PRIVATE work_group builtins compiler_support)
 # At a fixed address, it has no relocations to apply when it starts.
 target_link_options(clscope_cc PRIVATE -no-pie)

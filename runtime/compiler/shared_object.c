@@ -31,8 +31,10 @@ static void add_libraries(GPtrArray *arguments, LLVMContextRef context, LLVMMemo
 
     static const char *const system_libraries[] = {"-l:libm.so.6", "-l:libc.so.6",
                                                    "-l:libgcc_s.so.1"};
-    if (sleef)
-        g_ptr_array_add(arguments, (char *)SLEEF_LIBRARY);
+    if (sleef) {
+        g_ptr_array_add(arguments, (char *)"-L" SLEEF_FOLDER);
+        g_ptr_array_add(arguments, (char *)"-l:libsleef.so.3");
+    }
     for (size_t i = 0; system && i < ARRAY_LENGTH(system_libraries); i++)
         g_ptr_array_add(arguments, (char *)system_libraries[i]);
 }

@@ -1,0 +1,2 @@
+clscope_client(bench_first_result first_result first_result.c)
+target_link_libraries(bench_first_result PRIVATE support)

@@ -7,6 +7,9 @@
 char *default_directory_new(const char *prefix);
 
 #define DEFAULT_RECORDING_PREFIX "clscope"
+#define DEFAULT_RECORDING_HELP                                                               \
+    "DIR is a recording or an LTTng trace. Without it, the latest " DEFAULT_RECORDING_PREFIX \
+    "-N in the current directory is used."
 
 /* `given`, unless that is NULL; then the recording in the current directory that was written last,
  * whose name is printed. */

@@ -22,11 +22,18 @@ foreach(kind css js)
     file(CONFIGURE OUTPUT format/page_${kind}.inc CONTENT "\"${escaped}\"\n")
 endforeach()
 
+# The names of OpenCL's error codes and constants, from its own header.
+find_file(OPENCL_HEADER CL/cl.h REQUIRED)
+file(STRINGS ${OPENCL_HEADER} names REGEX "^#define CL_[A-Z0-9_]+ +(-[0-9]+|0x1[0-9A-F][0-9A-F][0-9A-F])( |$)")
+list(TRANSFORM names REPLACE "^#define (CL_[A-Z0-9_]+) +([^ ]+).*" "{\\2, \"\\1\"},")
+list(JOIN names "\n" names)
+file(CONFIGURE OUTPUT format/opencl_constants.inc CONTENT "${names}\n")
+
 file(GLOB sources CONFIGURE_DEPENDS *.c format/*.c model/*.c report/*.c timeline/*.c trace/*.c)
 add_library(viewer STATIC ${sources} ${generated}.c)
 target_include_directories(viewer PRIVATE ${PROJECT_BINARY_DIR})
 target_link_libraries(viewer PUBLIC
-    $<TARGET_NAME_IF_EXISTS:viewer_read> support PkgConfig::GLIB PkgConfig::VIEWER m)
+    $<TARGET_NAME_IF_EXISTS:viewer_read> tracepoints PkgConfig::GLIB PkgConfig::VIEWER m)
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/compare/CMakeLists.txt)
     add_subdirectory(compare)

@@ -1,6 +1,7 @@
 #include "viewer-export/format/table.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 const char *const format_choices[] = {"text", "json", "csv", "html", NULL};
 
@@ -37,7 +38,7 @@ void table_add_row(struct table *table, const struct cell *cells, size_t count)
             cell = CELL_NONE;
         } else if (cell.type == CELL_TYPE_TEXT) {
             g_autofree char *valid = g_utf8_make_valid(cell.text, -1);
-            cell.text = g_string_chunk_insert(table->strings, valid);
+            cell.text = g_string_chunk_insert_const(table->strings, valid);
         }
         g_array_append_val(table->cells, cell);
     }
@@ -52,6 +53,23 @@ const struct cell *table_cell(const struct table *table, size_t row, size_t colu
 double cell_number(const struct cell *cell)
 {
     return cell->type == CELL_TYPE_REAL ? cell->real : (double)cell->integer;
+}
+
+static int compare_rows(const void *left, const void *right, void *column)
+{
+    double a = cell_number((const struct cell *)left + GPOINTER_TO_SIZE(column));
+    double b = cell_number((const struct cell *)right + GPOINTER_TO_SIZE(column));
+    return (a < b) - (a > b);
+}
+
+void table_sort_falling(struct table *table, const char *key)
+{
+    size_t column = 0;
+    while (g_strcmp0(table->columns[column].key, key) != 0)
+        column++;
+    if (table->row_count > 1)
+        qsort_r(table->cells->data, table->row_count, table->column_count * sizeof(struct cell),
+                compare_rows, GSIZE_TO_POINTER(column));
 }
 
 static struct quantity number_for_people(double number, enum column_kind kind)

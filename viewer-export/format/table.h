@@ -66,6 +66,9 @@ void table_free(struct table *table);
                   sizeof((const struct cell[]){__VA_ARGS__}) / sizeof(struct cell))
 void table_add_row(struct table *table, const struct cell *cells, size_t count);
 
+/* Puts the rows with the largest number in that column first. */
+void table_sort_falling(struct table *table, const char *key);
+
 const struct cell *table_cell(const struct table *table, size_t row, size_t column);
 double cell_number(const struct cell *cell);
 

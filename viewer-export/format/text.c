@@ -77,19 +77,30 @@ void text_print_wrapped(FILE *out, const char *lead, const char *text)
     }
 }
 
+const char *text_first_line(const char *text)
+{
+    return g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text;
+}
+
+const char *text_next_line(const char *line)
+{
+    const char *end = line + strcspn(line, "\r\n");
+    return end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != 0);
+}
+
 GStrv text_lines(const char *text)
 {
-    if (g_str_has_prefix(text, "\xEF\xBB\xBF"))
-        text += 3;
-    g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
-    while (*text) {
-        size_t length = strcspn(text, "\r\n");
-        g_autofree char *line = g_strndup(text, length);
-        g_strv_builder_add(lines, line);
-        text += length;
-        text += text[0] == '\r' && text[1] == '\n' ? 2 : text[0] != 0;
-    }
-    return g_strv_builder_end(lines);
+    GPtrArray *lines = g_ptr_array_new();
+    for (const char *line = text_first_line(text); *line; line = text_next_line(line))
+        g_ptr_array_add(lines, g_strndup(line, strcspn(line, "\r\n")));
+    g_ptr_array_add(lines, NULL);
+    return (GStrv)g_ptr_array_free(lines, false);
+}
+
+char *text_shell_word(const char *text)
+{
+    bool plain = *text && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./+,:@")];
+    return plain ? g_strdup(text) : g_shell_quote(text);
 }
 
 void text_set_style(FILE *out, enum text_style style)

@@ -23,6 +23,13 @@ void text_print_wrapped(FILE *out, const char *lead, const char *text);
 /* The lines of a source or log, without a byte-order mark or the line ends. */
 GStrv text_lines(const char *text);
 
+/* Steps through those lines in place. The last one is followed by an empty string. */
+const char *text_first_line(const char *text);
+const char *text_next_line(const char *line);
+
+/* The text as one word of a shell command, quoted only if it must be. The caller frees it. */
+char *text_shell_word(const char *text);
+
 enum text_style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_YELLOW };
 
 /* Switches style where `out` is a terminal that wants colour. */

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 struct quantity {
-    char text[40];
+    char text[64];
 };
 
 struct quantity units_time(double ns);              /* "1.25 ms" */

@@ -22,7 +22,7 @@ struct trace {
     GByteArray *known_frames; /* by name */
 };
 
-enum track_kind { TRACK_GROUP, TRACK_THREAD, TRACK_PLAIN, TRACK_NESTING, TRACK_COUNTER };
+enum track_kind { TRACK_GROUP, TRACK_THREAD, TRACK_PLAIN, TRACK_COUNTER };
 
 struct track {
     struct trace *trace;
@@ -34,7 +34,7 @@ struct track {
     GArray *rows; /* struct row */
     unsigned row; /* the one used last */
     uint64_t last_end;
-    GArray *nested_begins; /* of the slices that have no parent yet */
+    GArray *orphans; /* the spans of a thread's latest slices that have no parent yet */
     struct merger *merger;
 };
 

@@ -7,7 +7,11 @@ enum {
     /* Above Linux's largest pid, and round, so that the real id shows in the last digits. */
     ID_STRIDE = 10000000,
     MAX_NAME_BYTES = 1000,
-    MAX_NESTED_BEGINS = 4096,
+    MAX_ORPHANS = 1024,
+};
+
+struct span {
+    uint64_t begin, end;
 };
 
 static void track_free(void *pointer)
@@ -16,7 +20,7 @@ static void track_free(void *pointer)
     for (unsigned i = 0; i < track->rows->len; i++)
         g_byte_array_unref(g_array_index(track->rows, struct row, i).known_names);
     g_array_unref(track->rows);
-    g_clear_pointer(&track->nested_begins, g_array_unref);
+    g_clear_pointer(&track->orphans, g_array_unref);
     merger_free(track->merger);
     g_free(track->name);
     g_free(track);
@@ -141,22 +145,13 @@ struct track *trace_thread(struct track *group, uint32_t tid, const char *name)
 {
     struct track *thread = track_new(group, TRACK_THREAD, name);
     thread->id = tid == group->wanted_id ? group->id : take_id(group->trace, tid);
+    thread->orphans = g_array_new(false, false, sizeof(struct span));
     return thread;
 }
 
 struct track *trace_track(struct track *group, const char *name)
 {
     return track_new(group, TRACK_PLAIN, name);
-}
-
-struct track *trace_nesting_track(struct track *group, const char *name)
-{
-    /* Slices merged across the start of a parent that is yet to come would not nest in it. */
-    if (group->trace->settings.resolution_ns)
-        return trace_track(group, name);
-    struct track *track = track_new(group, TRACK_NESTING, name);
-    track->nested_begins = g_array_new(false, false, sizeof(uint64_t));
-    return track;
 }
 
 /* Takes the first row that is free. When many slices overlap, it tries a few rows past the one
@@ -176,27 +171,34 @@ static struct row *free_row(struct track *track, uint64_t begin)
     return row_add(track);
 }
 
-/* Of two slices that begin together, Perfetto takes the one written first for the parent. Here
- * that is the child, so its parent is made to begin a nanosecond earlier. */
-static uint64_t begin_of_parent(GArray *begins, uint64_t begin)
+/* Makes the slice the parent of those that it covers, unless it would cut through one. */
+static bool adopt_orphans(GArray *orphans, struct slice *slice)
 {
-    while (begins->len > 0 && g_array_index(begins, uint64_t, begins->len - 1) >= begin) {
-        if (g_array_index(begins, uint64_t, begins->len - 1) == begin && begin > 0)
-            begin--;
-        g_array_set_size(begins, begins->len - 1);
+    const struct span *spans = (struct span *)(void *)orphans->data;
+    unsigned kept = orphans->len;
+    uint64_t begin = slice->begin;
+    for (; kept > 0 && spans[kept - 1].end > slice->begin; kept--) {
+        if (spans[kept - 1].begin < slice->begin || spans[kept - 1].end > slice->end)
+            return false;
+        /* Of two slices that begin together, Perfetto takes the first written for the parent. */
+        if (spans[kept - 1].begin <= begin && begin > 0)
+            begin = spans[kept - 1].begin - 1;
     }
-    if (begins->len < MAX_NESTED_BEGINS)
-        g_array_append_val(begins, begin);
-    return begin;
+    if (kept > 0 && spans[kept - 1].end > begin)
+        return false;
+    slice->begin = begin;
+    g_array_set_size(orphans, kept);
+    if (kept == MAX_ORPHANS)
+        g_array_remove_range(orphans, 0, MAX_ORPHANS / 2);
+    g_array_append_vals(orphans, &(struct span){begin, slice->end}, 1);
+    return true;
 }
 
 void track_place_slice(struct track *track, const struct slice *slice)
 {
     struct slice placed = *slice;
     placed.end = max_u64(slice->begin, slice->end);
-    bool nests = track->kind == TRACK_NESTING;
-    if (nests)
-        placed.begin = begin_of_parent(track->nested_begins, slice->begin);
+    bool nests = track->orphans && adopt_orphans(track->orphans, &placed);
     row_write_slice(track->trace, nests ? row_first(track) : free_row(track, placed.begin), &placed,
                     false);
 }

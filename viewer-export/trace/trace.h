@@ -41,9 +41,6 @@ struct track *trace_group(struct trace *trace, uint32_t pid, const char *name);
 struct track *trace_thread(struct track *group, uint32_t tid, const char *name);
 struct track *trace_track(struct track *group, const char *name);
 
-/* A track whose slices may nest, and come in the order in which they end. */
-struct track *trace_nesting_track(struct track *group, const char *name);
-
 struct annotation {
     uint32_t name;
     int64_t integer;
@@ -64,7 +61,8 @@ struct slice {
     size_t flow_out_count, flow_in_count;
 };
 
-/* A slice that overlaps an earlier one goes on another row of the track. */
+/* On a thread, a slice that covers earlier ones becomes their parent. Any other overlap puts the
+ * slice on another row of the track. */
 void track_add_slice(struct track *track, const struct slice *slice);
 void track_add_instant(struct track *track, uint64_t at, uint32_t name, uint32_t category);
 

@@ -1,0 +1,86 @@
+#include "viewer-export/timeline/export.h"
+#include "cli/default_recording.h"
+#include "cli/subcommand.h"
+#include "support/message.h"
+#include "viewer-export/format/units.h"
+#include "viewer-export/summary.h"
+
+#include <stdlib.h>
+
+static const char *output, *from, *to;
+static bool no_thin, quiet;
+
+static bool parse_time(const char *option, const char *text, uint64_t *ns)
+{
+    if (!text || units_parse_time(text, ns))
+        return true;
+    message("%s needs a time such as 1.5s or 200ms, not '%s'", option, text);
+    return false;
+}
+
+static void describe(const struct export_result *result, const char *path)
+{
+    if (result->thinning_note)
+        message("%s", result->thinning_note);
+    if (!result->model->complete)
+        message("the recording is incomplete; 'clscope report' says how");
+    if (result->slices > 0)
+        message("wrote %s", path);
+    else if (from || to)
+        message("wrote %s, but nothing happened in that window", path);
+    else
+        message("wrote %s, but it is empty; 'clscope report' says what to try", path);
+}
+
+static int run(char **operands)
+{
+    struct export_options options = {.keep_every_slice = no_thin};
+    if (!parse_time("--from", from, &options.from_ns) || !parse_time("--to", to, &options.to_ns))
+        return EXIT_USAGE;
+    if (to && options.to_ns <= options.from_ns) {
+        message("--to must be later than --from");
+        return EXIT_USAGE;
+    }
+    g_autoptr(GError) error = NULL;
+    g_autofree char *directory = default_recording_find(operands[0], &error);
+    if (!directory)
+        return subcommand_fail(error);
+    g_autofree char *path =
+        output ? g_strdup(output) : g_build_filename(directory, TRACE_FILE_NAME, NULL);
+    struct export_result result;
+    if (!export_timeline(directory, path, options, &result, &error))
+        return subcommand_fail(error);
+    if (!quiet)
+        describe(&result, path);
+    model_free(result.model);
+    g_free(result.thinning_note);
+    return EXIT_SUCCESS;
+}
+
+static const struct subcommand subcommand = {
+    .name = "export",
+    .position = 40,
+    .summary = "write a run's timeline as a Perfetto trace",
+    .operands = "[DIR]",
+    .description = "Writes a trace for ui.perfetto.dev. Above 2 million slices, neighbours are "
+                   "merged so that the UI can load it.\n" DEFAULT_RECORDING_HELP,
+    .options =
+        (const struct subcommand_option[]){
+            {"output", 'o', "FILE", "where to write it; DIR/" TRACE_FILE_NAME " by default",
+             .text = &output},
+            {"from", 0, "TIME",
+             "leave out what ended before this time since the start, such as 1.5s", .text = &from},
+            {"to", 0, "TIME", "leave out what began after this time", .text = &to},
+            {"no-thin", 0, NULL, "keep every slice, however many", .flag = &no_thin},
+            {"quiet", 'q', NULL, "print only errors", .flag = &quiet},
+            {0}},
+    .examples =
+        (const struct subcommand_example[]){
+            {"clscope export --from 10s --to 10.5s -o window.pftrace",
+             "get half a second of a long run in full"},
+            {"clscope export ~/lttng-traces/my-session -o session.pftrace",
+             "convert an LTTng trace"},
+            {0}},
+    .run = run,
+};
+DECLARE_SUBCOMMAND(subcommand)

@@ -1,0 +1,172 @@
+#include "cli/default_recording.h"
+#include "cli/launch.h"
+#include "cli/subcommand.h"
+#include "runtime/schedule/settings.h"
+#include "support/choice.h"
+#include "support/files.h"
+#include "support/message.h"
+#include "tracepoints/filter.h"
+#include "tracepoints/preload.h"
+#include "viewer-export/summary.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NO_PROGRAM = 127 };
+
+static struct {
+    const char *output;
+    bool force;
+    const char *runtime;
+    const char *scheduler;
+    const char *emulate_cores;
+    const char *detail;
+    const char *kernels;
+    const char *events;
+    const char *delay;
+    const char *duration;
+} options;
+
+/* An option stands in for its variable. Gives the value that the program will get, or NULL. */
+static const char *setting(const char *option, const char *variable)
+{
+    const char *value = option ?: getenv(variable);
+    return value && value[0] ? value : NULL;
+}
+
+static bool filters_valid(void)
+{
+    unsigned kinds;
+    uint64_t ns;
+    return filter_parse_kinds(options.events ? "--events" : "CLSCOPE_EVENTS",
+                              setting(options.events, "CLSCOPE_EVENTS"), &kinds) &&
+           filter_parse_seconds(options.delay ? "--delay" : "CLSCOPE_DELAY",
+                                setting(options.delay, "CLSCOPE_DELAY"), &ns) &&
+           filter_parse_seconds(options.duration ? "--duration" : "CLSCOPE_DURATION",
+                                setting(options.duration, "CLSCOPE_DURATION"), &ns);
+}
+
+/* Fills in the runtime that the other options imply. */
+static bool choose_runtime(void)
+{
+    const char *implying = options.scheduler       ? "--scheduler"
+                           : options.emulate_cores ? "--emulate-cores"
+                           : options.detail        ? "--detail"
+                                                   : NULL;
+    if (implying && options.runtime && g_str_equal(options.runtime, "system")) {
+        message("%s needs the built-in runtime, which --runtime system rules out", implying);
+        return false;
+    }
+    if (implying)
+        options.runtime = runtime_choices[RUNTIME_BUILTIN];
+    if ((!options.runtime && choice_from_environment("CLSCOPE_RUNTIME", runtime_choices) < 0) ||
+        (!options.detail && choice_from_environment("CLSCOPE_DETAIL", detail_choices) < 0))
+        return false;
+
+    char path[PATH_MAX];
+    if (g_strcmp0(setting(options.runtime, "CLSCOPE_RUNTIME"), "builtin") == 0 &&
+        !(installed_path(RUNTIME_PATH, path) && access(path, R_OK) == 0)) {
+        message("%s needs the built-in runtime, which this clscope was built without",
+                implying ?: "--runtime builtin");
+        return false;
+    }
+    return pool_settings_valid(options.scheduler, options.emulate_cores);
+}
+
+static int record(char **command, const char *directory, GError **error)
+{
+    // clang-format off
+    const char *const settings[] = {
+        "CLSCOPE_RUNTIME", options.runtime,
+        "CLSCOPE_SCHEDULER", options.scheduler,
+        "CLSCOPE_EMULATE_CORES", options.emulate_cores,
+        "CLSCOPE_DETAIL", options.detail,
+        "CLSCOPE_KERNELS", options.kernels,
+        "CLSCOPE_EVENTS", options.events,
+        "CLSCOPE_DELAY", options.delay,
+        "CLSCOPE_DURATION", options.duration,
+        NULL};
+    // clang-format on
+    return launch_run(&(struct launch){command, directory, settings, false}, error);
+}
+
+static int run(char **command)
+{
+    g_autoptr(GError) error = NULL;
+    if (!choose_runtime() || !filters_valid())
+        return EXIT_USAGE;
+    if (!launch_check_program(command[0], &error)) {
+        subcommand_fail(error);
+        return error->code == G_FILE_ERROR_NOENT ? EXIT_NO_PROGRAM : EXIT_CANNOT_RUN;
+    }
+    g_autofree char *directory = g_strdup(setting(options.output, "CLSCOPE_OUTPUT"))
+                                     ?: default_directory_new(DEFAULT_RECORDING_PREFIX);
+    if (!launch_directory_create(directory, options.force, &error))
+        return subcommand_fail(error);
+
+    int status = record(command, directory, &error);
+    if (status < 0) {
+        subcommand_fail(error);
+        return EXIT_CANNOT_RUN;
+    }
+    if (!summarise_recording(directory, stderr, &error))
+        subcommand_fail(error);
+    return status;
+}
+
+static const struct subcommand subcommand = {
+    .name = "run",
+    .position = 10,
+    .summary = "trace a program, print its report and write its timeline",
+    .operands = "PROGRAM [ARGUMENT...]",
+    .runs_program = true,
+    .description =
+        "Runs the program, and every process that it starts, with the tracing layer. The recording "
+        "and its timeline, " TRACE_FILE_NAME ", go into the output directory, and the report goes "
+        "to stderr. The exit status is the program's, or 128 + N if signal N ended it.\n"
+        "The program sees the OpenCL platforms that it always sees, and the built-in CPU runtime "
+        "only if there are none. Work-groups and source lines need that runtime: --runtime builtin "
+        "makes it the only platform, and --scheduler, --emulate-cores and --detail imply that.",
+    .options =
+        (const struct subcommand_option[]){
+            {"output", 'o', "DIR", "record into this new directory, and not clscope-N",
+             .text = &options.output},
+            {"force", 'f', NULL, "replace a recording that is already there",
+             .flag = &options.force},
+            {"runtime", 0, "NAME", "whose platforms the program sees", runtime_choices,
+             .text = &options.runtime},
+            {"scheduler", 0, "NAME",
+             "how work-groups are handed out: hybrid, static, dynamic, guided, steal, p-only or "
+             "e-only",
+             .text = &options.scheduler},
+            {"emulate-cores", 0, "SPEEDS", "make a worker of each speed, such as 1,0.4",
+             .text = &options.emulate_cores},
+            {"detail", 0, "LEVEL", "whether even short work-groups are timed one by one",
+             detail_choices, .text = &options.detail},
+            {"kernels", 0, "PATTERNS",
+             "record only launches of these kernels, such as 'gemm*,scan'",
+             .text = &options.kernels},
+            {"events", 0, "KINDS",
+             "record only these of calls, kernels, transfers, other-commands, builds, work-groups, "
+             "samples and annotations",
+             .text = &options.events},
+            {"delay", 0, "SECONDS", "start recording this long after a process starts",
+             .text = &options.delay},
+            {"duration", 0, "SECONDS", "stop recording after this long, and let the program run on",
+             .text = &options.duration},
+            {0},
+        },
+    .examples =
+        (const struct subcommand_example[]){
+            {"clscope run -- ./app", "trace a program on its usual device"},
+            {"clscope run --runtime builtin -o slow -- python3 app.py",
+             "see work-groups and source lines, on the CPU"},
+            {"clscope run --kernels 'gemm*' --delay 5 --duration 1 -- ./app",
+             "record one second of some kernels"},
+            {0},
+        },
+    .run = run,
+};
+
+DECLARE_SUBCOMMAND(subcommand)

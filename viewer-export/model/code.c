@@ -1,0 +1,223 @@
+#include "viewer-export/model/code.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <gelf.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+/* Holds each source file as its name and its text, both ended by a NUL. */
+#define SOURCES_SECTION ".clscope_sources"
+
+enum { MAX_INLINING_DEPTH = 200, MAX_LOADED = 32 };
+
+struct code {
+    const struct blob *object;
+    GHashTable *sites; /* by address */
+    GStringChunk *names;
+    GQueue *loaded;
+    /* While loaded: */
+    char *image;
+    Elf *elf;
+    Dwarf *dwarf;
+    GHashTable *sources; /* texts by file name */
+};
+
+static void site_free(void *pointer)
+{
+    struct site *site = pointer;
+    g_clear_pointer(&site->frames, g_array_unref);
+    g_free(site);
+}
+
+struct code *code_new(const struct blob *object, GQueue *loaded)
+{
+    struct code *code = g_new0(struct code, 1);
+    code->object = object;
+    code->loaded = loaded;
+    code->sites = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, site_free);
+    code->names = g_string_chunk_new(256);
+    return code;
+}
+
+static void unload(struct code *code)
+{
+    g_clear_pointer(&code->sources, g_hash_table_unref);
+    g_clear_pointer(&code->dwarf, dwarf_end);
+    g_clear_pointer(&code->elf, elf_end);
+    g_clear_pointer(&code->image, g_free);
+}
+
+void code_free(struct code *code)
+{
+    g_queue_remove(code->loaded, code);
+    unload(code);
+    g_hash_table_unref(code->sites);
+    g_string_chunk_free(code->names);
+    g_free(code);
+}
+
+struct site *code_find_site(struct code *code, uint64_t address)
+{
+    struct site *site = g_hash_table_lookup(code->sites, &address);
+    if (!site) {
+        site = g_new(struct site, 1);
+        *site = (struct site){.code = code, .address = address};
+        g_hash_table_insert(code->sites, &site->address, site);
+    }
+    return site;
+}
+
+const char *code_plain_path(const char *path)
+{
+    while (g_str_has_prefix(path, "./"))
+        path += 2;
+    return path;
+}
+
+static void index_sources(struct code *code, const Elf_Data *data)
+{
+    const char *end = (const char *)data->d_buf + data->d_size;
+    for (const char *name = data->d_buf; name < end;) {
+        const char *name_end = memchr(name, 0, (size_t)(end - name));
+        const char *text_end =
+            name_end ? memchr(name_end + 1, 0, (size_t)(end - name_end - 1)) : NULL;
+        if (!text_end)
+            return;
+        g_hash_table_insert(code->sources, (char *)code_plain_path(name), (char *)name_end + 1);
+        name = text_end + 1;
+    }
+}
+
+static void load(struct code *code)
+{
+    if (code->image)
+        return;
+    if (code->loaded->length == MAX_LOADED)
+        unload(g_queue_pop_head(code->loaded));
+    g_queue_push_tail(code->loaded, code);
+    code->image = blob_read(code->object);
+    code->sources = g_hash_table_new(g_str_hash, g_str_equal);
+    elf_version(EV_CURRENT);
+    code->elf = elf_memory(code->image, code->object->size);
+    size_t section_names;
+    if (!code->elf || elf_getshdrstrndx(code->elf, &section_names) != 0)
+        return;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(code->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) ||
+            g_strcmp0(elf_strptr(code->elf, section_names, header.sh_name), SOURCES_SECTION) != 0)
+            continue;
+        const Elf_Data *data = elf_getdata(section, NULL);
+        if (data && data->d_buf)
+            index_sources(code, data);
+    }
+    code->dwarf = dwarf_begin_elf(code->elf, DWARF_C_READ, NULL);
+}
+
+const char *code_source(struct code *code, const char *file)
+{
+    load(code);
+    return g_hash_table_lookup(code->sources, code_plain_path(file));
+}
+
+static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
+{
+    for (Dwarf_CU *each = NULL; dwarf_get_units(dwarf, each, &each, NULL, NULL, unit, NULL) == 0;)
+        if (dwarf_haspc(unit, address) == 1)
+            return true;
+    return false;
+}
+
+static bool enter_scope(Dwarf_Die *scope, uint64_t address)
+{
+    Dwarf_Die child;
+    for (int done = dwarf_child(scope, &child); !done; done = dwarf_siblingof(&child, &child)) {
+        if (dwarf_haspc(&child, address) == 1) {
+            *scope = child;
+            return true;
+        }
+    }
+    return false;
+}
+
+static Dwarf_Word number_of(Dwarf_Die *scope, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    dwarf_formudata(dwarf_attr(scope, name, &attribute), &number);
+    return number;
+}
+
+static void place_frame(GArray *frames, const char *file, unsigned line)
+{
+    if (frames->len == 0)
+        return;
+    g_array_index(frames, struct frame, frames->len - 1).file = file;
+    g_array_index(frames, struct frame, frames->len - 1).line = line;
+}
+
+/* Code that the optimiser made from several lines has line 0, and goes to the line before it. */
+static Dwarf_Line *find_line(Dwarf_Die *unit, uint64_t address, int *number)
+{
+    for (;;) {
+        Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+        Dwarf_Addr start;
+        if (!line || dwarf_lineno(line, number) != 0 || dwarf_lineaddr(line, &start) != 0)
+            return NULL;
+        if (*number > 0 || start == 0 || start > address)
+            return line;
+        address = start - 1;
+    }
+}
+
+static void collect_frames(Dwarf *dwarf, uint64_t address, GArray *frames)
+{
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+    int number;
+    if (!find_unit(dwarf, address, &unit) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return;
+    Dwarf_Die scope = unit;
+    for (int depth = 0; depth < MAX_INLINING_DEPTH && enter_scope(&scope, address); depth++) {
+        int tag = dwarf_tag(&scope);
+        if (tag == DW_TAG_inlined_subroutine)
+            place_frame(frames,
+                        dwarf_filesrc(files, number_of(&scope, DW_AT_call_file), NULL, NULL),
+                        (unsigned)number_of(&scope, DW_AT_call_line));
+        if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_subprogram)
+            g_array_append_vals(frames, &(struct frame){.function = dwarf_diename(&scope)}, 1);
+    }
+    Dwarf_Line *line = find_line(&unit, address, &number);
+    if (line)
+        place_frame(frames, dwarf_linesrc(line, NULL, NULL), (unsigned)number);
+}
+
+const GArray *site_frames(struct site *site)
+{
+    if (site->frames)
+        return site->frames;
+    struct code *code = site->code;
+    site->frames = g_array_new(false, false, sizeof(struct frame));
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct frame));
+    load(code);
+    /* A sample names the instruction that was to run next, and a call's return address does too.
+     * The time was spent in the one before. */
+    if (code->dwarf)
+        collect_frames(code->dwarf, site->address - 1, all);
+
+    for (unsigned i = 0; i < all->len; i++) {
+        struct frame frame = g_array_index(all, struct frame, i);
+        bool users = frame.file && code_source(code, frame.file);
+        bool wrapper = frame.function && g_str_has_suffix(frame.function, ".kernel");
+        if (users ? frame.line == 0 || (wrapper && i + 1 < all->len) : site->frames->len == 0)
+            continue;
+        frame.function = g_string_chunk_insert_const(code->names, frame.function ?: "?");
+        frame.file =
+            users ? g_string_chunk_insert_const(code->names, code_plain_path(frame.file)) : NULL;
+        g_array_append_val(site->frames, frame);
+        if (!users)
+            break;
+    }
+    return site->frames;
+}

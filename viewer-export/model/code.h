@@ -1,0 +1,33 @@
+/* The built-in runtime's compiled objects, and the source lines behind their addresses. */
+#pragma once
+
+#include "viewer-export/model/spool.h"
+
+struct frame {
+    const char *function, *file;
+    unsigned line;
+};
+
+/* A sampled address. */
+struct site {
+    struct code *code;
+    uint64_t address; /* in the object */
+    GArray *frames;   /* see site_frames */
+    uint32_t view;    /* for the observer's use */
+};
+
+/* `loaded` is shared by all objects, and keeps down how many are in memory at once. */
+struct code *code_new(const struct blob *object, GQueue *loaded);
+void code_free(struct code *code);
+struct site *code_find_site(struct code *code, uint64_t address);
+
+/* The text of a file that the user wrote, or NULL. It lasts until other objects are asked
+ * about. */
+const char *code_source(struct code *code, const char *file);
+
+/* The calls that lead to the address, outermost first. Those in the user's files have a `file`; a
+ * builtin that they call comes last, without one. Empty when the address is unknown. */
+const GArray *site_frames(struct site *site);
+
+/* Without the "./" that DWARF puts before a relative path. */
+const char *code_plain_path(const char *path);

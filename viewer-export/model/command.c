@@ -1,0 +1,262 @@
+/* Joins a command's enqueue, call and times, which different threads write in any order. */
+#include "support/macros.h"
+#include "viewer-export/model/state.h"
+
+/* How many finished launches may wait for work-groups that were written earlier but are read later.
+ * Work-groups that were lost or filtered out never come. */
+enum { MAX_SETTLING = 4096 };
+enum { SHORTEST_PAUSE_NS = 100000 };
+/* A launch that takes longer to start is being compiled, or waits for an event. */
+enum { LONGEST_LATENCY_NS = 100000 };
+
+static const struct {
+    const char *key, *label;
+} directions[TRANSFER_DIRECTION_COUNT] = {
+    [TRANSFER_HOST_TO_DEVICE] = {"host_to_device", "host to device"},
+    [TRANSFER_DEVICE_TO_HOST] = {"device_to_host", "device to host"},
+    [TRANSFER_DEVICE_TO_DEVICE] = {"device_to_device", "device to device"},
+    [TRANSFER_HOST_TO_HOST] = {"host_to_host", "host to host"},
+    [TRANSFER_FILL] = {"fill", "fill"},
+    [TRANSFER_MAP] = {"map", "map"},
+    [TRANSFER_UNMAP] = {"unmap", "unmap"},
+    [TRANSFER_MIGRATE] = {"migrate", "migrate"},
+};
+
+const char *transfer_key(enum transfer_direction direction)
+{
+    return directions[direction].key;
+}
+
+const char *transfer_label(enum transfer_direction direction)
+{
+    return directions[direction].label;
+}
+
+struct command *command_find(struct model *model, struct process *process, uint64_t id)
+{
+    struct command *command = g_hash_table_lookup(process->state->commands, GSIZE_TO_POINTER(id));
+    if (!command) {
+        command = g_new(struct command, 1);
+        *command = (struct command){.id = id,
+                                    .serial = ++model->state->last_serial,
+                                    .process = process,
+                                    .settling_link.data = command};
+        g_hash_table_insert(process->state->commands, GSIZE_TO_POINTER(id), command);
+    }
+    return command;
+}
+
+void command_free(struct command *command)
+{
+    execution_free(command->execution);
+    g_free(command->waits_for);
+    g_free(command);
+}
+
+static void add_activity(struct activity *activity, const struct command *command)
+{
+    if (!activity->last_end)
+        activity->first_start = activity->last_end = command->started;
+    uint64_t pause = elapsed(activity->last_end + activity->build_ns,
+                             command->has_call ? command->call_begin : command->queued);
+    if (pause >= SHORTEST_PAUSE_NS) {
+        activity->pauses++;
+        activity->paused_ns += pause;
+        activity->longest_pause_ns = max_u64(activity->longest_pause_ns, pause);
+    }
+    activity->build_ns = 0;
+    activity->busy_ns += elapsed(max_u64(activity->last_end, command->started), command->ended);
+    activity->first_start = min_u64(activity->first_start, command->started);
+    activity->last_end = max_u64(activity->last_end, command->ended);
+}
+
+static void add_times(struct model *model, const struct command *command)
+{
+    uint64_t ns = command->ended - command->started;
+    struct activity *activity = &command->process->activity;
+    if (command->kind == COMMAND_KERNEL) {
+        uint64_t ready =
+            max_u64(activity->last_end, command->has_call ? command->call_begin : command->queued);
+        command->kernel->latency_ns +=
+            min_u64(elapsed(ready, command->started), LONGEST_LATENCY_NS);
+        distribution_add(&command->kernel->time, ns, 1);
+        distribution_add(&command->shape->time, ns, 1);
+    } else if (command->kind == COMMAND_TRANSFER) {
+        struct transfer_total *total = &model->transfers[command->direction];
+        total->timed_bytes += command->bytes;
+        distribution_add(&total->time, ns, 1);
+        distribution_add(&total->time_by_size[g_bit_storage(command->bytes) - 1], ns, 1);
+    }
+    add_activity(activity, command);
+}
+
+static void note_unfinished(const struct command *command)
+{
+    struct process *process = command->process;
+    process->unfinished++;
+    if (command->kind != COMMAND_KERNEL || !command->kernel)
+        return;
+    if (!process->awaited_kernel)
+        process->awaited_kernel = command->kernel;
+    if (!process->running_kernel && command->execution && command->execution->code)
+        process->running_kernel = command->kernel;
+}
+
+static void finish(struct model *model, struct command *command)
+{
+    if (command->settling)
+        g_queue_unlink(&model->state->settling, &command->settling_link);
+    if (command->execution)
+        execution_catch_up(model, command, true);
+    if (!command->timed) {
+        note_unfinished(command);
+    } else if (command->enqueued) {
+        if (command->status == 0)
+            add_times(model, command);
+        else
+            model->failed_commands++;
+        if (model->state->observer.command)
+            model->state->observer.command(model->state->observer.data, command);
+    }
+    if (command->execution)
+        execution_finish(model, command);
+    g_hash_table_remove(command->process->state->commands, GSIZE_TO_POINTER(command->id));
+}
+
+static bool lacks_work_groups(const struct command *command)
+{
+    if (command->kind != COMMAND_KERNEL || !command->queue->device->builtin || command->status != 0)
+        return false;
+    const struct execution *execution = command->execution;
+    return !execution || !execution->code ||
+           execution->groups_seen < size_product(execution->group_count);
+}
+
+void command_finish_if_over(struct model *model, struct command *command)
+{
+    if (!command->enqueued || !command->timed || command->awaits_call)
+        return;
+    GQueue *settling = &model->state->settling;
+    if (!lacks_work_groups(command)) {
+        finish(model, command);
+    } else if (!command->settling) {
+        command->settling = true;
+        g_queue_push_tail_link(settling, &command->settling_link);
+        if (settling->length > MAX_SETTLING)
+            finish(model, settling->head->data);
+    }
+}
+
+static struct launch_size size_of_launch(const struct enqueue_kernel_event *event)
+{
+    struct launch_size size = {.dimensions = MIN(event->global_size.count, 3)};
+    for (unsigned i = 0; i < 3; i++) {
+        size.global[i] = i < event->global_size.count ? event->global_size.items[i] : 1;
+        size.local[i] =
+            i < event->local_size.count ? event->local_size.items[i] : event->local_size.count > 0;
+    }
+    return size;
+}
+
+static void describe(struct model *model, struct command *command, const struct event *event)
+{
+    command->kind = COMMAND_OTHER;
+    if (event->type == EVENT_enqueue_kernel) {
+        command->kind = COMMAND_KERNEL;
+        command->kernel = process_kernel(model, command->process, event->enqueue_kernel.kernel,
+                                         command->queue->device);
+        command->size = size_of_launch(&event->enqueue_kernel);
+        command->shape = kernel_find_shape(command->kernel, &command->size);
+        command->kernel->launches++;
+        command->shape->launches++;
+    } else if (event->type == EVENT_enqueue_transfer &&
+               event->enqueue_transfer.direction < TRANSFER_DIRECTION_COUNT) {
+        command->kind = COMMAND_TRANSFER;
+        command->direction = event->enqueue_transfer.direction;
+        command->blocking = event->enqueue_transfer.blocking;
+        command->bytes = event->enqueue_transfer.bytes;
+        model->transfers[command->direction].count++;
+        model->transfers[command->direction].bytes += command->bytes;
+    }
+}
+
+/* Ends the wait for the call of the thread's last enqueue, which a filter may have left out. */
+static void stop_awaiting_call(struct model *model, struct thread *thread)
+{
+    struct command *command = g_steal_pointer(&thread->enqueued);
+    if (command) {
+        command->awaits_call = false;
+        command_finish_if_over(model, command);
+    }
+}
+
+void command_enqueue(struct model *model, struct process *process, struct thread *thread,
+                     const struct event *event)
+{
+    stop_awaiting_call(model, thread);
+    /* All three kinds of enqueue start with these fields. */
+    const struct enqueue_other_event *common = &event->enqueue_other;
+    struct command *command = command_find(model, process, common->command);
+    if (command->enqueued)
+        return;
+    command->enqueued = command->awaits_call = true;
+    thread->enqueued = command;
+    command->queue = process_queue(model, process, common->queue);
+    command->queue->device->commands++;
+    command->wait_count = common->waits_for.count;
+    command->waits_for = g_memdup2(common->waits_for.items, command->wait_count * sizeof(uint64_t));
+    describe(model, command, event);
+    if (command->execution)
+        execution_catch_up(model, command, false);
+}
+
+void command_take_call(struct model *model, struct thread *thread, const struct call_event *call)
+{
+    struct command *command = thread->enqueued;
+    if (!command)
+        return;
+    command->has_call = true;
+    command->function = call->function;
+    command->call_begin = call->begin;
+    if (command->kind == COMMAND_KERNEL) {
+        command->kernel->enqueue_ns += min_u64(elapsed(call->begin, call->end), LONGEST_LATENCY_NS);
+    } else if (command->kind == COMMAND_TRANSFER && command->blocking &&
+               command->bytes <= SMALL_TRANSFER_BYTES) {
+        struct transfer_total *total = &model->transfers[command->direction];
+        total->small_blocking++;
+        total->small_blocking_bytes += command->bytes;
+        /* Time spent waiting for earlier commands is not the transfer's fault. */
+        total->small_blocking_ns +=
+            elapsed(max_u64(call->begin, command->process->activity.last_end), call->end);
+    }
+    stop_awaiting_call(model, thread);
+}
+
+void command_take_times(struct model *model, struct process *process,
+                        const struct command_times_event *times)
+{
+    struct command *command = command_find(model, process, times->command);
+    command->timed = true;
+    command->status = times->status;
+    command->queued = times->queued;
+    command->submitted = times->submitted;
+    command->started = times->started;
+    command->ended = max_u64(times->started, times->ended);
+    if (times->status == 0)
+        process->last_seen = max_u64(process->last_seen, command->ended);
+    command_finish_if_over(model, command);
+}
+
+static int compare_serials(const void *left, const void *right)
+{
+    const struct command *a = left, *b = right;
+    return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+void commands_finish_all(struct model *model, struct process *process)
+{
+    g_autoptr(GList) commands =
+        g_list_sort(g_hash_table_get_values(process->state->commands), compare_serials);
+    for (const GList *each = commands; each; each = each->next)
+        finish(model, each->data);
+}

@@ -1,0 +1,61 @@
+/* One command, pieced together from its events. */
+#pragma once
+
+#include "viewer-export/model/process.h"
+
+enum command_kind { COMMAND_KERNEL, COMMAND_TRANSFER, COMMAND_OTHER };
+
+struct worker_share {
+    struct worker *worker;
+    uint64_t groups, busy_ns, last_end;
+};
+
+/* How the built-in runtime ran a launch. */
+struct execution {
+    const struct kernel_code *code; /* NULL until its `launch` event */
+    uint32_t workers;               /* in the pool */
+    uint64_t local_size[3], group_count[3];
+    uint64_t groups_seen, busy_ns;
+    double slowest_group_ns;
+    GArray *shares;   /* struct worker_share, for the workers that took part */
+    GArray *deferred; /* events that came before the kernel was known */
+    bool known;
+};
+
+struct command {
+    uint64_t id;     /* in its process */
+    uint64_t serial; /* in the whole model, from 1 */
+    struct process *process;
+    struct queue *queue;
+    enum command_kind kind;
+    int32_t status;    /* CL_COMPLETE or an error */
+    uint16_t function; /* of its call */
+    bool enqueued, awaits_call, has_call, timed, settling;
+    uint32_t wait_count;
+    uint64_t *waits_for; /* commands' ids */
+    uint64_t call_begin, queued, submitted, started, ended;
+    union {
+        struct {
+            struct kernel *kernel;
+            struct shape *shape;
+            struct launch_size size;
+        };
+        struct {
+            enum transfer_direction direction;
+            bool blocking;
+            uint64_t bytes;
+        };
+    };
+    struct execution *execution; /* or NULL */
+    GList settling_link;
+};
+
+/* "host_to_device", and "host to device". */
+const char *transfer_key(enum transfer_direction direction);
+const char *transfer_label(enum transfer_direction direction);
+
+/* Whether the bytes are really moved, so that a rate means something. A map may copy nothing. */
+static inline bool transfer_has_rate(enum transfer_direction direction)
+{
+    return direction <= TRANSFER_FILL;
+}

@@ -1,0 +1,242 @@
+/* Takes what the built-in runtime tells of a launch: its work-groups and its samples. */
+#include "support/macros.h"
+#include "viewer-export/model/state.h"
+
+#include <math.h>
+
+enum {
+    MAX_DEFERRED = 1 << 17,
+    RECENT_LAUNCHES = 4096,
+    MAX_GRIDS = 2000,
+    GRID_LAUNCHES = 32,
+    MAX_SPARE_EXECUTIONS = 64,
+};
+
+/* Samples may be written some time after their launch is over. */
+struct recent_launch {
+    uint64_t command;
+    struct kernel *kernel;
+    const struct kernel_code *code;
+};
+
+void execution_free(struct execution *execution)
+{
+    if (!execution)
+        return;
+    g_array_unref(execution->shares);
+    g_array_unref(execution->deferred);
+    g_free(execution);
+}
+
+static void begin_execution(struct model *model, struct command *command)
+{
+    GPtrArray *spare = model->state->spare_executions;
+    struct execution *execution;
+    if (spare->len > 0) {
+        execution = g_ptr_array_steal_index(spare, spare->len - 1);
+        *execution = (struct execution){.shares = g_array_set_size(execution->shares, 0),
+                                        .deferred = g_array_set_size(execution->deferred, 0)};
+    } else {
+        execution = g_new0(struct execution, 1);
+        execution->shares = g_array_new(false, false, sizeof(struct worker_share));
+        execution->deferred = g_array_new(false, false, sizeof(struct event));
+    }
+    command->execution = execution;
+}
+
+static void take_launch(struct command *command, const struct launch_event *launch)
+{
+    struct execution *execution = command->execution;
+    execution->code = process_kernel_code(command->process, launch->kernel_code);
+    execution->workers = launch->workers;
+    for (unsigned i = 0; i < 3; i++) {
+        execution->local_size[i] = i < launch->local_size.count ? launch->local_size.items[i] : 1;
+        execution->group_count[i] =
+            i < launch->group_count.count ? launch->group_count.items[i] : 1;
+    }
+}
+
+static void describe_shape(struct model *model, struct shape *shape,
+                           const struct execution *execution)
+{
+    if (shape->executions++ > 0 || shape->size.dimensions == 0)
+        return;
+    memcpy(shape->local_as_run, execution->local_size, sizeof shape->local_as_run);
+    memcpy(shape->group_count, execution->group_count, sizeof shape->group_count);
+    shape->workers = execution->workers;
+    shape->lanes = execution->code->lanes;
+    shape->vector_dimension = execution->code->vector_dimension;
+    if (model->state->grid_count < MAX_GRIDS)
+        shape->grid = grid_new(shape->group_count);
+    model->state->grid_count += shape->grid != NULL;
+}
+
+static struct worker_share *share_of(GArray *shares, struct worker *worker)
+{
+    if (worker->share >= shares->len ||
+        g_array_index(shares, struct worker_share, worker->share).worker != worker) {
+        worker->share = 0;
+        while (worker->share < shares->len &&
+               g_array_index(shares, struct worker_share, worker->share).worker != worker)
+            worker->share++;
+    }
+    if (worker->share == shares->len)
+        g_array_append_vals(shares, &(struct worker_share){.worker = worker}, 1);
+    return &g_array_index(shares, struct worker_share, worker->share);
+}
+
+static void take_work_groups(struct model *model, struct command *command,
+                             const struct work_groups_event *event)
+{
+    struct execution *execution = command->execution;
+    struct worker *worker = process_worker(model, command->process, event->worker);
+    uint64_t ns = elapsed(event->begin, event->end);
+    command->process->last_seen = max_u64(command->process->last_seen, event->end);
+
+    struct worker_share *share = share_of(execution->shares, worker);
+    share->groups += event->groups;
+    share->busy_ns += ns;
+    share->last_end = max_u64(share->last_end, event->end);
+    execution->groups_seen += event->groups;
+    execution->busy_ns += ns;
+    execution->slowest_group_ns =
+        fmax(execution->slowest_group_ns, (double)ns / (double)event->groups);
+    worker->total->busy_ns += ns;
+    worker->total->work_groups += event->groups;
+    if (!worker->total->pinned)
+        worker->total->cpu = (int32_t)event->cpu;
+
+    struct shape *shape = command->shape;
+    kernel_add_groups(command->kernel, shape, event->first_group, event->groups, ns);
+    if (shape->grid && shape->executions <= GRID_LAUNCHES &&
+        memcmp(shape->group_count, execution->group_count, sizeof shape->group_count) == 0)
+        grid_add(shape->grid, shape->group_count, event->first_group, event->groups, ns);
+    if (model->state->observer.work_groups)
+        model->state->observer.work_groups(model->state->observer.data, command, worker, event);
+}
+
+static void take_sample(struct model *model, struct process *process, struct kernel *kernel,
+                        const struct kernel_code *code, const struct sample_event *event)
+{
+    if (!code || !code->loaded.code)
+        return;
+    struct site *site =
+        code_find_site(code->loaded.code, event->address - code->loaded.load_address);
+    if (!kernel->samples)
+        kernel->samples = g_hash_table_new(NULL, NULL);
+    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(kernel->samples, site));
+    g_hash_table_insert(kernel->samples, site, GSIZE_TO_POINTER(count + 1));
+    kernel->sample_count++;
+    if (model->state->observer.sample)
+        model->state->observer.sample(model->state->observer.data, process,
+                                      process_worker(model, process, event->worker), event->at,
+                                      site);
+}
+
+static void take_known(struct model *model, struct command *command, const struct event *event)
+{
+    if (event->type == EVENT_work_groups)
+        take_work_groups(model, command, &event->work_groups);
+    else if (event->type == EVENT_sample)
+        take_sample(model, command->process, command->kernel, command->execution->code,
+                    &event->sample);
+}
+
+void execution_catch_up(struct model *model, struct command *command, bool now)
+{
+    struct execution *execution = command->execution;
+    if (execution->known || command->kind != COMMAND_KERNEL ||
+        !(now || (command->enqueued && execution->code)))
+        return;
+    if (!command->kernel) {
+        if (!execution->code)
+            return;
+        command->kernel = process_kernel_named(model, command->process, execution->code->name);
+        command->shape = kernel_find_shape(command->kernel, &command->size);
+    }
+    execution->known = true;
+    if (execution->code)
+        describe_shape(model, command->shape, execution);
+    for (unsigned i = 0; i < execution->deferred->len; i++)
+        take_known(model, command, &g_array_index(execution->deferred, struct event, i));
+}
+
+static bool take_late_sample(struct model *model, struct process *process,
+                             const struct sample_event *sample)
+{
+    if (g_hash_table_contains(process->state->commands, GSIZE_TO_POINTER(sample->command)))
+        return false;
+    const struct recent_launch *recent = process->state->recent_launches;
+    recent = recent ? &recent[sample->command % RECENT_LAUNCHES] : NULL;
+    if (recent && recent->command == sample->command)
+        take_sample(model, process, recent->kernel, recent->code, sample);
+    return true;
+}
+
+void execution_take_event(struct model *model, struct process *process, const struct event *event)
+{
+    if (event->type == EVENT_sample && take_late_sample(model, process, &event->sample))
+        return;
+    /* Each of these events starts with its command. */
+    struct command *command = command_find(model, process, event->launch.command);
+    if (command->kind != COMMAND_KERNEL)
+        return;
+    if (!command->execution)
+        begin_execution(model, command);
+    struct execution *execution = command->execution;
+    if (event->type == EVENT_launch)
+        take_launch(command, &event->launch);
+    else if (execution->known)
+        take_known(model, command, event);
+    else if (execution->deferred->len < MAX_DEFERRED)
+        g_array_append_vals(execution->deferred, event, 1);
+    execution_catch_up(model, command, execution->deferred->len == MAX_DEFERRED);
+    command_finish_if_over(model, command);
+}
+
+static void add_balance(const struct command *command)
+{
+    const struct execution *execution = command->execution;
+    double ns = (double)(command->ended - command->started);
+    double workers = fmax(execution->workers, execution->shares->len);
+    double group_ns = (double)execution->busy_ns / (double)execution->groups_seen;
+    command->kernel->worker_ns += ns * workers;
+    command->process->activity.pool_ns += command->ended - command->started;
+    if (execution->shares->len < 2)
+        return;
+
+    uint64_t most_busy = 0;
+    for (unsigned i = 0; i < execution->shares->len; i++) {
+        const struct worker_share *share =
+            &g_array_index(execution->shares, struct worker_share, i);
+        share->worker->total->shared_ns += (double)share->busy_ns;
+        share->worker->total->average_ns += (double)share->groups * group_ns;
+        most_busy = max_u64(most_busy, share->busy_ns);
+    }
+    if (execution->slowest_group_ns > 1.5 * group_ns)
+        command->kernel->uneven_ns +=
+            (double)most_busy - (double)execution->busy_ns / execution->shares->len;
+}
+
+void execution_finish(struct model *model, struct command *command)
+{
+    struct execution *execution = command->execution;
+    struct kernel *kernel = command->kernel;
+    if (execution->known && execution->code) {
+        if (command->timed && execution->groups_seen > 0)
+            add_balance(command);
+        if (execution->busy_ns >= kernel->longest_execution_ns) {
+            kernel->longest_execution_ns = execution->busy_ns;
+            kernel->code = execution->code->loaded.code;
+            kernel->lanes = execution->code->lanes;
+            kernel->remarks = execution->code->remarks;
+        }
+        struct process_state *state = command->process->state;
+        if (!state->recent_launches)
+            state->recent_launches = g_new0(struct recent_launch, RECENT_LAUNCHES);
+        state->recent_launches[command->id % RECENT_LAUNCHES] =
+            (struct recent_launch){command->id, kernel, execution->code};
+    }
+    if (model->state->spare_executions->len < MAX_SPARE_EXECUTIONS)
+        g_ptr_array_add(model->state->spare_executions, g_steal_pointer(&command->execution));
+}

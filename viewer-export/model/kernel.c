@@ -1,0 +1,150 @@
+#include "viewer-export/model/kernel.h"
+
+#include "support/macros.h"
+
+#include <xxhash.h>
+
+enum { MAX_SHAPES = 1000 };
+
+static void shape_free(void *pointer)
+{
+    struct shape *shape = pointer;
+    distribution_clear(&shape->time);
+    g_free(shape->grid);
+    g_free(shape);
+}
+
+void kernel_free(struct kernel *kernel)
+{
+    distribution_clear(&kernel->time);
+    distribution_clear(&kernel->group_time);
+    g_clear_pointer(&kernel->shapes_by_size, g_hash_table_unref);
+    g_clear_pointer(&kernel->samples, g_hash_table_unref);
+    for (unsigned i = 0; i < kernel->shapes->len; i++)
+        shape_free(kernel->shapes->pdata[i]);
+    g_ptr_array_unref(kernel->shapes);
+    g_free(kernel->label);
+    g_free(kernel);
+}
+
+static unsigned hash_size(const void *size)
+{
+    return (unsigned)XXH3_64bits(size, sizeof(struct launch_size));
+}
+
+static int equal_sizes(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct launch_size)) == 0;
+}
+
+struct shape *kernel_find_shape(struct kernel *kernel, const struct launch_size *size)
+{
+    if (!kernel->shapes_by_size)
+        kernel->shapes_by_size = g_hash_table_new(hash_size, equal_sizes);
+    struct shape *shape = g_hash_table_lookup(kernel->shapes_by_size, size);
+    if (!shape && kernel->shapes->len >= MAX_SHAPES) {
+        static const struct launch_size other_sizes;
+        size = &other_sizes;
+        shape = g_hash_table_lookup(kernel->shapes_by_size, size);
+    }
+    if (!shape) {
+        shape = g_new0(struct shape, 1);
+        shape->size = *size;
+        g_ptr_array_add(kernel->shapes, shape);
+        g_hash_table_insert(kernel->shapes_by_size, &shape->size, shape);
+    }
+    return shape;
+}
+
+void kernel_add_groups(struct kernel *kernel, const struct shape *shape, uint64_t first_group,
+                       uint64_t groups, uint64_t ns)
+{
+    distribution_add(&kernel->group_time, ns, groups);
+
+    struct slow_groups entry = {shape, first_group, groups, (double)ns / (double)groups};
+    struct slow_groups *slowest = kernel->slowest;
+    if (groups == 0 || entry.ns_each <= slowest[SLOWEST_GROUPS - 1].ns_each)
+        return;
+    /* A group that is slow in every launch is listed once. */
+    size_t place = 0;
+    while (place < SLOWEST_GROUPS - 1 &&
+           (slowest[place].shape != shape || slowest[place].first_group != first_group))
+        place++;
+    if (entry.ns_each <= slowest[place].ns_each)
+        return;
+    for (; place > 0 && slowest[place - 1].ns_each < entry.ns_each; place--)
+        slowest[place] = slowest[place - 1];
+    slowest[place] = entry;
+}
+
+uint64_t kernel_groups_enqueued(const struct kernel *kernel)
+{
+    uint64_t sum = 0;
+    for (unsigned i = 0; i < kernel->shapes->len; i++) {
+        const struct shape *shape = kernel->shapes->pdata[i];
+        if (size_product(shape->size.local) == 0)
+            return 0;
+        uint64_t groups = shape->launches;
+        for (size_t dimension = 0; dimension < 3; dimension++)
+            groups *= divide_up(shape->size.global[dimension], shape->size.local[dimension]);
+        sum += groups;
+    }
+    return sum;
+}
+
+static int longest_first(const struct distribution *a, const struct distribution *b)
+{
+    return (a->total < b->total) - (a->total > b->total);
+}
+
+static int compare_shapes(const void *a, const void *b)
+{
+    return longest_first(&(*(struct shape *const *)a)->time, &(*(struct shape *const *)b)->time);
+}
+
+static int compare_kernels(const void *a, const void *b)
+{
+    return longest_first(&(*(struct kernel *const *)a)->time, &(*(struct kernel *const *)b)->time);
+}
+
+static unsigned count_name(GHashTable *counts, const char *name)
+{
+    unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, name)) + 1;
+    g_hash_table_insert(counts, (char *)name, GUINT_TO_POINTER(count));
+    return count;
+}
+
+void kernels_rank(GPtrArray *kernels)
+{
+    g_autoptr(GHashTable) totals = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < kernels->len; i++)
+        count_name(totals, ((struct kernel *)kernels->pdata[i])->name);
+    for (unsigned i = 0; i < kernels->len; i++) {
+        struct kernel *kernel = kernels->pdata[i];
+        bool shared = GPOINTER_TO_UINT(g_hash_table_lookup(totals, kernel->name)) > 1;
+        kernel->label =
+            shared ? g_strdup_printf("%s#%u", kernel->name, count_name(numbers, kernel->name))
+                   : g_strdup(kernel->name);
+        g_ptr_array_sort(kernel->shapes, compare_shapes);
+    }
+    g_ptr_array_sort(kernels, compare_kernels);
+}
+
+struct size_text size_as_text(const uint64_t size[3], uint64_t dimensions)
+{
+    struct size_text result = {""};
+    char *end = result.text;
+    for (uint64_t i = 0; i < MIN(dimensions, 3); i++) {
+        if (i > 0)
+            *end++ = 'x';
+        /* This runs for every launch in a timeline, where printf would take most of the time. */
+        char digits[20];
+        int count = 0;
+        for (uint64_t rest = size[i]; rest > 0 || count == 0; rest /= 10)
+            digits[count++] = (char)('0' + rest % 10);
+        while (count > 0)
+            *end++ = digits[--count];
+    }
+    return result;
+}

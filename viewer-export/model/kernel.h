@@ -1,0 +1,97 @@
+/* What is known of one kernel, summed over its launches in all processes. */
+#pragma once
+
+#include "viewer-export/model/distribution.h"
+#include "viewer-export/model/spool.h"
+
+#include <stdbool.h>
+
+enum { SLOWEST_GROUPS = 5, GRID_SIDE = 48, GRID_LENGTH = 128 };
+
+/* Unused dimensions are 1. A local size of zeros was left to the driver. */
+struct launch_size {
+    uint64_t dimensions, global[3], local[3];
+};
+
+/* Group times by place, summed over the shape's first launches and over the third dimension. */
+struct grid {
+    unsigned columns, rows;
+    struct grid_cell {
+        float ns, groups;
+    } cells[];
+};
+
+/* The launches of a kernel that have one size. */
+struct shape {
+    struct launch_size size; /* zeros stand for all the sizes past a kernel's first 1,000 */
+    uint64_t launches;
+    struct distribution time;
+    /* On the built-in runtime: */
+    uint64_t local_as_run[3], group_count[3];
+    unsigned workers, lanes, vector_dimension;
+    uint64_t executions;
+    struct grid *grid; /* or NULL */
+};
+
+struct slow_groups {
+    const struct shape *shape;
+    uint64_t first_group, groups; /* these shared a slice */
+    double ns_each;
+};
+
+/* Kernels of one name stay apart when their program, build options or device differ. */
+struct kernel {
+    const char *name;
+    char *label;    /* the name, numbered when it is shared */
+    unsigned order; /* of first launches */
+    const struct device *device;
+    const struct blob *source; /* or NULL */
+    uint64_t program_hash;
+    const char *options;
+    uint64_t launches;
+    struct distribution time; /* of the launches that completed */
+    uint64_t enqueue_ns;      /* the host's time in the calls that enqueued it */
+    uint64_t latency_ns;      /* from then, or from when the device was free, to its start */
+    GPtrArray *shapes;        /* longest first, once reading is over */
+    GHashTable *shapes_by_size;
+
+    /* On the built-in runtime: */
+    struct code *code; /* these three are of the longest launch */
+    unsigned lanes;
+    const char *remarks;
+    uint64_t longest_execution_ns;
+    struct distribution group_time;
+    struct slow_groups slowest[SLOWEST_GROUPS]; /* slowest first; unused ones have no groups */
+    double worker_ns;                           /* each launch's time, times its workers */
+    double uneven_ns;    /* time that would be saved if uneven groups were shared out evenly */
+    GHashTable *samples; /* counts by struct site, or NULL */
+    uint64_t sample_count;
+
+    uint32_t view; /* for the observer's use */
+};
+
+void kernel_free(struct kernel *kernel);
+struct shape *kernel_find_shape(struct kernel *kernel, const struct launch_size *size);
+void kernel_add_groups(struct kernel *kernel, const struct shape *shape, uint64_t first_group,
+                       uint64_t groups, uint64_t ns);
+
+/* The groups that the launches' sizes imply; 0 if a driver chose any local size. */
+uint64_t kernel_groups_enqueued(const struct kernel *kernel);
+
+/* Sorts the kernels and their shapes, longest first, and gives them their labels. */
+void kernels_rank(GPtrArray *kernels);
+
+/* "1024x768". The result lasts as a struct quantity does. */
+struct size_text {
+    char text[64];
+};
+struct size_text size_as_text(const uint64_t size[3], uint64_t dimensions);
+
+static inline uint64_t size_product(const uint64_t size[3])
+{
+    return size[0] * size[1] * size[2];
+}
+
+struct grid *grid_new(const uint64_t group_count[3]);
+void grid_add(struct grid *grid, const uint64_t group_count[3], uint64_t first_group,
+              uint64_t groups, uint64_t ns);

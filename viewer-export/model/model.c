@@ -1,0 +1,162 @@
+#include "support/macros.h"
+#include "viewer-export/format/progress.h"
+#include "viewer-export/model/state.h"
+
+enum { EVENTS_BETWEEN_PROGRESS = 1 << 16 };
+
+static struct model *model_new(const struct model_observer *observer)
+{
+    struct model_state *state = g_new(struct model_state, 1);
+    *state = (struct model_state){
+        .observer = observer ? *observer : (struct model_observer){0},
+        .strings = g_string_chunk_new(4096),
+        .spool = spool_new(),
+        .kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .workers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .codes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)code_free),
+        .spare_executions = g_ptr_array_new_with_free_func((GDestroyNotify)execution_free),
+    };
+    struct model *model = g_new(struct model, 1);
+    *model = (struct model){
+        .processes = g_ptr_array_new_with_free_func((GDestroyNotify)process_free),
+        .devices = g_ptr_array_new_with_free_func(g_free),
+        .kernels = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free),
+        .workers = g_ptr_array_new_with_free_func(g_free),
+        .calls = g_array_new(false, true, sizeof(struct call_total)),
+        .builds = g_array_new(false, false, sizeof(struct build)),
+        .leaks = g_array_new(false, true, sizeof(struct leak)),
+        .omissions = g_ptr_array_new(),
+        .state = state,
+    };
+    return model;
+}
+
+void model_free(struct model *model)
+{
+    if (!model)
+        return;
+    g_ptr_array_unref(model->processes);
+    g_ptr_array_unref(model->devices);
+    g_ptr_array_unref(model->kernels);
+    g_ptr_array_unref(model->workers);
+    g_array_unref(model->calls);
+    for (size_t i = 0; i < TRANSFER_DIRECTION_COUNT; i++) {
+        distribution_clear(&model->transfers[i].time);
+        for (size_t size = 0; size < TRANSFER_SIZE_CLASSES; size++)
+            distribution_clear(&model->transfers[i].time_by_size[size]);
+    }
+    g_array_unref(model->builds);
+    g_array_unref(model->leaks);
+    g_ptr_array_unref(model->omissions);
+
+    struct model_state *state = model->state;
+    g_string_chunk_free(state->strings);
+    g_hash_table_unref(state->kernels);
+    g_hash_table_unref(state->workers);
+    g_hash_table_unref(state->codes);
+    g_ptr_array_unref(state->spare_executions);
+    spool_free(state->spool);
+    g_free(state);
+    g_free(model);
+}
+
+static void finish_process(struct model *model, struct process *process)
+{
+    commands_finish_all(model, process);
+    calls_find_leaks(model, process);
+    g_clear_pointer(&process->state->recent_launches, g_free);
+}
+
+static void take_event(struct model *model, const struct event *event)
+{
+    while (model->processes->len <= event->process)
+        g_ptr_array_add(model->processes, process_new());
+    struct process *process = model->processes->pdata[event->process];
+    struct thread *thread = process_thread(process, event->thread);
+    const struct model_observer *observer = &model->state->observer;
+    if (observer->event)
+        observer->event(observer->data, process, thread, event);
+
+    switch (event->type) {
+    case EVENT_call:
+        process->last_seen = max_u64(process->last_seen, event->call.end);
+        calls_add(model, process, &event->call);
+        command_take_call(model, thread, &event->call);
+        break;
+    case EVENT_enqueue_kernel:
+    case EVENT_enqueue_transfer:
+    case EVENT_enqueue_other:
+        command_enqueue(model, process, thread, event);
+        break;
+    case EVENT_command_times:
+        command_take_times(model, process, &event->command_times);
+        break;
+    case EVENT_launch:
+    case EVENT_work_groups:
+    case EVENT_sample:
+        execution_take_event(model, process, event);
+        break;
+    case EVENT_process_end:
+        process->ended = true;
+        process->last_seen = max_u64(process->last_seen, event->process_end.ended);
+        finish_process(model, process);
+        break;
+    default:
+        process_describe(model, process, thread, event);
+    }
+}
+
+static int compare_workers(const void *left, const void *right)
+{
+    const struct worker_total *a = *(void *const *)left, *b = *(void *const *)right;
+    return strcmp(a->host, b->host) ?: (a->id > b->id) - (a->id < b->id);
+}
+
+static void finish(struct model *model)
+{
+    model->complete = true;
+    for (unsigned i = 0; i < model->processes->len; i++) {
+        struct process *process = model->processes->pdata[i];
+        finish_process(model, process);
+        process_finish_workers(process);
+        model->lost_events += process->lost_events;
+        model->complete &= process->ended && !process->lost_events;
+    }
+    if (model->state->observer.finish)
+        model->state->observer.finish(model->state->observer.data);
+    kernels_rank(model->kernels);
+    g_ptr_array_sort(model->workers, compare_workers);
+}
+
+struct model *model_read(const char *directory, const struct model_observer *observer,
+                         GError **error)
+{
+    struct reader *reader = reader_open(directory, error);
+    if (!reader)
+        return NULL;
+    struct model *model = model_new(observer);
+    struct progress progress = progress_begin("reading");
+    GError *damage = NULL;
+    for (const struct event *event; (event = reader_next(reader, &damage));) {
+        take_event(model, event);
+        if (++model->events % EVENTS_BETWEEN_PROGRESS == 0)
+            progress_show(&progress, reader_progress(reader));
+    }
+    progress_end(&progress);
+    reader_close(reader);
+    if (damage) {
+        g_propagate_error(error, damage);
+        model_free(model);
+        return NULL;
+    }
+    finish(model);
+    return model;
+}
+
+uint64_t model_kernel_ns(const struct model *model)
+{
+    uint64_t ns = 0;
+    for (unsigned i = 0; i < model->kernels->len; i++)
+        ns += ((struct kernel *)model->kernels->pdata[i])->time.total;
+    return ns;
+}

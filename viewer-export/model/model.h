@@ -1,0 +1,82 @@
+/* The one model behind every output. It reads the events once, joins those that belong together,
+ * shows each whole thing to an observer as it goes, and keeps only totals. */
+#pragma once
+
+#include "viewer-export/model/code.h"
+#include "viewer-export/model/command.h"
+#include "viewer-export/read/reader.h"
+
+enum { SMALL_TRANSFER_BYTES = 64 * 1024, TRANSFER_SIZE_CLASSES = 64 };
+
+struct call_total {
+    uint16_t function;
+    uint64_t calls, errors, total_ns, max_ns;
+    /* Leaves out errors that only answer a question, such as whether there is a GPU. */
+    uint64_t mistakes;
+    int32_t first_mistake;
+};
+
+struct transfer_total {
+    uint64_t count, bytes;
+    uint64_t timed_bytes;
+    struct distribution time;
+    struct distribution time_by_size[TRANSFER_SIZE_CLASSES]; /* by power of two */
+    uint64_t small_blocking, small_blocking_bytes, small_blocking_ns;
+};
+
+struct build {
+    uint64_t program_hash, ns;
+    bool ok;
+    const char *options, *log;
+    const struct process *process;
+};
+
+/* Objects of one kind, made by one function, that a process ended without releasing. */
+struct leak {
+    const char *object;
+    uint16_t function;
+    uint64_t count;
+    unsigned processes;
+    const struct process *last_process;
+    uint64_t handles[4]; /* of the first few */
+};
+
+struct model {
+    GPtrArray *processes, *devices;
+    GPtrArray *kernels; /* longest first, once reading is over */
+    GPtrArray *workers; /* struct worker_total */
+    GArray *calls;      /* struct call_total, by function */
+    struct transfer_total transfers[TRANSFER_DIRECTION_COUNT];
+    GArray *builds, *leaks;
+    GPtrArray *omissions; /* why events were left out on purpose, each reason once */
+    uint64_t events, lost_events, failed_commands;
+    bool complete, emulated, asked_for_gpu;
+    struct model_state *state;
+};
+
+/* Any function may be NULL. What it is given lasts only for the call, but for processes, threads,
+ * queues, workers, kernels and sites, which last as long as the model. */
+struct model_observer {
+    void *data;
+    /* Each event as it is read, before the model takes it. */
+    void (*event)(void *data, struct process *process, struct thread *thread,
+                  const struct event *event);
+    /* A launch's work-groups and samples, all but late samples before the command itself. The
+     * command's kernel and execution are known by then; its times are not. */
+    void (*work_groups)(void *data, const struct command *command, struct worker *worker,
+                        const struct work_groups_event *groups);
+    void (*sample)(void *data, struct process *process, struct worker *worker, uint64_t at,
+                   struct site *site);
+    /* A command that ran to its end, or failed. */
+    void (*command)(void *data, const struct command *command);
+    /* After the last of the above. */
+    void (*finish)(void *data);
+};
+
+/* Reads a recording or an LTTng trace, showing progress if that takes long and stderr is a
+ * terminal. `observer` may be NULL. */
+struct model *model_read(const char *directory, const struct model_observer *observer,
+                         GError **error);
+void model_free(struct model *model);
+
+uint64_t model_kernel_ns(const struct model *model);

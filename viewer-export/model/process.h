@@ -1,0 +1,97 @@
+/* One traced process, and the things in it that events name. Each `view` is for the observer's use.
+ */
+#pragma once
+
+#include "tracepoints/events.h"
+#include "viewer-export/model/kernel.h"
+
+/* Shared by all processes that name it alike. */
+struct device {
+    const char *name, *platform, *driver_version;
+    uint64_t type; /* cl_device_type */
+    bool builtin;
+    uint32_t compute_units;
+    uint64_t commands;
+};
+
+struct thread {
+    uint32_t id;
+    const char *name;         /* or NULL */
+    struct command *enqueued; /* by the call whose event comes next */
+    void *view;
+};
+
+struct queue {
+    uint32_t number; /* from 1 in each process */
+    struct device *device;
+    void *view;
+};
+
+/* Summed over the processes of a host. */
+struct worker_total {
+    const char *host, *kind;
+    uint32_t id;
+    int32_t cpu; /* when it is not pinned, the one that it was on last */
+    bool pinned;
+    uint64_t busy_ns, work_groups;
+    uint64_t offered_ns; /* in which its pool had a kernel to run */
+    /* In launches shared with others: its time, and what its groups took the average worker. */
+    double shared_ns, average_ns;
+};
+
+struct worker {
+    uint32_t id;
+    int32_t cpu; /* or -1 */
+    const char *kind;
+    struct worker_total *total;
+    unsigned share; /* its place among the shares of the launch that it last worked on */
+    void *view;
+};
+
+/* When the devices had work, from the first command's start to the last one's end. */
+struct activity {
+    uint64_t first_start, last_end;
+    uint64_t busy_ns, pool_ns; /* the latter in launches on the built-in runtime */
+    /* Stretches of 0.1 ms or more in which nothing was enqueued and no build ran. */
+    uint64_t pauses, paused_ns, longest_pause_ns;
+    uint64_t build_ns; /* since the last command ended */
+};
+
+struct process {
+    uint32_t pid;
+    int32_t rank; /* or -1 */
+    const char *host, *command_line;
+    uint64_t started, last_seen;
+    uint64_t wall_clock_ns; /* at its start */
+    bool ended, calls_omitted;
+    uint64_t lost_events;
+    struct activity activity;
+
+    /* Of commands that never finished: */
+    uint64_t unfinished;
+    const struct kernel *running_kernel; /* begun on the built-in runtime */
+    const struct kernel *awaited_kernel; /* the first that any driver had been given */
+
+    /* Of the built-in runtime's latest pool: */
+    const char *scheduler, *topology; /* or NULL */
+    bool emulated;
+
+    struct process_state *state;
+    void *view;
+};
+
+static inline double worker_utilisation(const struct worker_total *worker)
+{
+    return worker->offered_ns ? MIN(1, (double)worker->busy_ns / (double)worker->offered_ns) : 0;
+}
+
+/* "CPU", "GPU" and so on. */
+const char *device_type_name(uint64_t type);
+
+/* The program's name, without its folder. The caller frees it. */
+char *process_name(const struct process *process);
+
+/* Sentences on what is missing from the process's events, or NULL. The caller frees them. */
+char *process_flaws(const struct process *process);
+
+#define EMULATED_NOTE "Slow cores were emulated: these times are not those of a real hybrid CPU."

@@ -1,0 +1,45 @@
+/* Processes and devices in words. */
+#include "viewer-export/format/units.h"
+#include "viewer-export/model/process.h"
+
+#include <CL/cl.h>
+
+const char *device_type_name(uint64_t type)
+{
+    if (type & CL_DEVICE_TYPE_GPU)
+        return "GPU";
+    if (type & CL_DEVICE_TYPE_CPU)
+        return "CPU";
+    if (type & CL_DEVICE_TYPE_ACCELERATOR)
+        return "accelerator";
+    return type & CL_DEVICE_TYPE_CUSTOM ? "custom" : "unknown";
+}
+
+char *process_name(const struct process *process)
+{
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(process->command_line, NULL, &words, NULL))
+        return g_strdup(*process->command_line ? process->command_line : "process");
+    return g_path_get_basename(words[0]);
+}
+
+char *process_flaws(const struct process *process)
+{
+    if (process->ended && !process->lost_events)
+        return NULL;
+    GString *text = g_string_new(NULL);
+    if (!process->ended) {
+        g_string_append(text, "The recording was not closed: the process crashed, was killed or is "
+                              "still running. ");
+        if (process->running_kernel)
+            g_string_append_printf(text, "Kernel '%s' was running. ",
+                                   process->running_kernel->name);
+        else if (process->awaited_kernel)
+            g_string_append_printf(text, "Kernel '%s' was enqueued and not seen to finish. ",
+                                   process->awaited_kernel->name);
+    }
+    if (process->lost_events)
+        g_string_append_printf(text, "%s lost, so counts and times are too low.",
+                               units_of(process->lost_events, "event was", "events were").text);
+    return g_strchomp(g_string_free(text, false));
+}

@@ -1,0 +1,99 @@
+/* What the files behind model.h share while events are read. */
+#pragma once
+
+#include "viewer-export/model/model.h"
+
+struct model_state {
+    struct model_observer observer;
+    GStringChunk *strings;
+    struct spool *spool;
+    GHashTable *kernels, *workers; /* by identity */
+    GHashTable *codes;             /* by blob */
+    GQueue loaded_codes;
+    GQueue settling; /* commands that are over, but for work-groups not yet read */
+    GPtrArray *spare_executions;
+    uint64_t last_serial;
+    size_t grid_count, tracked_objects;
+};
+
+struct program {
+    const struct blob *source;
+    uint64_t hash;
+    const char *options;
+};
+
+struct kernel_object {
+    const char *name;
+    struct program program; /* as it was built when the kernel was made */
+    struct kernel *kernel;  /* on the device that it was last launched on */
+};
+
+struct loaded_code {
+    struct code *code;
+    uint64_t load_address;
+};
+
+struct kernel_code {
+    struct loaded_code loaded;
+    const char *name, *remarks;
+    unsigned lanes, vector_dimension;
+};
+
+/* Tables by id. An id that was never described, as in a session that began late, gets a stand-in.
+ */
+struct process_state {
+    GHashTable *threads, *devices, *queues, *programs, *kernels, *workers, *codes, *kernel_codes;
+    GHashTable *commands; /* those that are not over */
+    struct thread *last_thread;
+    struct recent_launch *recent_launches;
+    struct object_ledger *objects;
+};
+
+static inline const char *model_intern(struct model *model, const char *text)
+{
+    return g_string_chunk_insert_const(model->state->strings, text);
+}
+
+static inline uint64_t elapsed(uint64_t begin, uint64_t end)
+{
+    return end > begin ? end - begin : 0;
+}
+
+/* process.c */
+struct process *process_new(void);
+void process_free(struct process *process);
+void process_finish_workers(struct process *process);
+void process_describe(struct model *model, struct process *process, struct thread *thread,
+                      const struct event *event);
+struct thread *process_thread(struct process *process, uint32_t id);
+struct queue *process_queue(struct model *model, struct process *process, uint32_t id);
+struct worker *process_worker(struct model *model, struct process *process, uint32_t id);
+const struct kernel_code *process_kernel_code(struct process *process, uint32_t id);
+struct kernel *process_kernel(struct model *model, struct process *process, uint32_t id,
+                              struct device *device);
+/* For a launch whose enqueue is not in the recording. */
+struct kernel *process_kernel_named(struct model *model, struct process *process, const char *name);
+
+/* command.c */
+struct command *command_find(struct model *model, struct process *process, uint64_t id);
+void command_enqueue(struct model *model, struct process *process, struct thread *thread,
+                     const struct event *event);
+void command_take_call(struct model *model, struct thread *thread, const struct call_event *call);
+void command_take_times(struct model *model, struct process *process,
+                        const struct command_times_event *times);
+void command_finish_if_over(struct model *model, struct command *command);
+void commands_finish_all(struct model *model, struct process *process);
+void command_free(struct command *command);
+
+/* execution.c */
+void execution_take_event(struct model *model, struct process *process, const struct event *event);
+/* Takes the events that waited for the command's kernel. Unless `now`, they may wait on. */
+void execution_catch_up(struct model *model, struct command *command, bool now);
+void execution_finish(struct model *model, struct command *command);
+void execution_free(struct execution *execution);
+
+/* calls.c */
+void calls_add(struct model *model, struct process *process, const struct call_event *call);
+/* Also forgets the process's objects. */
+void calls_find_leaks(struct model *model, struct process *process);
+void object_ledger_free(struct object_ledger *ledger);

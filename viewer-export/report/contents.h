@@ -1,0 +1,67 @@
+/* What a report holds, whatever its format. */
+#pragma once
+
+#include "viewer-export/report/findings.h"
+#include "viewer-export/report/report.h"
+
+enum report_table {
+    TABLE_DEVICES,
+    TABLE_PROCESSES,
+    TABLE_KERNELS,
+    TABLE_LINES,
+    TABLE_TRANSFERS,
+    TABLE_CALLS,
+    TABLE_WORKERS,
+    TABLE_CORE_KINDS,
+    TABLE_BUILDS,
+    TABLE_LEAKS,
+    TABLE_FINDINGS,
+    TABLE_CHANGES,
+    TABLE_COUNT
+};
+
+enum kernel_table {
+    KERNEL_REMARKS,
+    KERNEL_SHAPES,
+    KERNEL_GROUP_TIMES,
+    KERNEL_SLOWEST_GROUPS,
+    KERNEL_TABLE_COUNT
+};
+
+struct report {
+    const struct model *model;
+    bool one_kernel;     /* a kernel was asked for by name */
+    GPtrArray *kernels;  /* struct hotspots, for those kernels or for all */
+    GPtrArray *warnings; /* what the reader must know before trusting the numbers */
+    GPtrArray *hints;    /* what to try next */
+    GArray *findings, *changes;
+    struct table *tables[TABLE_COUNT];
+};
+
+/* tables.c */
+void report_fill_tables(struct report *report);
+/* Whether people see it, in text and HTML. */
+bool report_shows_table(const struct report *report, enum report_table which);
+void table_label_if_emulated(struct table *table, const struct model *model);
+/* kernel_tables.c */
+struct table *kernels_table(const struct report *report);
+struct table *lines_table(const struct hotspots *const *kernels, size_t count, unsigned lines_each);
+/* Of these kernels together. */
+struct table *kernel_detail_table(enum kernel_table which, const struct hotspots *const *kernels,
+                                  size_t count);
+/* worker_tables.c */
+struct table *workers_table(const struct model *model);
+struct table *core_kinds_table(const struct model *model);
+
+/* notes.c; the caller frees the texts. */
+void report_add_notes(struct report *report);
+GPtrArray *devices_that_worked(const struct model *model);
+char *device_in_words(const struct model *model, const struct device *device);
+char *process_run_in_words(const struct process *process);
+char *builds_in_words(const struct model *model);
+char *kernel_in_words(const struct kernel *kernel);
+/* The failed builds, without those whose log an earlier one had. */
+GPtrArray *distinct_failed_builds(const struct model *model);
+
+void report_print_text(const struct report *report, FILE *out);
+void report_print_html(const struct report *report, FILE *out);

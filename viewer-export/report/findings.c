@@ -1,0 +1,58 @@
+#include "viewer-export/report/findings.h"
+
+#include "viewer-export/format/units.h"
+
+#include <stdarg.h>
+
+static const double LEAST_STAKE_NS = 1e6, LEAST_STAKE_SHARE = 0.1;
+
+bool inquiry_matters(const struct inquiry *inquiry, double stake_ns)
+{
+    return stake_ns >= LEAST_STAKE_NS && stake_ns >= LEAST_STAKE_SHARE * inquiry->active_ns;
+}
+
+void inquiry_report(struct inquiry *inquiry, struct finding finding, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    finding.evidence = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    finding.stake_ns = CLAMP(finding.stake_ns, 0, 0x1p62);
+    g_array_append_val(inquiry->findings, finding);
+}
+
+char *finding_title(const struct finding *finding)
+{
+    if (finding->stake_ns == 0)
+        return g_strdup(finding->title);
+    return g_strdup_printf("%s: about %s at stake", finding->title,
+                           units_time(finding->stake_ns).text);
+}
+
+static void clear_finding(void *finding)
+{
+    g_free(((struct finding *)finding)->evidence);
+}
+
+static int compare_stakes(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    return (a->stake_ns < b->stake_ns) - (a->stake_ns > b->stake_ns);
+}
+
+GArray *findings_find(const struct model *model, const GPtrArray *kernels, bool whole_run)
+{
+    struct inquiry inquiry = {.model = model,
+                              .findings = g_array_new(false, false, sizeof(struct finding))};
+    g_array_set_clear_func(inquiry.findings, clear_finding);
+    for (unsigned i = 0; whole_run && i < model->processes->len; i++) {
+        const struct activity *activity = &((struct process *)model->processes->pdata[i])->activity;
+        inquiry.active_ns += (double)(activity->last_end - activity->first_start);
+    }
+    for (unsigned i = 0; i < kernels->len; i++)
+        apply_kernel_rules(&inquiry, kernels->pdata[i]);
+    if (whole_run)
+        apply_run_rules(&inquiry);
+    g_array_sort(inquiry.findings, compare_stakes);
+    return inquiry.findings;
+}

@@ -1,0 +1,38 @@
+/* What is worth changing in a program. Each finding is one rule in run_rules.c or kernel_rules.c.
+ */
+#pragma once
+
+#include "support/macros.h"
+#include "viewer-export/report/hotspots.h"
+
+struct finding {
+    const char *id, *title, *remedy;
+    const struct kernel *kernel; /* or NULL */
+    double stake_ns; /* an estimate of what mending it would save; 0 if not about time */
+    char *evidence;
+};
+
+/* Gives a list of struct finding, most at stake first, about these kernels (struct hotspots) and,
+ * if `whole_run`, about the rest. */
+GArray *findings_find(const struct model *model, const GPtrArray *kernels, bool whole_run);
+
+/* With the time at stake. The caller frees it. */
+char *finding_title(const struct finding *finding);
+
+/* For the rules: */
+
+struct inquiry {
+    const struct model *model;
+    double active_ns; /* from each process's first command to its last */
+    GArray *findings;
+};
+
+/* Whether so much time is worth a user's attention in this run. */
+bool inquiry_matters(const struct inquiry *inquiry, double stake_ns);
+
+/* The rest is the evidence. */
+PRINTF_LIKE(3)
+void inquiry_report(struct inquiry *inquiry, struct finding finding, const char *format, ...);
+
+void apply_kernel_rules(struct inquiry *inquiry, const struct hotspots *hotspots);
+void apply_run_rules(struct inquiry *inquiry);

@@ -1,0 +1,244 @@
+#include "viewer-export/report/hotspots.h"
+
+#include "viewer-export/format/text.h"
+#include "viewer-export/format/units.h"
+
+#include <stdlib.h>
+
+/* The compiler's name for the source that the program passed in. */
+#define MAIN_SOURCE "program.cl"
+
+enum { CONTEXT_LINES = 3, KERNEL_START_LINES = 30, LONGEST_QUOTE = 400 };
+
+static void hot_line_free(void *pointer)
+{
+    struct hot_line *line = pointer;
+    g_free(line->file);
+    g_free(line->text);
+    g_free(line);
+}
+
+void hotspots_free(struct hotspots *hotspots)
+{
+    g_ptr_array_unref(hotspots->lines);
+    g_free(hotspots->scalar_reason);
+    g_free(hotspots);
+}
+
+static struct hot_line *find_line(struct hotspots *hotspots, GHashTable *index, const char *file,
+                                  unsigned number)
+{
+    char *place = g_strdup_printf("%u %s", number, file);
+    struct hot_line *line = g_hash_table_lookup(index, place);
+    if (!line) {
+        line = g_new(struct hot_line, 1);
+        *line = (struct hot_line){.file = g_strdup(file), .line = number};
+        g_ptr_array_add(hotspots->lines, line);
+    }
+    g_hash_table_insert(index, place, line);
+    return line;
+}
+
+static void add_samples(struct hotspots *hotspots, GHashTable *index)
+{
+    GHashTableIter iterator;
+    void *site, *count;
+    g_hash_table_iter_init(&iterator, hotspots->kernel->samples);
+    while (g_hash_table_iter_next(&iterator, &site, &count)) {
+        const GArray *frames = site_frames(site);
+        for (unsigned i = frames->len; i-- > 0;) {
+            const struct frame *frame = &g_array_index(frames, struct frame, i);
+            if (frame->file) {
+                find_line(hotspots, index, frame->file, frame->line)->samples +=
+                    GPOINTER_TO_SIZE(count);
+                hotspots->samples += GPOINTER_TO_SIZE(count);
+                break;
+            }
+        }
+    }
+}
+
+static void add_remarks(struct hotspots *hotspots, GHashTable *index)
+{
+    enum { KIND, LINE, FILE_NAME, TEXT, FIELD_COUNT };
+    g_auto(GStrv) remarks = text_lines(hotspots->kernel->remarks);
+    for (char **remark = remarks; *remark; remark++) {
+        g_auto(GStrv) fields = g_strsplit(*remark, "\t", FIELD_COUNT);
+        if (g_strv_length(fields) < FIELD_COUNT)
+            continue;
+        unsigned number = (unsigned)strtoul(fields[LINE], NULL, 10);
+        unsigned access = g_str_equal(fields[KIND], "gather")    ? LINE_GATHERS
+                          : g_str_equal(fields[KIND], "scatter") ? LINE_SCATTERS
+                          : g_str_equal(fields[KIND], "masked")  ? LINE_MASKED
+                                                                 : 0;
+        if (access && number)
+            find_line(hotspots, index, code_plain_path(fields[FILE_NAME]), number)->access |=
+                access;
+        if (g_str_equal(fields[KIND], "scalar") && !hotspots->scalar_reason)
+            hotspots->scalar_reason =
+                number ? g_strdup_printf("%s (%s:%u)", fields[TEXT], fields[FILE_NAME], number)
+                       : g_strdup(fields[TEXT]);
+    }
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct hot_line *a = *(void *const *)left, *b = *(void *const *)right;
+    return strcmp(a->file, b->file) ?: (a->line > b->line) - (a->line < b->line);
+}
+
+static int compare_samples(const void *left, const void *right)
+{
+    const struct hot_line *a = *(void *const *)left, *b = *(void *const *)right;
+    return (a->samples < b->samples) - (a->samples > b->samples);
+}
+
+static const char *source_of(const struct kernel *kernel, const char *file)
+{
+    return (kernel->code ? code_source(kernel->code, file) : NULL) ?: "";
+}
+
+/* Walks each file once, as the lines are in order. */
+static void quote_lines(struct hotspots *hotspots)
+{
+    const char *file = NULL, *rest = "";
+    unsigned number = 1;
+    for (unsigned i = 0; i < hotspots->lines->len; i++) {
+        struct hot_line *line = hotspots->lines->pdata[i];
+        if (g_strcmp0(file, line->file) != 0) {
+            file = line->file;
+            rest = text_first_line(source_of(hotspots->kernel, file));
+            number = 1;
+        }
+        for (; number < line->line && *rest; number++)
+            rest = text_next_line(rest);
+        const char *start = rest + strspn(rest, " \t");
+        line->text = g_strchomp(g_strndup(start, MIN(strcspn(start, "\r\n"), LONGEST_QUOTE)));
+        line->share = hotspots->samples ? (double)line->samples / (double)hotspots->samples : 0;
+    }
+}
+
+struct hotspots *hotspots_find(const struct kernel *kernel)
+{
+    struct hotspots *hotspots = g_new(struct hotspots, 1);
+    *hotspots =
+        (struct hotspots){.kernel = kernel, .lines = g_ptr_array_new_with_free_func(hot_line_free)};
+    g_autoptr(GHashTable) index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (kernel->samples)
+        add_samples(hotspots, index);
+    if (kernel->remarks)
+        add_remarks(hotspots, index);
+    g_ptr_array_sort(hotspots->lines, compare_places);
+    quote_lines(hotspots);
+    g_ptr_array_sort(hotspots->lines, compare_samples);
+    return hotspots;
+}
+
+static void source_file_free(void *pointer)
+{
+    struct source_file *file = pointer;
+    g_strfreev(file->lines);
+    g_hash_table_unref(file->hot_lines);
+    g_free(file);
+}
+
+static struct source_file *add_source(GPtrArray *files, const char *name, const char *text)
+{
+    struct source_file *file = g_new(struct source_file, 1);
+    *file = (struct source_file){
+        .name = name, .lines = text_lines(text), .hot_lines = g_hash_table_new(NULL, NULL)};
+    file->line_count = g_strv_length(file->lines);
+    g_ptr_array_add(files, file);
+    return file;
+}
+
+GPtrArray *hotspots_sources(const struct hotspots *hotspots)
+{
+    GPtrArray *files = g_ptr_array_new_with_free_func(source_file_free);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < hotspots->lines->len; i++) {
+        struct hot_line *line = hotspots->lines->pdata[i];
+        struct source_file *file = g_hash_table_lookup(by_name, line->file);
+        if (!file) {
+            file = add_source(files, line->file, source_of(hotspots->kernel, line->file));
+            g_hash_table_insert(by_name, line->file, file);
+        }
+        g_hash_table_insert(file->hot_lines, GUINT_TO_POINTER(line->line), line);
+    }
+    if (files->len == 0 && hotspots->kernel->source) {
+        g_autofree char *text = blob_read(hotspots->kernel->source);
+        add_source(files, MAIN_SOURCE, text);
+    }
+    return files;
+}
+
+static unsigned find_kernel_start(const struct source_file *file, const char *name)
+{
+    size_t length = strlen(name);
+    for (unsigned i = 0; length > 0 && i < file->line_count; i++) {
+        const char *line = file->lines[i];
+        for (const char *at = line; (at = strstr(at, name)); at += length)
+            if ((at == line || g_ascii_isspace(at[-1])) &&
+                at[length + strspn(at + length, " \t")] == '(')
+                return i + 1;
+    }
+    return 1;
+}
+
+bool *source_choose_lines(const struct source_file *file, const struct kernel *kernel,
+                          unsigned whole_up_to)
+{
+    bool *chosen = g_new0(bool, file->line_count + 1);
+    bool any_hot = g_hash_table_size(file->hot_lines) > 0;
+    unsigned start = any_hot ? 0 : find_kernel_start(file, kernel->name);
+    for (unsigned number = 1; number <= file->line_count; number++) {
+        chosen[number] |= file->line_count <= whole_up_to ||
+                          (!any_hot && number >= start && number < start + KERNEL_START_LINES);
+        if (!g_hash_table_contains(file->hot_lines, GUINT_TO_POINTER(number)))
+            continue;
+        unsigned last = MIN(number + CONTEXT_LINES, file->line_count);
+        for (unsigned near = number > CONTEXT_LINES ? number - CONTEXT_LINES : 1; near <= last;
+             near++)
+            chosen[near] = true;
+    }
+    return chosen;
+}
+
+const char *line_access_text(unsigned access)
+{
+    static const char *const texts[] = {
+        NULL,     "gather",         "scatter",         "gather, scatter",
+        "masked", "gather, masked", "scatter, masked", "gather, scatter, masked"};
+    return texts[access];
+}
+
+static void describe_vectors(const struct hotspots *hotspots, GString *text)
+{
+    const struct kernel *kernel = hotspots->kernel;
+    const struct shape *shape = kernel->shapes->pdata[0];
+    if (kernel->lanes > 1)
+        g_string_append_printf(text, "Vectorised: %u work-items at a time, along dimension %u. ",
+                               kernel->lanes, shape->vector_dimension);
+    else
+        g_string_append_printf(text, "Not vectorised%s%s. ", hotspots->scalar_reason ? ": " : "",
+                               hotspots->scalar_reason ?: "");
+}
+
+char *hotspots_describe(const struct hotspots *hotspots)
+{
+    const struct kernel *kernel = hotspots->kernel;
+    if (!kernel->device->builtin)
+        return g_strdup("Line shares, work-group times and vectorisation need the built-in "
+                        "runtime: clscope run --runtime builtin -- PROGRAM");
+    GString *text = g_string_new(NULL);
+    if (kernel->remarks)
+        describe_vectors(hotspots, text);
+    g_string_append(text, units_of(hotspots->samples, "sample", "samples").text);
+    if (kernel->sample_count > hotspots->samples)
+        g_string_append_printf(text, ", and %s with no source line",
+                               units_count(kernel->sample_count - hotspots->samples).text);
+    g_string_append(text, hotspots->samples < ENOUGH_SAMPLES
+                              ? ": too few samples to trust the shares. Run the kernel for longer."
+                              : ".");
+    return g_string_free(text, false);
+}

@@ -1,0 +1,49 @@
+/* A kernel's source lines: where its samples fell, and what the vectoriser said of them. */
+#pragma once
+
+#include "viewer-export/model/model.h"
+
+/* With fewer, a share may be off by ten points. */
+enum { ENOUGH_SAMPLES = 100 };
+
+enum line_access { LINE_GATHERS = 1, LINE_SCATTERS = 2, LINE_MASKED = 4 };
+
+struct hot_line {
+    char *file;
+    unsigned line;
+    char *text;
+    uint64_t samples;
+    double share;
+    unsigned access; /* enum line_access */
+};
+
+struct source_file {
+    const char *name;
+    GStrv lines;
+    unsigned line_count;
+    GHashTable *hot_lines; /* by line number */
+};
+
+struct hotspots {
+    const struct kernel *kernel;
+    GPtrArray *lines;    /* those with samples or remarks, hottest first */
+    uint64_t samples;    /* on those lines */
+    char *scalar_reason; /* or NULL */
+};
+
+struct hotspots *hotspots_find(const struct kernel *kernel);
+void hotspots_free(struct hotspots *hotspots);
+
+/* The files that hold the lines; without any, the kernel's program. They point into `hotspots`. */
+GPtrArray *hotspots_sources(const struct hotspots *hotspots);
+
+/* Marks the lines worth showing, by number: all of a short file, and otherwise those around hot
+ * lines and the start of the kernel. The caller frees it. */
+bool *source_choose_lines(const struct source_file *file, const struct kernel *kernel,
+                          unsigned whole_up_to);
+
+/* "gather, masked"; NULL for none. */
+const char *line_access_text(unsigned access);
+
+/* Sentences on how the kernel was vectorised and sampled. The caller frees them. */
+char *hotspots_describe(const struct hotspots *hotspots);

@@ -1,0 +1,143 @@
+/* The report as a page. */
+#include "viewer-export/format/html.h"
+#include "viewer-export/format/text.h"
+#include "viewer-export/report/charts.h"
+#include "viewer-export/report/contents.h"
+
+#include <math.h>
+
+/* The kernels table lists every kernel; --kernel gives the detail of any. */
+enum { DETAILED_KERNELS = 50, OPEN_KERNELS = 3, WHOLE_SOURCE_LINES = 120, LONGEST_LINE = 400 };
+
+static void print_paragraph(FILE *out, const char *class, const char *lead, const char *text)
+{
+    g_autofree char *safe = text_printable(text);
+    html_printf(out, "<p class='%s'><b>%s</b> %s</p>\n", class, lead, safe);
+}
+
+static void print_head(const struct report *report, FILE *out)
+{
+    const struct model *model = report->model;
+    const struct process *first = model->processes->len > 0 ? model->processes->pdata[0] : NULL;
+    g_autofree char *name = first ? process_name(first) : g_strdup("an empty recording");
+    g_autofree char *title = g_strconcat("clscope report: ", name, NULL);
+    html_begin(out, title);
+
+    g_autoptr(GPtrArray) devices = devices_that_worked(model);
+    for (unsigned i = 0; i < devices->len; i++) {
+        g_autofree char *words = device_in_words(model, devices->pdata[i]);
+        print_paragraph(out, "", "Device:", words);
+    }
+    if (model->processes->len == 1) {
+        g_autofree char *words = process_run_in_words(first);
+        print_paragraph(out, "", "Process:", words);
+    }
+    if (model->builds->len > 0) {
+        g_autofree char *words = builds_in_words(model);
+        print_paragraph(out, "", "Builds:", words);
+    }
+    for (unsigned i = 0; i < report->warnings->len; i++)
+        print_paragraph(out, "warning", "", report->warnings->pdata[i]);
+}
+
+static void print_findings(const GArray *findings, FILE *out)
+{
+    if (findings->len > 0)
+        fputs("<h2>Findings</h2>\n", out);
+    for (unsigned i = 0; i < findings->len; i++) {
+        const struct finding *finding = &g_array_index(findings, struct finding, i);
+        g_autofree char *title = finding_title(finding);
+        fputs("<div class=finding>\n", out);
+        print_paragraph(out, "", title, "");
+        print_paragraph(out, "", "", finding->evidence);
+        print_paragraph(out, "", "Try:", finding->remedy);
+        fputs("</div>\n", out);
+    }
+}
+
+static void print_failed_builds(const struct model *model, FILE *out)
+{
+    g_autoptr(GPtrArray) builds = distinct_failed_builds(model);
+    for (unsigned i = 0; i < builds->len; i++) {
+        const struct build *build = builds->pdata[i];
+        g_autofree char *log = text_printable_lines(build->log);
+        fputs("<h2>Failed build</h2>\n", out);
+        if (*build->options)
+            print_paragraph(out, "", "Options:", build->options);
+        html_printf(out, "<pre>%s</pre>\n", log);
+    }
+}
+
+static void print_source_line(const struct source_file *file, unsigned number, FILE *out)
+{
+    const struct hot_line *hot = g_hash_table_lookup(file->hot_lines, GUINT_TO_POINTER(number));
+    g_autofree char *text = text_shortened(file->lines[number - 1], LONGEST_LINE);
+    if (hot && hot->samples)
+        fprintf(out, "<tr class=hot style='--alpha:%.3f'><td class=number>%s",
+                0.6 * sqrt(hot->share), units_share(hot->share).text);
+    else
+        fputs("<tr><td class=number>", out);
+    html_printf(out, "<td class=number>%u<td>%s<td class=remark>%s</tr>\n", number, text,
+                line_access_text(hot ? hot->access : 0) ?: "");
+}
+
+static void print_source(const struct source_file *file, const struct kernel *kernel, FILE *out)
+{
+    g_autofree bool *chosen = source_choose_lines(file, kernel, WHOLE_SOURCE_LINES);
+    g_autofree char *name = text_printable(file->name);
+    html_printf(out, "<h3>%s</h3>\n<table class=source>\n", name);
+    for (unsigned number = 1; number <= file->line_count; number++) {
+        if (chosen[number] && number > 1 && !chosen[number - 1])
+            fputs("<tr><td><td class=number>&#8942;<td><td></tr>\n", out);
+        if (chosen[number])
+            print_source_line(file, number, out);
+    }
+    fputs("</table>\n", out);
+}
+
+static void print_kernel(const struct report *report, const struct hotspots *hotspots, bool open,
+                         FILE *out)
+{
+    const struct kernel *kernel = hotspots->kernel;
+    g_autofree char *label = text_printable(kernel->label);
+    g_autofree char *launches = kernel_in_words(kernel);
+    g_autofree char *code = hotspots_describe(hotspots);
+    html_printf(out, "<details %s><summary>%s <span class=faint>%s</span></summary>\n",
+                open ? "open" : "", label, units_time((double)kernel->time.total).text);
+    print_paragraph(out, "", "", launches);
+    print_paragraph(out, "", "", code);
+
+    g_autoptr(GPtrArray) files = hotspots_sources(hotspots);
+    for (unsigned i = 0; i < files->len; i++)
+        print_source(files->pdata[i], kernel, out);
+    /* The remarks stand beside the source. */
+    for (enum kernel_table which = KERNEL_REMARKS + 1; which < KERNEL_TABLE_COUNT; which++) {
+        struct table *table = kernel_detail_table(which, &hotspots, 1);
+        table_label_if_emulated(table, report->model);
+        html_table(out, table, 3);
+        table_free(table);
+    }
+    charts_print_groups(kernel, out);
+    fputs("</details>\n", out);
+}
+
+void report_print_html(const struct report *report, FILE *out)
+{
+    print_head(report, out);
+    print_findings(report->findings, out);
+    print_failed_builds(report->model, out);
+    for (enum report_table which = 0; which < TABLE_COUNT; which++) {
+        if (!report_shows_table(report, which))
+            continue;
+        html_table(out, report->tables[which], 2);
+        if (which == TABLE_WORKERS)
+            charts_print_utilisation(report->model, out);
+    }
+    if (report->kernels->len > 0)
+        fputs("<h2>Kernels in detail</h2>\n", out);
+    for (unsigned i = 0; i < MIN(report->kernels->len, DETAILED_KERNELS); i++)
+        print_kernel(report, report->kernels->pdata[i], i < OPEN_KERNELS, out);
+    for (unsigned i = 0; i < report->hints->len; i++)
+        print_paragraph(out, "faint", "", report->hints->pdata[i]);
+    html_end(out);
+}

@@ -1,0 +1,160 @@
+/* The parts of a report that are sentences. */
+#include "viewer-export/report/contents.h"
+
+enum { MAX_FLAWED_PROCESSES = 8 };
+
+GPtrArray *devices_that_worked(const struct model *model)
+{
+    GPtrArray *devices = g_ptr_array_new();
+    for (unsigned i = 0; i < model->devices->len; i++)
+        if (((struct device *)model->devices->pdata[i])->commands > 0)
+            g_ptr_array_add(devices, model->devices->pdata[i]);
+    if (devices->len == 0)
+        g_ptr_array_extend(devices, model->devices, NULL, NULL);
+    return devices;
+}
+
+char *device_in_words(const struct model *model, const struct device *device)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s (%s), ", device->name, device_type_name(device->type));
+    g_string_append(text, device->builtin ? "built-in runtime" : device->platform);
+    const char *scheduler = NULL;
+    for (unsigned i = 0; device->builtin && !scheduler && i < model->processes->len; i++)
+        scheduler = ((struct process *)model->processes->pdata[i])->scheduler;
+    if (scheduler && *scheduler)
+        g_string_append_printf(text, ", %s scheduler", scheduler);
+    if (device->commands == 0)
+        g_string_append(text, "; it ran no commands");
+    return g_string_free(text, false);
+}
+
+static char *process_in_words(const struct process *process)
+{
+    g_autofree char *name = process_name(process);
+    g_autofree char *rank =
+        process->rank < 0 ? g_strdup("") : g_strdup_printf("rank %d, ", process->rank);
+    return g_strdup_printf("%s (%spid %u on %s)", name, rank, process->pid, process->host);
+}
+
+char *process_run_in_words(const struct process *process)
+{
+    g_autofree char *name = process_in_words(process);
+    return g_strdup_printf("%s, %s from %s", name,
+                           units_time((double)(process->last_seen - process->started)).text,
+                           units_date(process->wall_clock_ns).text);
+}
+
+char *builds_in_words(const struct model *model)
+{
+    uint64_t ns = 0, failed = 0;
+    for (unsigned i = 0; i < model->builds->len; i++) {
+        ns += g_array_index(model->builds, struct build, i).ns;
+        failed += !g_array_index(model->builds, struct build, i).ok;
+    }
+    return g_strdup_printf("%s in %s%s%s%s", units_of(model->builds->len, "build", "builds").text,
+                           units_time((double)ns).text, failed ? ", of which " : "",
+                           failed ? units_count(failed).text : "", failed ? " failed" : "");
+}
+
+char *kernel_in_words(const struct kernel *kernel)
+{
+    return g_strdup_printf("%s in %s on %s%s%s.",
+                           units_of(kernel->launches, "launch", "launches").text,
+                           units_time((double)kernel->time.total).text, kernel->device->name,
+                           *kernel->options ? ", built with " : "", kernel->options);
+}
+
+GPtrArray *distinct_failed_builds(const struct model *model)
+{
+    GPtrArray *builds = g_ptr_array_new();
+    g_autoptr(GHashTable) logs = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < model->builds->len; i++) {
+        struct build *build = &g_array_index(model->builds, struct build, i);
+        if (!build->ok && g_hash_table_add(logs, (char *)build->log))
+            g_ptr_array_add(builds, build);
+    }
+    return builds;
+}
+
+static void warn_of_flaws(struct report *report)
+{
+    const struct model *model = report->model;
+    uint64_t flawed = 0, unfinished = 0;
+    for (unsigned i = 0; i < model->processes->len; i++) {
+        const struct process *process = model->processes->pdata[i];
+        g_autofree char *flaws = process_flaws(process);
+        unfinished += process->unfinished;
+        if (flaws && (flawed++ < MAX_FLAWED_PROCESSES || process->running_kernel)) {
+            g_autofree char *name = process_in_words(process);
+            g_ptr_array_add(report->warnings, g_strdup_printf("Incomplete: %s. %s", name, flaws));
+        }
+    }
+    if (flawed > MAX_FLAWED_PROCESSES)
+        g_ptr_array_add(report->warnings, g_strdup_printf("In all, %s processes are incomplete.",
+                                                          units_count(flawed).text));
+    if (unfinished)
+        g_ptr_array_add(report->warnings,
+                        g_strdup_printf("%s not seen to finish, and so counted but not timed.",
+                                        units_of(unfinished, "command was", "commands were").text));
+    if (model->failed_commands)
+        g_ptr_array_add(
+            report->warnings,
+            g_strdup_printf(
+                "%s with an error, and so counted but not timed.",
+                units_of(model->failed_commands, "command ended", "commands ended").text));
+}
+
+static void warn_if_empty(struct report *report)
+{
+    const struct model *model = report->model;
+    if (model->calls->len > 0 || model->kernels->len > 0 || model->devices->len > 0)
+        return;
+    g_ptr_array_add(report->warnings, g_strdup("The recording holds no OpenCL calls."));
+    static const char *const hints[] = {
+        "The program may not have used OpenCL: check that it got that far, and that no option "
+        "turns OpenCL off.",
+        "A launcher that clears the environment (sudo, env -i, ssh, a container) drops the layer. "
+        "Put 'clscope run' inside it.",
+        "A static or setuid program ignores LD_PRELOAD, and so does one that opens a vendor's "
+        "driver itself, without libOpenCL.",
+        "In an LTTng session, enable the events with: lttng enable-event -u 'clscope*'",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(hints); i++)
+        g_ptr_array_add(report->hints, g_strdup(hints[i]));
+}
+
+static void add_hints(struct report *report)
+{
+    const struct model *model = report->model;
+    if (report->one_kernel)
+        return;
+    if (model->kernels->len == 0) {
+        if (model->calls->len > 0 && model->omissions->len == 0)
+            g_ptr_array_add(report->hints,
+                            g_strdup("No kernel was launched. 'clscope log' lists the calls."));
+        return;
+    }
+    const struct kernel *longest = model->kernels->pdata[0];
+    g_ptr_array_add(report->hints, g_strdup_printf("For one kernel in detail, add --kernel %s to "
+                                                   "'clscope report'.",
+                                                   longest->label));
+    if (!longest->device->builtin)
+        g_ptr_array_add(report->hints,
+                        g_strdup("'clscope run --runtime builtin' runs the kernels on the built-in "
+                                 "CPU runtime, which also shows work-groups and source lines."));
+}
+
+void report_add_notes(struct report *report)
+{
+    const struct model *model = report->model;
+    if (model->emulated)
+        g_ptr_array_add(report->warnings, g_strdup(EMULATED_NOTE));
+    warn_of_flaws(report);
+    for (unsigned i = 0; i < model->omissions->len; i++)
+        g_ptr_array_add(report->warnings,
+                        g_strdup_printf("Events were left out (%s), so totals are partial.",
+                                        (char *)model->omissions->pdata[i]));
+    warn_if_empty(report);
+    add_hints(report);
+}

@@ -1,0 +1,142 @@
+#include "viewer-export/format/json.h"
+#include "viewer-export/format/suggestion.h"
+#include "viewer-export/report/baseline.h"
+#include "viewer-export/report/contents.h"
+
+static void refuse_kernel(const struct model *model, const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (unsigned i = 0; i < model->kernels->len; i++)
+        g_ptr_array_add(names, (char *)((struct kernel *)model->kernels->pdata[i])->name);
+    g_autofree char *suggestion = suggestion_for(name, names);
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                "no kernel named '%s' was launched.%s Without --kernel, the report lists them.",
+                name, suggestion);
+}
+
+static GPtrArray *choose_kernels(const struct model *model, const char *name)
+{
+    GPtrArray *chosen = g_ptr_array_new_with_free_func((GDestroyNotify)hotspots_free);
+    for (unsigned i = 0; i < model->kernels->len; i++) {
+        const struct kernel *kernel = model->kernels->pdata[i];
+        if (!name || g_str_equal(name, kernel->name) || g_str_equal(name, kernel->label))
+            g_ptr_array_add(chosen, hotspots_find(kernel));
+    }
+    return chosen;
+}
+
+struct report *report_new(const struct model *model, const char *kernel,
+                          const struct model *baseline, GError **error)
+{
+    g_autoptr(GPtrArray) kernels = choose_kernels(model, kernel);
+    if (kernel && kernels->len == 0) {
+        refuse_kernel(model, kernel, error);
+        return NULL;
+    }
+    struct report *report = g_new(struct report, 1);
+    *report = (struct report){.model = model,
+                              .one_kernel = kernel != NULL,
+                              .kernels = g_ptr_array_ref(kernels),
+                              .warnings = g_ptr_array_new_with_free_func(g_free),
+                              .hints = g_ptr_array_new_with_free_func(g_free),
+                              .findings = findings_find(model, kernels, kernel == NULL),
+                              .changes = baseline_compare(model, baseline, kernel)};
+    report_add_notes(report);
+    if (baseline)
+        baseline_warn(model, baseline, report->warnings);
+    report_fill_tables(report);
+    return report;
+}
+
+void report_free(struct report *report)
+{
+    if (!report)
+        return;
+    g_ptr_array_unref(report->kernels);
+    g_ptr_array_unref(report->warnings);
+    g_ptr_array_unref(report->hints);
+    g_array_unref(report->findings);
+    g_array_unref(report->changes);
+    for (size_t i = 0; i < TABLE_COUNT; i++)
+        table_free(report->tables[i]);
+    g_free(report);
+}
+
+char *report_regressions(const struct report *report, double share)
+{
+    return baseline_regressions(report->changes, share);
+}
+
+static json_t *json_from_texts(const GPtrArray *texts)
+{
+    json_t *array = json_array();
+    for (unsigned i = 0; i < texts->len; i++)
+        json_array_append_new(array, json_from_text(texts->pdata[i]));
+    return array;
+}
+
+static void nest_table(json_t *kernel, struct table *table)
+{
+    json_t *rows = json_from_table(table), *row;
+    size_t index;
+    json_array_foreach(rows, index, row) json_object_del(row, "kernel");
+    json_object_set_new(kernel, table->key, rows);
+    table_free(table);
+}
+
+static void print_json(const struct report *report, FILE *out)
+{
+    const struct model *model = report->model;
+    json_t *root = json_pack("{sb sI sb so}", "complete", model->complete, "lost_events",
+                             (json_int_t)model->lost_events, "emulated", model->emulated,
+                             "warnings", json_from_texts(report->warnings));
+    for (size_t i = 0; i < TABLE_COUNT; i++)
+        if (i != TABLE_LINES)
+            json_object_set_new(root, report->tables[i]->key, json_from_table(report->tables[i]));
+    for (unsigned i = 0; i < report->kernels->len; i++) {
+        json_t *kernel = json_array_get(json_object_get(root, "kernels"), i);
+        const struct hotspots *hotspots = report->kernels->pdata[i];
+        nest_table(kernel, lines_table(&hotspots, 1, G_MAXUINT));
+        for (enum kernel_table which = 0; which < KERNEL_TABLE_COUNT; which++)
+            nest_table(kernel, kernel_detail_table(which, &hotspots, 1));
+    }
+    json_print_and_release(root, out);
+}
+
+static struct table *run_table(const struct report *report)
+{
+    static const struct column columns[] = {{"complete", NULL, COLUMN_FLAG},
+                                            {"lost_events", NULL, COLUMN_COUNT},
+                                            {"emulated", NULL, COLUMN_FLAG},
+                                            {0}};
+    struct table *table = table_new("run", NULL, columns);
+    TABLE_ADD(table, CELL_INTEGER(report->model->complete),
+              CELL_INTEGER(report->model->lost_events), CELL_INTEGER(report->model->emulated));
+    return table;
+}
+
+static void print_csv(const struct report *report, FILE *out)
+{
+    enum { RUN = TABLE_COUNT + KERNEL_TABLE_COUNT };
+    const struct hotspots *const *kernels = (const void *)report->kernels->pdata;
+    struct table *tables[RUN + 1];
+    memcpy(tables, report->tables, sizeof report->tables);
+    tables[TABLE_LINES] = lines_table(kernels, report->kernels->len, G_MAXUINT);
+    for (enum kernel_table which = 0; which < KERNEL_TABLE_COUNT; which++)
+        tables[TABLE_COUNT + which] = kernel_detail_table(which, kernels, report->kernels->len);
+    tables[RUN] = run_table(report);
+    tables_print_csv(tables, RUN + 1, out);
+    table_free(tables[TABLE_LINES]);
+    for (size_t i = TABLE_COUNT; i <= RUN; i++)
+        table_free(tables[i]);
+}
+
+void report_print(const struct report *report, enum output_format format, FILE *out)
+{
+    static void (*const printers[])(const struct report *,
+                                    FILE *) = {[FORMAT_TEXT] = report_print_text,
+                                               [FORMAT_JSON] = print_json,
+                                               [FORMAT_CSV] = print_csv,
+                                               [FORMAT_HTML] = report_print_html};
+    printers[format](report, out);
+}

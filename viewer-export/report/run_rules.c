@@ -1,0 +1,216 @@
+/* Findings about how a program uses OpenCL, on any driver. */
+#include "tracepoints/entry_points.h"
+#include "viewer-export/format/opencl_names.h"
+#include "viewer-export/report/findings.h"
+
+#include <CL/cl.h>
+#include <math.h>
+
+enum { MANY_COMMANDS = 100, NAMED_AT_MOST = 3 };
+
+static void launch_bound(struct inquiry *inquiry)
+{
+    static const double short_launch_ns = 20e3;
+    const GPtrArray *kernels = inquiry->model->kernels;
+    const struct kernel *commonest = NULL;
+    uint64_t launches = 0, ns = 0, overhead_ns = 0;
+    for (unsigned i = 0; i < kernels->len; i++) {
+        const struct kernel *kernel = kernels->pdata[i];
+        if (!(distribution_quantile(&kernel->time, 0.9) < short_launch_ns))
+            continue;
+        launches += kernel->time.count;
+        ns += kernel->time.total;
+        overhead_ns += max_u64(kernel->enqueue_ns, kernel->latency_ns);
+        commonest = commonest && commonest->launches > kernel->launches ? commonest : kernel;
+    }
+    double stake = fmin((double)overhead_ns, inquiry->active_ns);
+    if (!commonest || launches < MANY_COMMANDS || 4 * overhead_ns < ns ||
+        !inquiry_matters(inquiry, stake))
+        return;
+    inquiry_report(inquiry,
+                   (struct finding){"launch_bound", "Launches cost much of what they compute",
+                                    "Do more in each launch: merge kernels, batch the items, or "
+                                    "move the loop into the kernel.",
+                                    NULL, stake, NULL},
+                   "%s short launches, most of %s, run for %s each and take %s each to start.",
+                   units_count(launches).text, commonest->label,
+                   units_time((double)ns / (double)launches).text,
+                   units_time((double)overhead_ns / (double)launches).text);
+}
+
+static void transfer_bound(struct inquiry *inquiry)
+{
+    static const double least_ns = 10e6;
+    const struct transfer_total *in = &inquiry->model->transfers[TRANSFER_HOST_TO_DEVICE];
+    const struct transfer_total *out = &inquiry->model->transfers[TRANSFER_DEVICE_TO_HOST];
+    double ns = (double)in->time.total + (double)out->time.total;
+    double kernel_ns = (double)model_kernel_ns(inquiry->model);
+    if (kernel_ns == 0 || ns < least_ns || ns < 1.5 * kernel_ns || !inquiry_matters(inquiry, ns))
+        return;
+    inquiry_report(inquiry,
+                   (struct finding){"transfer_bound", "Transfers take longer than kernels",
+                                    "Keep data on the device between kernels and copy only what "
+                                    "changed. On a CPU or an integrated GPU, map buffers in place "
+                                    "of reading and writing them.",
+                                    NULL, ns, NULL},
+                   "Moving %s between host and device takes %s; the kernels take %s.",
+                   units_bytes((double)in->bytes + (double)out->bytes).text, units_time(ns).text,
+                   units_time(kernel_ns).text);
+}
+
+static void small_transfers(struct inquiry *inquiry)
+{
+    uint64_t count = 0, bytes = 0, ns = 0;
+    for (size_t i = 0; i < TRANSFER_DIRECTION_COUNT; i++) {
+        count += inquiry->model->transfers[i].small_blocking;
+        bytes += inquiry->model->transfers[i].small_blocking_bytes;
+        ns += inquiry->model->transfers[i].small_blocking_ns;
+    }
+    if (count < MANY_COMMANDS || !inquiry_matters(inquiry, (double)ns))
+        return;
+    inquiry_report(inquiry,
+                   (struct finding){"small_transfers", "Many small blocking transfers",
+                                    "Gather them into one large transfer, or make them "
+                                    "non-blocking and wait once.",
+                                    NULL, (double)ns, NULL},
+                   "%s blocking transfers of %s on average hold the host for %s.",
+                   units_count(count).text, units_bytes((double)bytes / (double)count).text,
+                   units_time((double)ns).text);
+}
+
+/* One long pause is usually set-up or a check of the results, so each process's longest is left
+ * out. */
+static void idle_device(struct inquiry *inquiry)
+{
+    const GPtrArray *processes = inquiry->model->processes;
+    uint64_t pauses = 0, paused_ns = 0, busy_ns = 0;
+    for (unsigned i = 0; i < processes->len; i++) {
+        const struct activity *activity = &((struct process *)processes->pdata[i])->activity;
+        busy_ns += activity->busy_ns;
+        if (activity->pauses > 3) {
+            pauses += activity->pauses - 1;
+            paused_ns += activity->paused_ns - activity->longest_pause_ns;
+        }
+    }
+    double stake = (double)min_u64(paused_ns, busy_ns);
+    if ((double)paused_ns < 0.3 * inquiry->active_ns || !inquiry_matters(inquiry, stake))
+        return;
+    inquiry_report(inquiry,
+                   (struct finding){"idle_device", "The device idles while the host works",
+                                    "Enqueue and flush the next commands before the host's work, "
+                                    "and wait only when their results are needed.",
+                                    NULL, stake, NULL},
+                   "Nothing is enqueued during %s, which take %s; the device works for %s.",
+                   units_of(pauses, "pause", "pauses").text, units_time((double)paused_ns).text,
+                   units_time((double)busy_ns).text);
+}
+
+static void repeated_builds(struct inquiry *inquiry)
+{
+    const GArray *builds = inquiry->model->builds;
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    uint64_t repeats = 0, ns = 0, most = 0;
+    for (unsigned i = 0; i < builds->len; i++) {
+        const struct build *build = &g_array_index(builds, struct build, i);
+        if (!build->ok || !build->program_hash)
+            continue;
+        char *key = g_strdup_printf("%p %" G_GINT64_MODIFIER "x %s", (const void *)build->process,
+                                    build->program_hash, build->options);
+        size_t earlier = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, key));
+        g_hash_table_insert(counts, key, GSIZE_TO_POINTER(earlier + 1));
+        repeats += earlier > 0;
+        ns += earlier ? build->ns : 0;
+        most = max_u64(most, earlier + 1);
+    }
+    /* Our cache makes a repeat cheap; other drivers may not. */
+    if (most < 3 || (most < 5 && !inquiry_matters(inquiry, (double)ns)))
+        return;
+    inquiry_report(inquiry,
+                   (struct finding){"repeated_builds", "The same program is built again and again",
+                                    "Build it once, and keep the cl_program and its kernels.", NULL,
+                                    (double)ns, NULL},
+                   "One source is built %s times with the same options. In all, %s repeat an "
+                   "earlier one and take %s.",
+                   units_count(most).text, units_of(repeats, "build", "builds").text,
+                   units_time((double)ns).text);
+}
+
+static void failed_calls(struct inquiry *inquiry)
+{
+    const GArray *calls = inquiry->model->calls;
+    g_autoptr(GString) list = g_string_new(NULL);
+    uint64_t count = 0, functions = 0;
+    for (unsigned i = 0; i < calls->len; i++) {
+        const struct call_total *total = &g_array_index(calls, struct call_total, i);
+        count += total->mistakes;
+        if (total->mistakes && functions++ < NAMED_AT_MOST)
+            g_string_append_printf(list, "%s%s with %s", list->len ? ", " : "",
+                                   entry_point_name(total->function),
+                                   opencl_result_name(total->first_mistake).text);
+    }
+    if (count > 0)
+        inquiry_report(inquiry,
+                       (struct finding){"failed_calls", "Calls failed",
+                                        "Check each call's result. 'clscope log --errors' shows "
+                                        "them with their arguments.",
+                                        NULL, 0, NULL},
+                       "%s failed: %s%s.", units_of(count, "call", "calls").text, list->str,
+                       functions > NAMED_AT_MOST ? ", and more" : "");
+}
+
+/* Libraries keep a context, a queue and their programs until the process ends. */
+static void leaked_objects(struct inquiry *inquiry)
+{
+    enum { MANY_IN_A_PROCESS = 8 };
+    const struct model *model = inquiry->model;
+    const struct leak *worst = NULL;
+    uint64_t count = 0;
+    for (unsigned i = 0; i < model->leaks->len; i++) {
+        const struct leak *leak = &g_array_index(model->leaks, struct leak, i);
+        count += leak->count;
+        if (!g_str_equal(leak->object, "program") && (!worst || leak->count > worst->count))
+            worst = leak;
+    }
+    if (worst && worst->count >= (uint64_t)MANY_IN_A_PROCESS * worst->processes)
+        inquiry_report(inquiry,
+                       (struct finding){"leaked_objects", "Objects are never released",
+                                        "Release each object after its last use. Pass NULL for an "
+                                        "event that is not needed.",
+                                        NULL, 0, NULL},
+                       "%s objects were alive at the end, %s of them %s objects from %s.",
+                       units_count(count).text, units_count(worst->count).text, worst->object,
+                       entry_point_name(worst->function));
+}
+
+static void gpu_not_used(struct inquiry *inquiry)
+{
+    const struct model *model = inquiry->model;
+    const struct device *cpu = NULL;
+    for (unsigned i = 0; i < model->devices->len; i++) {
+        const struct device *device = model->devices->pdata[i];
+        if (device->commands && (device->type & CL_DEVICE_TYPE_GPU))
+            return;
+        if (device->commands && (device->type & CL_DEVICE_TYPE_CPU))
+            cpu = device;
+    }
+    if (model->asked_for_gpu && cpu)
+        inquiry_report(
+            inquiry,
+            (struct finding){"gpu_not_used", "A GPU was asked for, but a CPU did the work",
+                             "If a GPU was meant, check that 'clinfo -l' lists its "
+                             "driver, and leave out --runtime builtin.",
+                             NULL, (double)model_kernel_ns(model), NULL},
+            "The program asked for CL_DEVICE_TYPE_GPU, and its commands ran on %s.", cpu->name);
+}
+
+void apply_run_rules(struct inquiry *inquiry)
+{
+    launch_bound(inquiry);
+    transfer_bound(inquiry);
+    small_transfers(inquiry);
+    idle_device(inquiry);
+    repeated_builds(inquiry);
+    failed_calls(inquiry);
+    leaked_objects(inquiry);
+    gpu_not_used(inquiry);
+}

@@ -1,0 +1,132 @@
+/* The report for a terminal. */
+#include "viewer-export/format/text.h"
+#include "viewer-export/report/contents.h"
+
+enum { WHOLE_SOURCE_LINES = 60, LOG_LINES = 40, FAILED_BUILDS = 5, GUTTER_COLUMNS = 18 };
+
+static void print_head(const struct report *report, FILE *out)
+{
+    const struct model *model = report->model;
+    g_autoptr(GPtrArray) devices = devices_that_worked(model);
+    for (unsigned i = 0; i < devices->len; i++) {
+        g_autofree char *words = device_in_words(model, devices->pdata[i]);
+        text_print_wrapped(out, "Device:  ", words);
+    }
+    if (model->processes->len == 1) {
+        g_autofree char *words = process_run_in_words(model->processes->pdata[0]);
+        text_print_wrapped(out, "Process: ", words);
+    }
+    if (model->builds->len > 0) {
+        g_autofree char *words = builds_in_words(model);
+        text_print_wrapped(out, "Builds:  ", words);
+    }
+    if (report->warnings->len > 0 && (devices->len > 0 || model->processes->len > 0))
+        fputc('\n', out);
+    text_set_style(out, STYLE_YELLOW);
+    for (unsigned i = 0; i < report->warnings->len; i++)
+        text_print_wrapped(out, "! ", report->warnings->pdata[i]);
+    text_set_style(out, STYLE_PLAIN);
+}
+
+static void print_failed_builds(const struct model *model, FILE *out)
+{
+    g_autoptr(GPtrArray) builds = distinct_failed_builds(model);
+    for (unsigned i = 0; i < MIN(builds->len, FAILED_BUILDS); i++) {
+        const struct build *build = builds->pdata[i];
+        g_autofree char *title = g_strconcat(
+            "Failed build", *build->options ? ", with options " : "", build->options, NULL);
+        text_print_heading(out, title);
+        g_auto(GStrv) lines = text_lines(*build->log ? build->log : "The driver gave no log.");
+        unsigned count = g_strv_length(lines);
+        for (unsigned line = 0; line < MIN(count, LOG_LINES); line++)
+            text_print_wrapped(out, "  ", lines[line]);
+        if (count > LOG_LINES)
+            fprintf(out, "  ... and %u more lines, which the other formats list\n",
+                    count - LOG_LINES);
+    }
+    if (builds->len > FAILED_BUILDS)
+        fprintf(out, "\n... and %u more logs, which the other formats list\n",
+                builds->len - FAILED_BUILDS);
+}
+
+static void print_findings(const GArray *findings, FILE *out)
+{
+    if (findings->len > 0)
+        text_print_heading(out, "Findings");
+    for (unsigned i = 0; i < findings->len; i++) {
+        const struct finding *finding = &g_array_index(findings, struct finding, i);
+        g_autofree char *number = g_strdup_printf("%3u. ", i + 1);
+        g_autofree char *title = finding_title(finding);
+        text_set_style(out, STYLE_YELLOW);
+        text_print_wrapped(out, number, title);
+        text_set_style(out, STYLE_PLAIN);
+        text_print_wrapped(out, "     ", finding->evidence);
+        text_print_wrapped(out, "     Try: ", finding->remedy);
+    }
+}
+
+static void print_source_line(const struct source_file *file, unsigned number, FILE *out)
+{
+    const struct hot_line *hot = g_hash_table_lookup(file->hot_lines, GUINT_TO_POINTER(number));
+    double share = hot ? hot->share : 0;
+    g_autofree char *text = text_shortened(file->lines[number - 1], TEXT_COLUMNS - GUTTER_COLUMNS);
+    text_set_style(out, share >= 0.25 ? STYLE_RED : share >= 0.05 ? STYLE_YELLOW : STYLE_PLAIN);
+    fprintf(out, "  %6s %6u |%s%s\n", share > 0 ? units_share(share).text : "", number,
+            *text ? " " : "", text);
+    text_set_style(out, STYLE_PLAIN);
+}
+
+static void print_source(const struct source_file *file, const struct kernel *kernel, FILE *out)
+{
+    g_autofree bool *chosen = source_choose_lines(file, kernel, WHOLE_SOURCE_LINES);
+    text_print_heading(out, file->name);
+    bool any = false;
+    for (unsigned number = 1; number <= file->line_count; number++) {
+        if (!chosen[number])
+            continue;
+        if (any && !chosen[number - 1])
+            fprintf(out, "%*s\n", GUTTER_COLUMNS - 3, "...");
+        print_source_line(file, number, out);
+        any = true;
+    }
+}
+
+static void print_kernel(const struct report *report, const struct hotspots *hotspots, FILE *out)
+{
+    g_autofree char *title = g_strconcat("Kernel ", hotspots->kernel->label, NULL);
+    g_autofree char *launches = kernel_in_words(hotspots->kernel);
+    g_autofree char *code = hotspots_describe(hotspots);
+    text_print_heading(out, title);
+    text_print_wrapped(out, "  ", launches);
+    text_print_wrapped(out, "  ", code);
+
+    g_autoptr(GPtrArray) files = hotspots_sources(hotspots);
+    for (unsigned i = 0; i < files->len; i++)
+        print_source(files->pdata[i], hotspots->kernel, out);
+    for (enum kernel_table which = 0; which < KERNEL_TABLE_COUNT; which++) {
+        struct table *table = kernel_detail_table(which, &hotspots, 1);
+        table_label_if_emulated(table, report->model);
+        table_print_text(table, out);
+        table_free(table);
+    }
+}
+
+void report_print_text(const struct report *report, FILE *out)
+{
+    print_head(report, out);
+    if (report->one_kernel) {
+        for (unsigned i = 0; i < report->kernels->len; i++)
+            print_kernel(report, report->kernels->pdata[i], out);
+    }
+    for (enum report_table which = 0; which < TABLE_COUNT; which++)
+        if (report_shows_table(report, which))
+            table_print_text(report->tables[which], out);
+    if (!report->one_kernel)
+        print_failed_builds(report->model, out);
+    print_findings(report->findings, out);
+
+    if (report->hints->len > 0)
+        fputc('\n', out);
+    for (unsigned i = 0; i < report->hints->len; i++)
+        text_print_wrapped(out, "- ", report->hints->pdata[i]);
+}

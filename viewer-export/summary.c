@@ -1,0 +1,26 @@
+#include "viewer-export/summary.h"
+
+#include "viewer-export/format/text.h"
+#include "viewer-export/report/report.h"
+#include "viewer-export/timeline/export.h"
+
+bool summarise_recording(const char *directory, FILE *out, GError **error)
+{
+    g_autofree char *path = g_build_filename(directory, TRACE_FILE_NAME, NULL);
+    struct export_result result;
+    if (!export_timeline(directory, path, (struct export_options){0}, &result, error))
+        return false;
+    struct report *report = report_new(result.model, NULL, NULL, NULL);
+    report_print(report, FORMAT_TEXT, out);
+    if (result.thinning_note)
+        text_print_wrapped(out, "- ", result.thinning_note);
+    if (result.slices > 0) {
+        g_autofree char *quoted = text_shell_word(directory);
+        g_autofree char *shown = text_printable(quoted);
+        fprintf(out, "- For the timeline: clscope open %s\n", shown);
+    }
+    report_free(report);
+    model_free(result.model);
+    g_free(result.thinning_note);
+    return true;
+}

@@ -1,0 +1,82 @@
+/* Reading first assumes that the trace needs no thinning, which is nearly always so. What it finds
+ * otherwise goes into the plan for another reading. */
+#include "viewer-export/timeline/export.h"
+
+#include "support/macros.h"
+#include "viewer-export/format/units.h"
+#include "viewer-export/timeline/timeline.h"
+
+struct plan {
+    struct trace_settings settings;
+    struct window window;
+    const char *note;
+};
+
+static uint64_t first_start(const struct model *model)
+{
+    uint64_t start = UINT64_MAX;
+    for (unsigned i = 0; i < model->processes->len; i++)
+        start = min_u64(start, ((struct process *)model->processes->pdata[i])->started);
+    return start;
+}
+
+static bool plan_window(const char *directory, struct export_options options, struct plan *plan,
+                        GError **error)
+{
+    plan->window = (struct window){0, UINT64_MAX};
+    if (!options.from_ns && !options.to_ns)
+        return true;
+    struct model *model = model_read(directory, NULL, error);
+    if (!model)
+        return false;
+    plan->window.begin = first_start(model) + options.from_ns;
+    if (options.to_ns)
+        plan->window.end = first_start(model) + options.to_ns;
+    model_free(model);
+    return true;
+}
+
+/* Gives a `resolution` in place of a file when there are too many slices. */
+static bool write_trace(const char *directory, const char *path, const struct plan *plan,
+                        struct export_result *result, uint64_t *resolution, GError **error)
+{
+    struct trace *trace = trace_open(path, plan->settings, error);
+    if (!trace)
+        return false;
+    struct timeline *timeline = timeline_new(trace, plan->window, plan->note);
+    struct model_observer observer = timeline_observer(timeline);
+    result->model = model_read(directory, &observer, error);
+    result->slices = trace_slice_count(trace);
+    *resolution = trace_resolution_needed(trace);
+    bool written = result->model && (*resolution || trace_commit(trace, error));
+    if (!written || *resolution)
+        g_clear_pointer(&result->model, model_free);
+    timeline_free(timeline);
+    trace_free(trace);
+    return written;
+}
+
+bool export_timeline(const char *directory, const char *path, struct export_options options,
+                     struct export_result *result, GError **error)
+{
+    struct plan plan = {.settings.slice_limit = options.keep_every_slice ? 0 : TRACE_SLICE_LIMIT};
+    uint64_t resolution;
+    *result = (struct export_result){0};
+    if (!plan_window(directory, options, &plan, error) ||
+        !write_trace(directory, path, &plan, result, &resolution, error))
+        return false;
+    if (!resolution)
+        return true;
+
+    g_autofree char *note = g_strdup_printf(
+        "The trace is thinned: of its %s slices, neighbours within %s are merged, with their "
+        "totals kept. 'clscope export --from TIME --to TIME' gives a window in full, and --no-thin "
+        "all of it.",
+        units_count(result->slices).text, units_time((double)resolution).text);
+    plan.settings = (struct trace_settings){.resolution_ns = resolution};
+    plan.note = note;
+    if (!write_trace(directory, path, &plan, result, &resolution, error))
+        return false;
+    result->thinning_note = g_steal_pointer(&note);
+    return true;
+}

@@ -1,0 +1,62 @@
+/* What the files behind timeline.h share. */
+#pragma once
+
+#include "tracepoints/entry_points.h"
+#include "viewer-export/timeline/timeline.h"
+
+#define TIMELINE_WORDS(WORD)                                                                    \
+    WORD(api)                                                                                   \
+    WORD(kernel)                                                                                \
+    WORD(transfer) WORD(command) WORD(waiting) WORD(failed) WORD(build) WORD(work_group)        \
+        WORD(range) WORD(mark) WORD(note) WORD(error) WORD(options) WORD(log) WORD(global_size) \
+            WORD(local_size) WORD(bytes) WORD(queued_ns) WORD(submitted_ns) WORD(first_group)   \
+                WORD(groups) WORD(cpu)
+
+struct timeline {
+    struct trace *trace;
+    struct window window;
+    const char *note;
+    /* The trace's numbers for categories, annotations and names that are used again and again. */
+    struct {
+#define DECLARE_WORD(word) uint32_t word;
+        TIMELINE_WORDS(DECLARE_WORD)
+    } words;
+    uint32_t function_names[FUNCTION_COUNT], transfer_names[TRANSFER_DIRECTION_COUNT];
+    GPtrArray *processes;
+    GPtrArray *views;
+    GArray *held; /* commands that later ones may turn out to depend on */
+    uint64_t last_dependency;
+};
+
+struct process_view {
+    struct track *group, *builds;
+    struct counter *busy_workers, *rates[TRANSFER_DIRECTION_COUNT];
+};
+
+static inline bool timeline_shows(const struct timeline *timeline, uint64_t begin, uint64_t end)
+{
+    return end >= timeline->window.begin && begin <= timeline->window.end;
+}
+
+/* Ids of the arrows from calls to commands are odd, and those between commands even. */
+static inline uint64_t enqueue_flow(const struct command *command)
+{
+    return 2 * command->serial + 1;
+}
+
+/* timeline.c */
+void *timeline_new_view(struct timeline *timeline, size_t size);
+struct process_view *timeline_process(struct timeline *timeline, struct process *process);
+uint32_t timeline_function_name(struct timeline *timeline, uint16_t function);
+uint32_t timeline_kernel_name(struct timeline *timeline, struct kernel *kernel);
+
+/* queues.c */
+GArray *queues_new_held(void);
+void queues_add_command(void *timeline, const struct command *command);
+void queues_flush(struct timeline *timeline);
+
+/* workers.c */
+void workers_add_groups(void *timeline, const struct command *command, struct worker *worker,
+                        const struct work_groups_event *groups);
+void workers_add_sample(void *timeline, struct process *process, struct worker *worker, uint64_t at,
+                        struct site *site);

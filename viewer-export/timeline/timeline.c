@@ -1,0 +1,174 @@
+/* Processes, and what their host threads do. */
+#include "support/macros.h"
+#include "viewer-export/format/opencl_names.h"
+#include "viewer-export/timeline/state.h"
+
+enum { MAX_LOG_BYTES = 16384 };
+
+struct timeline *timeline_new(struct trace *trace, struct window window, const char *note)
+{
+    struct timeline *timeline = g_new(struct timeline, 1);
+    *timeline = (struct timeline){.trace = trace,
+                                  .window = window,
+                                  .note = note,
+                                  .processes = g_ptr_array_new(),
+                                  .views = g_ptr_array_new_with_free_func(g_free),
+                                  .held = queues_new_held()};
+#define NUMBER_WORD(word) timeline->words.word = trace_name(trace, #word);
+    TIMELINE_WORDS(NUMBER_WORD)
+    for (size_t i = 0; i < TRANSFER_DIRECTION_COUNT; i++)
+        timeline->transfer_names[i] = trace_name(trace, transfer_label(i));
+    return timeline;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    g_ptr_array_unref(timeline->processes);
+    g_ptr_array_unref(timeline->views);
+    g_array_unref(timeline->held);
+    g_free(timeline);
+}
+
+void *timeline_new_view(struct timeline *timeline, size_t size)
+{
+    void *view = g_malloc0(size);
+    g_ptr_array_add(timeline->views, view);
+    return view;
+}
+
+struct process_view *timeline_process(struct timeline *timeline, struct process *process)
+{
+    if (!process->view) {
+        g_autofree char *name = process_name(process);
+        g_autofree char *label =
+            process->rank < 0
+                ? g_strdup_printf("%s on %s", name, process->host)
+                : g_strdup_printf("%s rank %d on %s", name, process->rank, process->host);
+        struct process_view *view = process->view = timeline_new_view(timeline, sizeof *view);
+        view->group = trace_group(timeline->trace, process->pid, label);
+        g_ptr_array_add(timeline->processes, process);
+    }
+    return process->view;
+}
+
+uint32_t timeline_function_name(struct timeline *timeline, uint16_t function)
+{
+    uint32_t *name = &timeline->function_names[function];
+    return *name ?: (*name = trace_name(timeline->trace, entry_point_name(function)));
+}
+
+uint32_t timeline_kernel_name(struct timeline *timeline, struct kernel *kernel)
+{
+    return kernel->view ?: (kernel->view = trace_name(timeline->trace, kernel->name));
+}
+
+static struct track *thread_track(struct timeline *timeline, struct process *process,
+                                  struct thread *thread)
+{
+    if (!thread->view)
+        thread->view = trace_thread(timeline_process(timeline, process)->group, thread->id,
+                                    thread->name ?: "host thread");
+    return thread->view;
+}
+
+static void add_call(struct timeline *timeline, struct process *process, struct thread *thread,
+                     const struct call_event *call)
+{
+    struct slice slice = {.begin = call->begin,
+                          .end = call->end,
+                          .name = timeline_function_name(timeline, call->function),
+                          .category = timeline->words.api};
+    uint64_t flow;
+    if (thread->enqueued) {
+        flow = enqueue_flow(thread->enqueued);
+        slice.flows_out = &flow;
+        slice.flow_out_count = 1;
+    }
+    struct quantity result;
+    struct annotation error = {.name = timeline->words.error, .text = result.text};
+    if (call->result != 0) {
+        result = opencl_result_name(call->result);
+        slice.annotations = &error;
+        slice.annotation_count = 1;
+    }
+    track_add_slice(thread_track(timeline, process, thread), &slice);
+}
+
+static void add_build(struct timeline *timeline, struct process *process,
+                      const struct build_event *build)
+{
+    struct process_view *view = timeline_process(timeline, process);
+    if (!view->builds)
+        view->builds = trace_track(view->group, "Builds");
+    g_autofree char *log = g_strndup(build->log, MIN(strlen(build->log), MAX_LOG_BYTES));
+    struct annotation annotations[] = {{.name = timeline->words.options, .text = build->options},
+                                       {.name = timeline->words.log, .text = log}};
+    track_add_slice(view->builds,
+                    &(struct slice){
+                        .begin = build->begin,
+                        .end = build->end,
+                        .name = trace_name(timeline->trace, build->ok ? "build" : "failed build"),
+                        .category = timeline->words.build,
+                        .annotations = annotations,
+                        .annotation_count = ARRAY_LENGTH(annotations),
+                    });
+}
+
+static void add_event(void *data, struct process *process, struct thread *thread,
+                      const struct event *event)
+{
+    struct timeline *timeline = data;
+    if (event->type == EVENT_call && timeline_shows(timeline, event->call.begin, event->call.end)) {
+        add_call(timeline, process, thread, &event->call);
+    } else if (event->type == EVENT_build &&
+               timeline_shows(timeline, event->build.begin, event->build.end)) {
+        add_build(timeline, process, &event->build);
+    } else if (event->type == EVENT_range &&
+               timeline_shows(timeline, event->range.begin, event->range.end)) {
+        track_add_slice(thread_track(timeline, process, thread),
+                        &(struct slice){.begin = event->range.begin,
+                                        .end = event->range.end,
+                                        .name = trace_name(timeline->trace, event->range.name),
+                                        .category = timeline->words.range});
+    } else if (event->type == EVENT_mark &&
+               timeline_shows(timeline, event->mark.at, event->mark.at)) {
+        track_add_instant(thread_track(timeline, process, thread), event->mark.at,
+                          trace_name(timeline->trace, event->mark.name), timeline->words.mark);
+    }
+}
+
+static void add_note(struct timeline *timeline, struct process *process, const char *title,
+                     const char *text)
+{
+    if (!text)
+        return;
+    g_autofree char *name = g_strconcat("! ", title, NULL);
+    track_add_slice(trace_track(timeline_process(timeline, process)->group, name),
+                    &(struct slice){.begin = max_u64(process->started, timeline->window.begin),
+                                    .end = min_u64(process->last_seen, timeline->window.end),
+                                    .name = trace_name(timeline->trace, text),
+                                    .category = timeline->words.note});
+}
+
+static void finish(void *data)
+{
+    struct timeline *timeline = data;
+    queues_flush(timeline);
+    for (unsigned i = 0; i < timeline->processes->len; i++) {
+        struct process *process = timeline->processes->pdata[i];
+        g_autofree char *flaws = process_flaws(process);
+        add_note(timeline, process, "Incomplete", flaws);
+        add_note(timeline, process, "Emulated", process->emulated ? EMULATED_NOTE : NULL);
+        add_note(timeline, process, "Thinned", timeline->note);
+    }
+}
+
+struct model_observer timeline_observer(struct timeline *timeline)
+{
+    return (struct model_observer){.data = timeline,
+                                   .event = add_event,
+                                   .work_groups = workers_add_groups,
+                                   .sample = workers_add_sample,
+                                   .command = queues_add_command,
+                                   .finish = finish};
+}

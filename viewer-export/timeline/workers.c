@@ -1,0 +1,97 @@
+/* The built-in runtime's workers: their work-groups and their samples. */
+#include "support/macros.h"
+#include "viewer-export/timeline/state.h"
+
+/* A worker counts as busy across the moment that it takes to fetch its next groups. */
+enum { BRIDGED_GAP_NS = 2000 };
+
+struct worker_view {
+    struct track *groups, *samples;
+    uint64_t last_command, last_end;
+};
+
+static struct worker_view *worker_view(struct timeline *timeline, struct worker *worker)
+{
+    return worker->view ?: (worker->view = timeline_new_view(timeline, sizeof(struct worker_view)));
+}
+
+/* Numbers are padded so that tracks sort by name. */
+static char *worker_track_name(const struct worker *worker, uint32_t pool_size, bool emulated)
+{
+    GString *name = g_string_new(NULL);
+    g_string_printf(name, "Worker %0*u", pool_size > 100 ? 3 : pool_size > 10 ? 2 : 1, worker->id);
+    if (!g_str_equal(worker->kind, "uniform"))
+        g_string_append_printf(name, ", %s%s core", emulated ? "emulated " : "", worker->kind);
+    if (worker->cpu >= 0)
+        g_string_append_printf(name, ", CPU %d", worker->cpu);
+    return g_string_free(name, false);
+}
+
+void workers_add_groups(void *data, const struct command *command, struct worker *worker,
+                        const struct work_groups_event *groups)
+{
+    struct timeline *timeline = data;
+    if (!timeline_shows(timeline, groups->begin, groups->end))
+        return;
+    struct process_view *process = timeline_process(timeline, command->process);
+    struct worker_view *view = worker_view(timeline, worker);
+    if (!view->groups) {
+        g_autofree char *name =
+            worker_track_name(worker, command->execution->workers, command->process->emulated);
+        view->groups = trace_track(process->group, name);
+    }
+    struct annotation annotations[] = {
+        {.name = timeline->words.first_group, .integer = (int64_t)groups->first_group},
+        {.name = timeline->words.groups, .integer = (int64_t)groups->groups, .adds_up = true},
+        {.name = timeline->words.cpu, .integer = groups->cpu},
+    };
+    track_add_slice(view->groups,
+                    &(struct slice){.begin = groups->begin,
+                                    .end = groups->end,
+                                    .name = timeline_kernel_name(timeline, command->kernel),
+                                    .category = timeline->words.work_group,
+                                    .annotations = annotations,
+                                    .annotation_count = ARRAY_LENGTH(annotations)});
+
+    if (!process->busy_workers)
+        process->busy_workers = trace_counter(process->group, "Busy workers");
+    bool bridged =
+        view->last_command == command->id && groups->begin - view->last_end < BRIDGED_GAP_NS;
+    counter_add(process->busy_workers, bridged ? view->last_end : groups->begin, groups->end, 1);
+    view->last_command = command->id;
+    view->last_end = groups->end;
+}
+
+/* Each function is followed by its line, so that the flame graph splits functions by line. */
+static uint32_t call_stack_of(struct timeline *timeline, struct site *site)
+{
+    const GArray *frames = site_frames(site);
+    g_autoptr(GArray) names = g_array_new(false, false, sizeof(uint32_t));
+    for (unsigned i = 0; i < frames->len; i++) {
+        const struct frame *frame = &g_array_index(frames, struct frame, i);
+        g_array_append_vals(names, &(uint32_t){trace_name(timeline->trace, frame->function)}, 1);
+        if (frame->file) {
+            g_autofree char *place = g_strdup_printf("%s:%u", frame->file, frame->line);
+            g_array_append_vals(names, &(uint32_t){trace_name(timeline->trace, place)}, 1);
+        }
+    }
+    if (names->len == 0)
+        g_array_append_vals(names, &(uint32_t){trace_name(timeline->trace, "(no source line)")}, 1);
+    return trace_call_stack(timeline->trace, (uint32_t *)(void *)names->data, names->len);
+}
+
+void workers_add_sample(void *data, struct process *process, struct worker *worker, uint64_t at,
+                        struct site *site)
+{
+    struct timeline *timeline = data;
+    if (!timeline_shows(timeline, at, at))
+        return;
+    struct worker_view *view = worker_view(timeline, worker);
+    if (!view->samples) {
+        g_autofree char *name = g_strdup_printf("Samples of worker %u", worker->id);
+        view->samples = trace_thread(timeline_process(timeline, process)->group, 0, name);
+    }
+    if (!site->view)
+        site->view = call_stack_of(timeline, site);
+    track_add_sample(view->samples, at, (uint32_t)MAX(worker->total->cpu, 0), site->view);
+}

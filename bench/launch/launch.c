@@ -34,9 +34,8 @@ struct rig {
     cl_int launches;
 };
 
-static void launch(struct rig *rig, cl_command_queue queue, cl_event *event)
+static void launch(struct rig *rig, cl_command_queue queue, size_t global, cl_event *event)
 {
-    size_t global = ITEMS;
     CHECK(clEnqueueNDRangeKernel(queue, rig->kernel, 1, NULL, &global, NULL, 0, NULL, event));
     rig->launches++;
 }
@@ -46,7 +45,7 @@ static void launch(struct rig *rig, cl_command_queue queue, cl_event *event)
 static void launch_and_wait(struct rig *rig, size_t count)
 {
     while (count--) {
-        launch(rig, rig->session.queue, NULL);
+        launch(rig, rig->session.queue, ITEMS, NULL);
         CHECK(clFinish(rig->session.queue));
     }
 }
@@ -54,7 +53,7 @@ static void launch_and_wait(struct rig *rig, size_t count)
 static void launch_pipelined(struct rig *rig, size_t count)
 {
     while (count--)
-        launch(rig, rig->session.queue, NULL);
+        launch(rig, rig->session.queue, ITEMS, NULL);
 }
 
 static void launch_with_arguments(struct rig *rig, size_t count)
@@ -63,7 +62,7 @@ static void launch_with_arguments(struct rig *rig, size_t count)
     while (count--) {
         SET_ARGUMENT(rig->kernel, 0, rig->sums);
         SET_ARGUMENT(rig->kernel, 1, one);
-        launch(rig, rig->session.queue, NULL);
+        launch(rig, rig->session.queue, ITEMS, NULL);
     }
 }
 
@@ -71,7 +70,7 @@ static void launch_profiled(struct rig *rig, size_t count)
 {
     while (count--) {
         cl_event event;
-        launch(rig, rig->profiling_queue, &event);
+        launch(rig, rig->profiling_queue, ITEMS, &event);
         CHECK(clWaitForEvents(1, &event));
         CHECK(clReleaseEvent(event));
     }
@@ -89,6 +88,19 @@ static void launch_held_back(struct rig *rig, size_t count)
 }
 
 /* Each of these does one operation on `bytes` bytes. */
+
+static void launch_over(struct rig *rig, size_t bytes)
+{
+    launch(rig, rig->session.queue, bytes / sizeof(cl_int), NULL);
+}
+
+static void write_launch_read(struct rig *rig, size_t bytes)
+{
+    CHECK(clEnqueueWriteBuffer(rig->session.queue, rig->first, CL_FALSE, 0, bytes, rig->host, 0,
+                               NULL, NULL));
+    launch_over(rig, bytes);
+    session_read(&rig->session, rig->sums, bytes, rig->host);
+}
 
 static void read_buffer(struct rig *rig, size_t bytes)
 {
@@ -147,6 +159,10 @@ static const struct trial {
     {{"launch, setting 2 arguments", 2}, launch_with_arguments, 0},
     {{"launch, profile and wait", 2}, launch_profiled, 0},
     {{"launch behind a user event", 2}, launch_held_back, 0},
+    {{"launch over 64 KiB and wait", 1}, launch_over, 64 * KIB},
+    {{"launch over 1 MiB and wait", 1}, launch_over, MIB},
+    {{"write, launch, read 4 KiB", 2}, write_launch_read, 4 * KIB},
+    {{"write, launch, read 1 MiB", 1}, write_launch_read, MIB},
     {{"read 4 KiB", 2}, read_buffer, 4 * KIB},
     {{"write 4 KiB", 2}, write_buffer, 4 * KIB},
     {{"copy 4 KiB", 2}, copy_buffer, 4 * KIB},
@@ -194,7 +210,9 @@ static void rig_open(struct rig *rig)
     rig->host = memset(allocate(LARGEST_BYTES), 1, LARGEST_BYTES);
     rig->first = session_buffer(&rig->session, LARGEST_BYTES, rig->host);
     rig->second = session_buffer(&rig->session, LARGEST_BYTES, rig->host);
-    rig->sums = session_buffer(&rig->session, sizeof(cl_int[ITEMS]), (cl_int[ITEMS]){0});
+    rig->sums = session_buffer(&rig->session, MIB, NULL);
+    CHECK(clEnqueueFillBuffer(rig->session.queue, rig->sums, "", 1, 0, MIB, 0, NULL, NULL));
+    CHECK(clFinish(rig->session.queue));
     rig->kernel = session_kernel(session_program(&rig->session, source, ""), "add");
     SET_ARGUMENT(rig->kernel, 0, rig->sums);
     SET_ARGUMENT(rig->kernel, 1, one);

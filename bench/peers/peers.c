@@ -72,6 +72,7 @@ static void print_table(const struct figure *figures, size_t count, unsigned rou
         printf(" %16.16s", contenders[driver].platform);
     puts(drivers > 1 ? "  speed-up  target" : "");
 
+    double log_sum = 0, worst = INFINITY;
     for (size_t figure = 0; figure < count; figure++) {
         double ours = 0, best_peer = INFINITY;
         printf("%-32s", figures[figure].name);
@@ -83,11 +84,15 @@ static void print_table(const struct figure *figures, size_t count, unsigned rou
             else
                 best_peer = fmin(best_peer, seconds);
         }
+        double speed_up = best_peer / ours, target = figures[figure].target;
         if (drivers > 1)
-            printf(" %9.2f %7.2f%s", best_peer / ours, figures[figure].target,
-                   best_peer / ours < figures[figure].target ? "  missed" : "");
+            printf(" %9.2f %7.2f%s", speed_up, target, speed_up < target ? "  missed" : "");
         putchar('\n');
+        log_sum += log(speed_up);
+        worst = fmin(worst, speed_up);
     }
+    if (drivers > 1)
+        printf("speed-up: geometric mean %.2f, worst %.2f\n", exp(log_sum / (double)count), worst);
 }
 
 void peers_compare(const struct figure *figures, size_t count, unsigned rounds,

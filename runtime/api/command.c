@@ -9,19 +9,11 @@ enum {
     MAX_SPARE_COMMANDS = 4096,
 };
 
-/* Commands that this thread has yet to start, in the order in which they became ready. */
+/* Commands that this thread has yet to start, in the order in which they became ready. Were each to
+ * start its successors itself, a long chain of markers would overflow the stack. */
 struct ready_list {
     struct command *first, *last;
 };
-
-/* A job that finishes inside `submit` is left to the loop that submitted it. Were it to start its
- * successors itself, a long chain of short commands would overflow the stack. */
-struct submission {
-    struct job *job;
-    bool finished;
-    cl_int status;
-};
-static _Thread_local struct submission *current_submission;
 
 cl_int request_check(const struct request *request)
 {
@@ -200,26 +192,16 @@ static void command_complete(struct command *command, cl_int status, struct read
     object_drop(command);
 }
 
-/* Hands the job to the driver. Returns whether it is over already. */
-static bool submit_job(struct command *command, bool caller_waits, cl_int *status)
-{
-    struct submission submission = {.job = &command->job}, *outer = current_submission;
-    event_advance(&command->event, CL_SUBMITTED);
-    current_submission = &submission;
-    command->event.queue->device->driver->submit(&command->job, caller_waits);
-    current_submission = outer;
-    *status = submission.status;
-    return submission.finished;
-}
-
 static void command_start(struct command *command, bool caller_waits, struct ready_list *ready)
 {
-    cl_int status = CL_COMPLETE;
-    if (atomic_load_explicit(&command->doomed, memory_order_relaxed))
-        status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-    else if (command->has_job && !submit_job(command, caller_waits, &status))
-        return;
-    command_complete(command, status, ready);
+    if (atomic_load_explicit(&command->doomed, memory_order_relaxed)) {
+        command_complete(command, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, ready);
+    } else if (command->has_job) {
+        event_advance(&command->event, CL_SUBMITTED);
+        command->event.queue->device->driver->submit(&command->job, caller_waits);
+    } else {
+        command_complete(command, CL_COMPLETE, ready);
+    }
 }
 
 static void start_all(struct ready_list *ready)
@@ -251,13 +233,6 @@ static void job_finished(struct job *job, cl_int status)
     command_stamp(command, STAGE_ENDED, STAGE_ENDED);
     if (status != CL_COMPLETE)
         command->event.queue->failure = status;
-
-    struct submission *submission = current_submission;
-    if (submission && submission->job == job && !submission->finished) {
-        submission->finished = true;
-        submission->status = status;
-        return;
-    }
     struct ready_list ready = {0};
     command_complete(command, status, &ready);
     start_all(&ready);

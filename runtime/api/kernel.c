@@ -1,6 +1,7 @@
 /* Kernel objects and their queries. */
 #include "runtime/api/kernel.h"
 
+#include "runtime/api/memory.h"
 #include "runtime/api/query.h"
 
 #include <stdlib.h>
@@ -8,8 +9,11 @@
 
 static void kernel_destroy(struct object *object)
 {
-    cl_program program = ((cl_kernel)object)->program;
-    free(object);
+    cl_kernel kernel = (cl_kernel)object;
+    cl_program program = kernel->program;
+    for (uint32_t i = 0; i < kernel->info->argument_count; i++)
+        memory_unwatch(kernel->arguments[i].memory);
+    free(kernel);
     pthread_mutex_lock(&program->lock);
     program->kernel_count--;
     pthread_mutex_unlock(&program->lock);
@@ -165,9 +169,10 @@ cl_kernel clCloneKernel(cl_kernel source_kernel, cl_int *errcode_ret)
     pthread_mutex_unlock(&program->lock);
     if (!kernel)
         return refused(CL_OUT_OF_HOST_MEMORY, errcode_ret);
-    kernel->set_count = source_kernel->set_count;
     memcpy(kernel->arguments, source_kernel->arguments, state_bytes(info));
     memcpy(kernel->block, source_kernel->block, info->argument_bytes);
+    for (uint32_t i = 0; i < info->argument_count; i++)
+        memory_watch(kernel->arguments[i].memory);
     return created(kernel, errcode_ret);
 }
 

@@ -12,7 +12,7 @@ struct kernel_target {
 
 /* What a launch needs to know of an argument, besides its bytes in the block. */
 struct argument_state {
-    cl_mem memory;      /* not held: OpenCL leaves it to the program until the launch */
+    cl_mem memory;      /* watched, not held */
     size_t local_bytes; /* of a __local argument */
     bool is_set;
 };
@@ -24,7 +24,6 @@ struct _cl_kernel {
     const struct kernel_info *info;            /* of any target: their arguments are the same */
     struct kernel_target targets[MAX_DEVICES]; /* in the order of the program's devices */
     char *block;                               /* the arguments, as the compiled code reads them */
-    cl_uint set_count;
     struct argument_state arguments[];
 };
 

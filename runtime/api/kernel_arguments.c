@@ -10,9 +10,13 @@ static void store(cl_kernel kernel, cl_uint index, const void *bytes, struct arg
 {
     const struct kernel_argument *argument = &kernel->info->arguments[index];
     memcpy(kernel->block + argument->offset, bytes, argument->size);
-    kernel->set_count += !kernel->arguments[index].is_set;
-    state.is_set = true;
-    kernel->arguments[index] = state;
+    struct argument_state *kept = &kernel->arguments[index];
+    if (state.memory != kept->memory) {
+        memory_watch(state.memory);
+        memory_unwatch(kept->memory);
+    }
+    *kept = state;
+    kept->is_set = true;
 }
 
 static cl_int set_buffer(cl_kernel kernel, cl_uint index, cl_mem buffer)

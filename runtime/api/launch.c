@@ -72,6 +72,16 @@ static cl_int shape_launch(const struct range *range, const struct kernel_info *
     return status;
 }
 
+static bool arguments_are_usable(cl_kernel kernel)
+{
+    for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
+        const struct argument_state *argument = &kernel->arguments[i];
+        if (!argument->is_set || (argument->memory && !object_reference_count(argument->memory)))
+            return false;
+    }
+    return true;
+}
+
 /* Copies the arguments to `block`, and lays the __local ones out after the kernel's own variables.
  * Returns the size of all local memory. */
 static uint64_t copy_arguments(cl_kernel kernel, const struct kernel_info *info, char *block)
@@ -104,7 +114,7 @@ static cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, st
     if (!target)
         return CL_INVALID_PROGRAM_EXECUTABLE;
     const struct kernel_info *info = target->info;
-    if (kernel->set_count != info->argument_count)
+    if (!arguments_are_usable(kernel))
         return CL_INVALID_KERNEL_ARGS;
 
     struct kernel_launch launch = {.print = kernel_print};

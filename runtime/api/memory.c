@@ -6,6 +6,18 @@
 
 #include <stdlib.h>
 
+void memory_watch(cl_mem memory)
+{
+    if (memory)
+        memory->watchers++;
+}
+
+void memory_unwatch(cl_mem memory)
+{
+    if (memory && --memory->watchers == 0)
+        free(memory);
+}
+
 static void memory_destroy(struct object *object)
 {
     cl_mem memory = (cl_mem)object;
@@ -17,7 +29,7 @@ static void memory_destroy(struct object *object)
         storage_free(memory->data, memory->size);
     object_drop(memory->context);
     free(memory->mappings);
-    free(memory);
+    memory_unwatch(memory);
 }
 
 const struct object_type memory_type = {memory_destroy, CL_INVALID_MEM_OBJECT};
@@ -54,6 +66,7 @@ static cl_mem memory_wrap(cl_context context, cl_mem_flags flags, void *data, si
     memory->flags = flags;
     memory->data = data;
     memory->size = size;
+    atomic_init(&memory->watchers, 1);
     return memory;
 }
 

@@ -15,6 +15,7 @@ struct _cl_mem {
     bool has_properties; /* it was given a list, which can only be empty */
     struct destructor *_Atomic destructors;
     struct kernel_image image;
+    atomic_uint watchers; /* the object itself, until it is destroyed, and kernels' arguments */
 
     /* The pointers that are mapped, with repeats. The context's lock guards them. */
     void **mappings;
@@ -22,6 +23,11 @@ struct _cl_mem {
 };
 
 extern const struct object_type memory_type;
+
+/* A kernel may not keep its arguments alive. It watches them instead, which keeps only the struct,
+ * so that a launch can refuse one that the program has released. Both accept NULL. */
+void memory_watch(cl_mem memory);
+void memory_unwatch(cl_mem memory);
 
 enum {
     MEMORY_KERNEL_FLAGS = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,

@@ -17,6 +17,7 @@ static void object_subtract(struct object *object, uint64_t amount)
         atomic_fetch_sub_explicit(&object->references, amount, memory_order_acq_rel) != amount)
         return;
     const struct object_type *type = object->type;
+    atomic_store_explicit(&object->references, 0, memory_order_relaxed);
     object->type = NULL; /* a stale handle is refused for as long as its memory is not reused */
     type->destroy(object);
 }
@@ -41,12 +42,6 @@ cl_int object_release(void *handle, const struct object_type *type)
         return type->invalid;
     object_subtract(handle, OBJECT_RETAINED);
     return CL_SUCCESS;
-}
-
-cl_uint object_reference_count(const void *handle)
-{
-    const struct object *object = handle;
-    return (cl_uint)(atomic_load_explicit(&object->references, memory_order_relaxed) % OBJECT_HELD);
 }
 
 cl_int destructor_push(struct destructor *_Atomic *stack, struct destructor destructor)

@@ -53,7 +53,13 @@ void object_drop(void *handle);
 
 cl_int object_retain(void *handle, const struct object_type *type);
 cl_int object_release(void *handle, const struct object_type *type);
-cl_uint object_reference_count(const void *handle);
+
+/* The program's own references. */
+static inline cl_uint object_reference_count(const void *handle)
+{
+    const struct object *object = handle;
+    return (cl_uint)(atomic_load_explicit(&object->references, memory_order_relaxed) % OBJECT_HELD);
+}
 
 /* The result of a function that returns a handle and gives its status through a pointer. */
 static inline void *created(void *handle, cl_int *errcode_ret)

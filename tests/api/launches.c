@@ -142,6 +142,15 @@ TEST(a_launch_keeps_the_arguments_that_it_was_given)
     assert_ok(clReleaseMemObject(out));
 }
 
+TEST(a_released_argument_is_refused)
+{
+    cl_mem out = session_buffer(&session, sizeof(cl_int), NULL);
+    cl_kernel kernel = local_kernel(out, sizeof(cl_long16));
+    assert_ok(clReleaseMemObject(out));
+    assert_int_equal(clEnqueueTask(session.queue, kernel, NO_EVENTS), CL_INVALID_KERNEL_ARGS);
+    assert_ok(clReleaseKernel(kernel));
+}
+
 TEST(only_memory_that_the_system_refuses_is_out_of_resources)
 {
     cl_ulong advertised = INFO(cl_ulong, clGetDeviceInfo, session.device, CL_DEVICE_LOCAL_MEM_SIZE);
@@ -200,6 +209,7 @@ int main(void)
         cmocka_unit_test(sizes_are_checked),
         cmocka_unit_test(arguments_are_checked),
         cmocka_unit_test(a_launch_keeps_the_arguments_that_it_was_given),
+        cmocka_unit_test(a_released_argument_is_refused),
         cmocka_unit_test(only_memory_that_the_system_refuses_is_out_of_resources),
         cmocka_unit_test(a_native_kernel_gets_pointers_to_its_buffers),
     };

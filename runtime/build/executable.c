@@ -1,11 +1,11 @@
 #include "runtime/build/executable.h"
 
 #include "runtime/build/compile.h"
-#include "runtime/build/loader.h"
-#include "runtime/build/specialise.h"
+#include "runtime/build/kernel_set.h"
 #include "runtime/build/target.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,8 +13,7 @@
 struct executable {
     atomic_uint references;
     struct bundle binary;
-    struct loaded_object *object;      /* NULL for a compiled object or a library */
-    struct variant *_Atomic *variants; /* a list for each kernel */
+    struct kernel_set *kernels; /* NULL for a compiled object or a library */
 };
 
 /* Takes over a sealed binary, also when it fails. */
@@ -31,13 +30,8 @@ static struct executable *executable_create(struct bundle *binary, const char **
     if (executable_type(executable) != CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
         return executable;
 
-    executable->object = object_load(bundle_find(binary, RECORD_CODE), error);
-    if (executable->object) {
-        *error = strerror(ENOMEM);
-        executable->variants =
-            calloc(executable->object->kernel_count + 1, sizeof *executable->variants);
-    }
-    if (executable->variants)
+    executable->kernels = kernel_set_create(&executable->binary, error);
+    if (executable->kernels)
         return executable;
     executable_release(executable);
     return NULL;
@@ -52,10 +46,7 @@ void executable_release(struct executable *executable)
 {
     if (!executable || --executable->references)
         return;
-    for (size_t i = 0; executable->variants && i < executable->object->kernel_count; i++)
-        variants_destroy(executable->variants[i]);
-    free((void *)executable->variants);
-    object_unload(executable->object);
+    kernel_set_destroy(executable->kernels);
     bundle_free(&executable->binary);
     free(executable);
 }
@@ -64,6 +55,8 @@ static void describe_request(struct bundle *bundle, const struct build_request *
 {
     bundle_add_number(bundle, RECORD_STEP, request->step);
     bundle_add_number(bundle, RECORD_VECTORISE, request->vectorise);
+    /* Code for a named target is meant to be taken to other machines, so it is made whole. */
+    bundle_add_number(bundle, RECORD_MAY_PUT_OFF, !target_is_named());
     bundle_add_text(bundle, RECORD_OPTIONS, request->options);
     if (request->source)
         bundle_add_text(bundle, RECORD_SOURCE, request->source);
@@ -71,10 +64,8 @@ static void describe_request(struct bundle *bundle, const struct build_request *
         bundle_add_text(bundle, RECORD_HEADER_NAME, request->headers[i].name);
         bundle_add_text(bundle, RECORD_HEADER, request->headers[i].source);
     }
-    for (size_t i = 0; i < request->input_count; i++) {
-        struct record code = bundle_find(&request->inputs[i]->binary, RECORD_CODE);
-        bundle_add(bundle, RECORD_INPUT, code.data, code.size);
-    }
+    for (size_t i = 0; i < request->input_count; i++)
+        bundle_copy(bundle, &request->inputs[i]->binary, RECORD_BITCODE);
 }
 
 static cl_int failure_status(enum build_step step, enum build_outcome outcome)
@@ -102,8 +93,10 @@ static cl_int take_reply(const struct bundle *request, const struct bundle *repl
 
     struct bundle binary = {0};
     target_copy(&binary, request);
+    bundle_copy(&binary, request, RECORD_VECTORISE);
     bundle_copy(&binary, reply, RECORD_BINARY_TYPE);
-    bundle_copy(&binary, reply, RECORD_CODE);
+    bundle_copy(&binary, reply, RECORD_KERNEL);
+    bundle_copy(&binary, reply, RECORD_OBJECT);
     bundle_copy(&binary, reply, RECORD_BITCODE);
     if (!bundle_seal(&binary)) {
         bundle_free(&binary);
@@ -124,7 +117,7 @@ cl_int executable_build(const struct build_request *request, struct executable *
 {
     *built = NULL;
     *log = NULL;
-    if (request->step == BUILD_WHOLE && request->input_count == 1 && request->inputs[0]->object) {
+    if (request->step == BUILD_WHOLE && request->input_count == 1 && request->inputs[0]->kernels) {
         *built = request->inputs[0];
         executable_retain(*built);
         *log = strdup("");
@@ -150,7 +143,8 @@ cl_int executable_from_binary(const void *binary, size_t size, struct executable
 {
     *loaded = NULL;
     struct bundle given = {.data = (char *)binary, .size = size};
-    if (!bundle_check(&given) || !target_accepts(&given) || !bundle_find(&given, RECORD_CODE).data)
+    if (!bundle_check(&given) || !target_accepts(&given) ||
+        !bundle_number(&given, RECORD_BINARY_TYPE))
         return CL_INVALID_BINARY;
     struct bundle copy = {.data = malloc(size), .size = size};
     if (!copy.data)
@@ -174,20 +168,28 @@ const void *executable_binary(struct executable *executable, size_t *size)
 
 size_t executable_kernel_count(const struct executable *executable)
 {
-    return executable->object ? executable->object->kernel_count : 0;
+    return executable->kernels ? kernel_set_count(executable->kernels) : 0;
+}
+
+const char *executable_kernel_name(const struct executable *executable, size_t index)
+{
+    return kernel_set_name(executable->kernels, index);
 }
 
 const struct kernel_info *executable_kernel(const struct executable *executable, size_t index)
 {
-    return executable->object->kernels[index].info;
+    const struct kernel_code *code = kernel_set_generic(executable->kernels, index);
+    return code ? code->info : NULL;
+}
+
+void executable_prepare_kernels(const struct executable *executable)
+{
+    kernel_set_complete(executable->kernels);
 }
 
 cl_int executable_code(struct executable *executable, size_t index,
                        const struct kernel_launch *launch, const struct kernel_code **code)
 {
-    const struct kernel_code *generic = &executable->object->kernels[index];
-    const struct kernel_code *special =
-        variant_code(&executable->variants[index], &executable->binary, generic->info, launch);
-    *code = special ? special : generic;
-    return CL_SUCCESS;
+    *code = kernel_set_code(executable->kernels, index, launch);
+    return *code ? CL_SUCCESS : CL_OUT_OF_RESOURCES;
 }

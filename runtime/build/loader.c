@@ -56,7 +56,8 @@ static void *open_from_memory(struct record bytes, const char **error)
             end = stpcpy(end, bits & 1 ? "./" : "/");
         snprintf(end, sizeof path - (size_t)(end - path), "%d", descriptor);
         library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-        *error = dlerror();
+        if (!library)
+            *error = dlerror();
     } else {
         *error = strerror(errno);
     }

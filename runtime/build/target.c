@@ -74,6 +74,12 @@ unsigned target_vector_bytes(void)
     return instruction_set_vector_bytes(target.instruction_set);
 }
 
+bool target_is_named(void)
+{
+    know_target();
+    return target.named;
+}
+
 bool target_describe(struct bundle *bundle)
 {
     know_target();

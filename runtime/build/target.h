@@ -3,6 +3,8 @@
 
 #include "runtime/compiler/bundle.h"
 
+bool target_is_named(void);
+
 /* Adds the records that say what code was made for. Fails if CLSCOPE_TARGET has a bad value. */
 bool target_describe(struct bundle *bundle);
 

@@ -69,8 +69,7 @@ void bundle_add_number(struct bundle *bundle, uint32_t tag, uint64_t number)
 
 void bundle_copy(struct bundle *bundle, const struct bundle *from, uint32_t tag)
 {
-    struct record record = bundle_find(from, tag);
-    if (record.data)
+    for (struct record record = {0}; bundle_next(from, tag, &record);)
         bundle_add(bundle, tag, record.data, record.size);
 }
 

@@ -34,7 +34,7 @@ struct record {
 void bundle_add(struct bundle *bundle, uint32_t tag, const void *data, size_t size);
 void bundle_add_text(struct bundle *bundle, uint32_t tag, const char *text);
 void bundle_add_number(struct bundle *bundle, uint32_t tag, uint64_t number);
-/* Adds the first record of `from` with this tag, if there is one. */
+/* Adds each record of `from` that has this tag. */
 void bundle_copy(struct bundle *bundle, const struct bundle *from, uint32_t tag);
 bool bundle_seal(struct bundle *bundle);
 void bundle_free(struct bundle *bundle);

@@ -167,15 +167,15 @@ void find_kernels(struct compilation *compilation)
     compilation->kernels = keep(compilation, g_array_free(kernels, false));
 }
 
-bool specialise_kernel(struct compilation *compilation, const char *name, const uint64_t size[3])
+bool select_kernel(struct compilation *compilation, const char *name, const uint64_t *size)
 {
     for (size_t i = 0; i < compilation->kernel_count; i++) {
         struct kernel *kernel = &compilation->kernels[i];
         if (!g_str_equal(kernel->info.name, name))
             continue;
-        for (unsigned dimension = 0; dimension < 3; dimension++)
+        for (unsigned dimension = 0; size && dimension < 3; dimension++)
             kernel->info.required_local_size[dimension] = (uint32_t)size[dimension];
-        kernel->info.uniform_groups = true;
+        kernel->info.uniform_groups |= size != NULL;
         compilation->kernels = kernel;
         compilation->kernel_count = 1;
         return true;

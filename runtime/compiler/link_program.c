@@ -8,7 +8,7 @@
 
 bool link_inputs(struct compilation *compilation, const struct bundle *request)
 {
-    for (struct record input = {0}; bundle_next(request, RECORD_INPUT, &input);) {
+    for (struct record input = {0}; bundle_next(request, RECORD_BITCODE, &input);) {
         LLVMMemoryBufferRef buffer =
             LLVMCreateMemoryBufferWithMemoryRange(input.data, input.size, "input", false);
         LLVMModuleRef module;
@@ -91,11 +91,39 @@ bool close_program(struct compilation *compilation)
     return defined;
 }
 
-bool check_builtins_defined(struct compilation *compilation)
+static bool check_no_assembly(LLVMValueRef function)
 {
-    bool defined = true;
-    FOR_EACH_FUNCTION (function, compilation->module)
-        if (g_str_has_prefix(name_of(function), "_Z"))
-            defined &= check_unused(function, "function");
-    return defined;
+    FOR_EACH_BLOCK (block, function) {
+        FOR_EACH_INSTRUCTION (call, block) {
+            size_t length = 0;
+            if (LLVMIsACallInst(call) && LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
+                LLVMGetInlineAsmAsmString(LLVMGetCalledValue(call), &length);
+            if (length)
+                return build_error(call, "inline assembly is not supported");
+        }
+    }
+    return true;
+}
+
+static bool is_for_work_group_passes(const char *name)
+{
+    static const char *const parts[] = {"get_global_",  "get_local_",     "get_enqueued_",
+                                        "get_group_id", "get_num_groups", "get_work_dim",
+                                        "barrier"};
+    for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
+        if (strstr(name, parts[i]))
+            return true;
+    return false;
+}
+
+bool check_calls(struct compilation *compilation)
+{
+    bool sound = true;
+    FOR_EACH_FUNCTION (function, compilation->module) {
+        const char *name = name_of(function);
+        if (g_str_has_prefix(name, "_Z") && !is_for_work_group_passes(name))
+            sound &= check_unused(function, "function");
+        sound &= check_no_assembly(function);
+    }
+    return sound;
 }

@@ -1,9 +1,11 @@
 /* clscope-cc compiles OpenCL C to a shared object, for the runtime or by hand. */
+#include "runtime/compiler/instruction_set.h"
 #include "runtime/compiler/pipeline.h"
 #include "support/files.h"
 #include "support/message.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
@@ -11,9 +13,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-/* Static, so that what LLVM holds at the exit does not count as leaked. */
-static struct pipeline pipeline;
 
 static struct {
     char *output;
@@ -38,16 +37,14 @@ static int serve(void)
 {
     /* A crash is reported in the log, and should leave nothing in the user's folder. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    pipeline_start(&pipeline, NULL);
     g_thread_unref(g_thread_new("lifeline", end_with_runtime, NULL));
 
     struct bundle request, reply = {0};
     bool served = bundle_read(STDIN_FILENO, &request);
     if (served) {
-        pipeline_run(&pipeline, &request, &reply);
+        pipeline_run(&request, &reply, NULL);
         served = bundle_seal(&reply) && write_all(STDOUT_FILENO, reply.data, reply.size);
     }
-    pipeline_stop(&pipeline);
     bundle_free(&request);
     bundle_free(&reply);
     return served ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -75,7 +72,7 @@ static bool make_request(struct bundle *request, const char *path)
 
 static bool write_output(const struct bundle *reply)
 {
-    struct record code = bundle_find(reply, RECORD_CODE);
+    struct record code = bundle_find(reply, RECORD_OBJECT);
     g_autoptr(GError) error = NULL;
     if (!command.output ||
         g_file_set_contents(command.output, code.data, (gssize)code.size, &error))
@@ -91,11 +88,9 @@ static int compile_file(const char *path)
         return EXIT_FAILURE;
     }
     struct bundle request = {0}, reply = {0};
-    pipeline_start(&pipeline, command.dump_folder);
     bool built = make_request(&request, path) &&
-                 pipeline_run(&pipeline, &request, &reply) == OUTCOME_BUILT &&
+                 pipeline_run(&request, &reply, command.dump_folder) == OUTCOME_BUILT &&
                  bundle_seal(&reply) && write_output(&reply);
-    pipeline_stop(&pipeline);
     bundle_free(&request);
     bundle_free(&reply);
     return built ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -3,6 +3,7 @@
 #include "runtime/compiler/front_end.h"
 #include "runtime/compiler/sources.h"
 #include "runtime/compiler/steps.h"
+#include "runtime/compiler/work_group/body.h"
 
 #include <CL/cl.h>
 #include <llvm-c/BitWriter.h>
@@ -20,50 +21,85 @@ static bool describe_program(struct compilation *compilation)
     return true;
 }
 
-static const struct step {
+struct step {
     bool (*run)(struct compilation *compilation);
     const char *dump; /* names the module's dump after the step, if that is worth having */
-} executable_steps[] = {
-    {close_program, NULL},    {use_target, "program"},     {link_builtins, NULL},
-    {use_target, "builtins"}, {build_work_groups, NULL},   {check_builtins_defined, NULL},
-    {use_target, NULL},       {describe_program, "final"},
 };
 
-static void add_bitcode(struct bundle *reply, enum record_tag tag, LLVMModuleRef module)
+// clang-format off
+static const struct step linking_steps[] = {
+    {close_program, NULL},
+    {use_target, "program"},
+    {link_builtins, NULL},
+    {check_calls, NULL},
+    {use_target, "builtins"},
+    {0},
+};
+
+static const struct step generating_steps[] = {
+    {build_work_groups, NULL},
+    {use_target, NULL},
+    {describe_program, "final"},
+    {0},
+};
+// clang-format on
+
+/* Up to this many kernels, one run of the compiler for all beats a run for each one that is used.
+ */
+enum { FEW_KERNELS = 3 };
+
+static bool run_steps(struct compilation *compilation, const struct step *steps)
+{
+    for (const struct step *step = steps; step->run; step++)
+        if (!step->run(compilation) || (step->dump && !dump_module(compilation, step->dump)))
+            return false;
+    return true;
+}
+
+static void add_bitcode(struct bundle *reply, LLVMModuleRef module)
 {
     LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
-    bundle_add(reply, tag, LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
+    bundle_add(reply, RECORD_BITCODE, LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
     LLVMDisposeMemoryBuffer(bitcode);
+}
+
+static bool add_object(struct compilation *compilation, struct bundle *reply)
+{
+    if (!run_steps(compilation, generating_steps))
+        return false;
+    g_autoptr(GBytes) object = emit_shared_object(compilation);
+    if (object)
+        bundle_add(reply, RECORD_OBJECT, g_bytes_get_data(object, NULL), g_bytes_get_size(object));
+    return object;
 }
 
 static bool make_executable(struct compilation *compilation, const struct bundle *request,
                             struct bundle *reply)
 {
+    bundle_add_number(reply, RECORD_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
     find_kernels(compilation);
     const char *only = bundle_find(request, RECORD_KERNEL).data;
     const void *local_size = bundle_find(request, RECORD_LOCAL_SIZE).data;
-    if (only && !specialise_kernel(compilation, only, local_size))
+    if (only && !select_kernel(compilation, only, local_size))
         return false;
-    if (!only && compilation->vectorise && compilation->optimise)
-        add_bitcode(reply, RECORD_BITCODE, compilation->module);
+    for (size_t i = 0; i < compilation->kernel_count; i++)
+        bundle_add_text(reply, RECORD_KERNEL, compilation->kernels[i].info.name);
 
-    for (size_t i = 0; i < ARRAY_LENGTH(executable_steps); i++) {
-        const struct step *step = &executable_steps[i];
-        if (!step->run(compilation) || (step->dump && !dump_module(compilation, step->dump)))
-            return false;
-    }
-    g_autoptr(GBytes) object = emit_shared_object(compilation);
-    if (!object)
+    bool may_come_back = !only && compilation->optimise;
+    if (may_come_back)
+        add_bitcode(reply, compilation->module);
+    if (!run_steps(compilation, linking_steps))
         return false;
-    bundle_add_number(reply, RECORD_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
-    bundle_add(reply, RECORD_CODE, g_bytes_get_data(object, NULL), g_bytes_get_size(object));
-    return true;
+    /* Recursion is the last fault of the user's that the build must report. */
+    if (may_come_back && bundle_number(request, RECORD_MAY_PUT_OFF) &&
+        compilation->kernel_count > FEW_KERNELS)
+        return inline_functions(compilation);
+    return add_object(compilation, reply);
 }
 
-static bool build(struct pipeline *pipeline, const struct bundle *request,
+static bool build(struct compilation *compilation, struct tool *clang, const struct bundle *request,
                   const struct options *options, struct bundle *reply)
 {
-    struct compilation *compilation = &pipeline->compilation;
     compilation->instruction_set = bundle_number(request, RECORD_TARGET);
     compilation->vectorise = bundle_number(request, RECORD_VECTORISE);
     compilation->optimise = options->optimise;
@@ -71,7 +107,7 @@ static bool build(struct pipeline *pipeline, const struct bundle *request,
         return false;
 
     if (bundle_find(request, RECORD_SOURCE).data
-            ? !front_end_compile(compilation, &pipeline->clang, request, options, reply)
+            ? !front_end_compile(compilation, clang, request, options, reply)
             : !link_inputs(compilation, request))
         return false;
 
@@ -80,33 +116,31 @@ static bool build(struct pipeline *pipeline, const struct bundle *request,
     bundle_add_number(reply, RECORD_BINARY_TYPE,
                       options->create_library ? CL_PROGRAM_BINARY_TYPE_LIBRARY
                                               : CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
-    add_bitcode(reply, RECORD_CODE, compilation->module);
+    add_bitcode(reply, compilation->module);
     return true;
 }
 
-void pipeline_start(struct pipeline *pipeline, const char *dump_folder)
+enum build_outcome pipeline_run(const struct bundle *request, struct bundle *reply,
+                                const char *dump_folder)
 {
-    front_end_start(&pipeline->clang);
-    pipeline->compilation = (struct compilation){
-        .dump_folder = dump_folder,
-        .kept = g_ptr_array_new(),
-    };
-}
+    /* First, so that it loads while LLVM is set up here. */
+    struct tool clang = {0};
+    if (bundle_find(request, RECORD_SOURCE).data)
+        front_end_start(&clang);
 
-enum build_outcome pipeline_run(struct pipeline *pipeline, const struct bundle *request,
-                                struct bundle *reply)
-{
+    /* Taking a module apart would only delay the exit. Being static, it does not count as leaked.
+     */
+    static struct compilation compilation;
+    compilation = (struct compilation){.dump_folder = dump_folder, .kept = g_ptr_array_new()};
+
     struct options options;
     enum build_outcome outcome = OUTCOME_BAD_OPTIONS;
     if (options_parse(&options, bundle_find(request, RECORD_OPTIONS).data,
                       bundle_number(request, RECORD_STEP)))
-        outcome = build(pipeline, request, &options, reply) ? OUTCOME_BUILT : OUTCOME_FAILED;
+        outcome =
+            build(&compilation, &clang, request, &options, reply) ? OUTCOME_BUILT : OUTCOME_FAILED;
     options_clear(&options);
+    tool_stop(&clang);
     bundle_add_number(reply, RECORD_OUTCOME, outcome);
     return outcome;
-}
-
-void pipeline_stop(struct pipeline *pipeline)
-{
-    tool_stop(&pipeline->clang);
 }

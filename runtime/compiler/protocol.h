@@ -17,15 +17,17 @@ enum record_tag {
     RECORD_SOURCE,      /* text */
     RECORD_HEADER_NAME, /* text, once for each embedded header */
     RECORD_HEADER,      /* text, likewise */
-    RECORD_INPUT,       /* bitcode, once for each object or library to link */
-    RECORD_KERNEL,      /* text: the one kernel to compile, for... */
-    RECORD_LOCAL_SIZE,  /* ...this local size alone: three numbers */
+    RECORD_MAY_PUT_OFF, /* number: kernels' code may be left for later requests */
+    RECORD_LOCAL_SIZE,  /* three numbers: the only local size that the kernel must serve */
+
+    /* In a request and in a reply. */
+    RECORD_BITCODE, /* each unit to link; the linked program, before any pass */
+    RECORD_KERNEL,  /* text: the only kernel to compile; the name of each kernel */
 
     /* In a reply. */
     RECORD_OUTCOME,           /* number: enum build_outcome */
     RECORD_BINARY_TYPE,       /* number: cl_program_binary_type */
-    RECORD_CODE,              /* a shared object for an executable, or else bitcode */
-    RECORD_BITCODE,           /* what a vectorised executable was made from, to specialise it */
+    RECORD_OBJECT,            /* an executable's shared object, unless that was put off */
     RECORD_DEPENDENCY,        /* text: a path whose contents, or absence, the result rests on */
     RECORD_DEPENDENCY_DIGEST, /* struct digest of each, or empty where there was no file */
     RECORD_UNCACHEABLE,       /* number: the same request may give another result */

@@ -18,15 +18,16 @@ bool link_inputs(struct compilation *compilation, const struct bundle *request);
 /* Lists the kernels, with all that their signatures and attributes say. */
 void find_kernels(struct compilation *compilation);
 
-/* Drops all kernels but one, which need serve only uniform groups of this size. */
-bool specialise_kernel(struct compilation *compilation, const char *name, const uint64_t size[3]);
+/* Drops all kernels but one. With a `size`, it need serve only uniform groups of that size. */
+bool select_kernel(struct compilation *compilation, const char *name, const uint64_t *size);
 
 /* Ends linking: leaves only the kernels visible, drops what they do not use, and fails if they
  * need something that is neither defined nor a builtin. */
 bool close_program(struct compilation *compilation);
 
-/* Fails if a builtin in use is still without a definition. */
-bool check_builtins_defined(struct compilation *compilation);
+/* Fails if link_builtins has left a function undefined that is not the work-group passes' job, or
+ * if there is inline assembly. */
+bool check_calls(struct compilation *compilation);
 
 /* Adds the struct kernel_table that the runtime looks up. */
 void add_kernel_table(struct compilation *compilation);

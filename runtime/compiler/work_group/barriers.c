@@ -3,6 +3,8 @@
  * follows the barrier at which they stopped. So barriers may stand in any control flow. */
 #include "runtime/compiler/work_group/body.h"
 
+#include "runtime/compiler/work_group/recompute.h"
+
 #include <string.h>
 
 /* A value that outlives a barrier. */
@@ -11,9 +13,11 @@ struct kept {
     LLVMValueRef variable; /* holds it within a region */
     bool shared;           /* the same for the whole group */
     uint64_t place;        /* in shared or private memory */
+    uint64_t size;
 };
 
-struct region {
+/* A region while it is still a part of the body. */
+struct part {
     unsigned number;
     LLVMBasicBlockRef start;
     LLVMValueRef barrier; /* the branch to the start, which stands for it */
@@ -34,15 +38,15 @@ struct split {
 
 static void region_free(void *data)
 {
-    struct region *region = data;
+    struct part *region = data;
     g_ptr_array_unref(region->live);
     g_free(region);
 }
 
-static struct region *add_region(struct split *split, LLVMBasicBlockRef start)
+static struct part *add_region(struct split *split, LLVMBasicBlockRef start)
 {
-    struct region *region = g_new(struct region, 1);
-    *region = (struct region){split->regions->len, start, NULL, g_ptr_array_new()};
+    struct part *region = g_new(struct part, 1);
+    *region = (struct part){split->regions->len, start, NULL, g_ptr_array_new()};
     g_ptr_array_add(split->regions, region);
     return region;
 }
@@ -60,7 +64,7 @@ static void find_regions(struct split *split)
     add_region(split, LLVMGetEntryBasicBlock(split->body->function));
     FOR_EACH (LLVMValueRef, barrier, barriers) {
         LLVMBasicBlockRef start = LLVMGetInstructionParent(barrier);
-        struct region *region = add_region(split, start);
+        struct part *region = add_region(split, start);
         region->barrier = LLVMGetUser(LLVMGetFirstUse(LLVMBasicBlockAsValue(start)));
         g_hash_table_insert(split->region_at, start, region);
         LLVMInstructionEraseFromParent(barrier);
@@ -95,7 +99,24 @@ static GPtrArray *regions_needing(const struct split *split, LLVMValueRef value)
     return regions;
 }
 
-static void find_kept_values(struct split *split)
+static bool crosses_barrier(LLVMValueRef value, const void *split)
+{
+    g_autoptr(GPtrArray) regions = regions_needing(split, value);
+    return regions->len > 0;
+}
+
+/* Truths are kept as whole words, which vectors can load and store. */
+static LLVMTypeRef kept_type(LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    if (element_bits(type) != 1)
+        return type;
+    LLVMTypeRef word = LLVMInt32TypeInContext(context_of(value));
+    return is_vector(type) ? LLVMVectorType(word, element_count(type)) : word;
+}
+
+/* Without an analysis, each work-item keeps everything for itself. */
+static void find_kept_values(struct split *split, const struct analysis *group)
 {
     struct body *body = split->body;
     LLVMTargetDataRef layout = layout_of(body->function);
@@ -106,10 +127,18 @@ static void find_kept_values(struct split *split)
             continue;
         struct kept *kept = g_new0(struct kept, 1);
         kept->value = value;
-        kept->place = reserve_private(body, LLVMABISizeOfType(layout, LLVMTypeOf(value)),
-                                      LLVMABIAlignmentOfType(layout, LLVMTypeOf(value)));
+        kept->shared = group && is_uniform(group, value);
+        kept->size = LLVMABISizeOfType(layout, kept_type(value));
+        uint64_t alignment =
+            MIN(LLVMABIAlignmentOfType(layout, kept_type(value)), KERNEL_ALIGNMENT);
+        if (kept->shared) {
+            kept->place = round_up(body->shared_bytes, alignment);
+            body->shared_bytes = kept->place + kept->size;
+        } else {
+            kept->place = reserve_private(body, kept->size, alignment);
+        }
         g_ptr_array_add(split->kept, kept);
-        FOR_EACH (struct region *, region, regions)
+        FOR_EACH (struct part *, region, regions)
             g_ptr_array_add(region->live, kept);
     }
 }
@@ -140,9 +169,7 @@ static LLVMValueRef build_kept_address(LLVMBuilderRef builder, const struct kept
     if (kept->shared)
         return build_constant_offset(builder, parameter_at(builder, shared_memory),
                                      (int64_t)kept->place);
-    return build_private_address(
-        builder, kept->place,
-        LLVMABISizeOfType(layout_of(function_of(kept->value)), LLVMTypeOf(kept->value)));
+    return build_private_address(builder, kept->place, kept->size);
 }
 
 static void build_set_running(const struct split *split, bool running)
@@ -155,19 +182,21 @@ static void build_set_running(const struct split *split, bool running)
 }
 
 /* Builds the block that ends a region at the barrier before `next`. */
-static LLVMBasicBlockRef build_exit(const struct split *split, const struct region *next,
+static LLVMBasicBlockRef build_exit(const struct split *split, const struct part *next,
                                     GHashTable *own_blocks, GHashTable *copies,
                                     LLVMBasicBlockRef end)
 {
     LLVMBuilderRef builder = split->builder;
     LLVMBasicBlockRef exit = append_block(builder, "barrier");
     LLVMPositionBuilderAtEnd(builder, exit);
-    FOR_EACH (struct kept *, kept, next->live)
-        if (g_hash_table_contains(own_blocks, LLVMGetInstructionParent(kept->value)))
-            LLVMBuildStore(builder,
-                           build_read(builder, g_hash_table_lookup(copies, kept->variable)),
-                           build_kept_address(builder, kept, PARAMETER_SHARED_OUT));
-    const struct region *first = split->regions->pdata[0];
+    FOR_EACH (struct kept *, kept, next->live) {
+        if (!g_hash_table_contains(own_blocks, LLVMGetInstructionParent(kept->value)))
+            continue;
+        LLVMValueRef value = build_read(builder, g_hash_table_lookup(copies, kept->variable));
+        LLVMBuildStore(builder, LLVMBuildZExtOrBitCast(builder, value, kept_type(kept->value), ""),
+                       build_kept_address(builder, kept, PARAMETER_SHARED_OUT));
+    }
+    const struct part *first = split->regions->pdata[0];
     if (g_hash_table_contains(own_blocks, first->start))
         build_set_running(split, true);
     LLVMBuildStore(
@@ -179,8 +208,8 @@ static LLVMBasicBlockRef build_exit(const struct split *split, const struct regi
 }
 
 /* Lists the region's blocks, its start first, and the regions that may follow it. */
-static void collect_blocks(const struct split *split, const struct region *region,
-                           GPtrArray *blocks, GHashTable *own_blocks, GPtrArray *followers)
+static void collect_blocks(const struct split *split, const struct part *region, GPtrArray *blocks,
+                           GHashTable *own_blocks, GPtrArray *followers)
 {
     g_ptr_array_add(blocks, region->start);
     g_hash_table_add(own_blocks, region->start);
@@ -196,7 +225,7 @@ static void collect_blocks(const struct split *split, const struct region *regio
     }
 }
 
-static void build_start(const struct split *split, const struct region *region, GHashTable *copies,
+static void build_start(const struct split *split, const struct part *region, GHashTable *copies,
                         LLVMBasicBlockRef end)
 {
     LLVMBuilderRef builder = split->builder;
@@ -210,15 +239,18 @@ static void build_start(const struct split *split, const struct region *region, 
     }
     FOR_EACH (struct kept *, kept, region->live) {
         LLVMValueRef value =
-            LLVMBuildLoad2(builder, LLVMTypeOf(kept->value),
+            LLVMBuildLoad2(builder, kept_type(kept->value),
                            build_kept_address(builder, kept, PARAMETER_SHARED_IN), "");
-        LLVMBuildStore(builder, value, g_hash_table_lookup(copies, kept->variable));
+        LLVMBuildStore(builder,
+                       LLVMBuildTruncOrBitCast(builder, value, LLVMTypeOf(kept->value), ""),
+                       g_hash_table_lookup(copies, kept->variable));
     }
     LLVMBuildBr(builder, g_hash_table_lookup(copies, region->start));
 }
 
-static LLVMValueRef build_region(const struct split *split, const struct region *region)
+static struct region build_region(const struct split *split, const struct part *region)
 {
+    GArray *numbers = g_array_new(false, false, sizeof(unsigned));
     g_autoptr(GPtrArray) blocks = g_ptr_array_new();
     g_autoptr(GPtrArray) followers = g_ptr_array_new();
     g_autoptr(GHashTable) own_blocks = g_hash_table_new(NULL, NULL);
@@ -241,7 +273,8 @@ static LLVMValueRef build_region(const struct split *split, const struct region 
                             build_variable(builder, LLVMTypeOf(kept->value)));
     clone_blocks(builder, blocks, copies, returned);
 
-    FOR_EACH (struct region *, next, followers) {
+    FOR_EACH (struct part *, next, followers) {
+        g_array_append_val(numbers, next->number);
         LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(next->barrier));
         LLVMSetSuccessor(g_hash_table_lookup(copies, next->barrier), 0,
                          build_exit(split, next, own_blocks, copies, end));
@@ -255,7 +288,29 @@ static LLVMValueRef build_region(const struct split *split, const struct region 
     LLVMBuildBr(builder, end);
     LLVMPositionBuilderAtEnd(builder, end);
     LLVMBuildRetVoid(builder);
-    return function;
+    return (struct region){.function = function, .followers = numbers};
+}
+
+static bool may_miss_barrier(const struct split *split, const struct analysis *group)
+{
+    FOR_EACH (struct part *, region, split->regions)
+        if (region->barrier && group->nodes[flow_position(group->flow, region->barrier)].mask_owner)
+            return true;
+    return false;
+}
+
+static void plan_storage(struct split *split)
+{
+    struct body *body = split->body;
+    g_autoptr(Flow) flow = body->vectorises ? flow_create(body->function) : NULL;
+    if (flow)
+        recompute_across_barriers(flow, crosses_barrier, split);
+    g_autoptr(Analysis) group = flow ? analyse_group(flow) : NULL;
+    body->shared_bytes = sizeof(int32_t);
+    split->tracks_returns = !group || may_miss_barrier(split, group);
+    if (split->tracks_returns)
+        split->running_flag = reserve_private(body, sizeof(int32_t), sizeof(int32_t));
+    find_kept_values(split, group);
 }
 
 void split_at_barriers(struct body *body)
@@ -264,20 +319,18 @@ void split_at_barriers(struct body *body)
     g_autoptr(GPtrArray) regions = g_ptr_array_new_with_free_func(region_free);
     g_autoptr(GHashTable) region_at = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
-    struct split split = {body, builder, regions, region_at, kept, .tracks_returns = true};
+    struct split split = {body, builder, regions, region_at, kept, false, 0};
 
     find_regions(&split);
-    body->kernel->info.has_barriers = regions->len > 1;
+    body->region_count = regions->len;
+    body->regions = g_new0(struct region, regions->len);
     if (regions->len == 1) {
-        g_ptr_array_add(body->regions, g_steal_pointer(&body->function));
+        body->regions[0].function = g_steal_pointer(&body->function);
         return;
     }
-    body->shared_bytes = sizeof(int32_t);
-    if (split.tracks_returns)
-        split.running_flag = reserve_private(body, sizeof(int32_t), sizeof(int32_t));
-    find_kept_values(&split);
+    plan_storage(&split);
     demote_kept_values(&split);
-    FOR_EACH (struct region *, region, regions)
-        g_ptr_array_add(body->regions, build_region(&split, region));
+    FOR_EACH (struct part *, region, regions)
+        body->regions[region->number] = build_region(&split, region);
     LLVMDeleteFunction(g_steal_pointer(&body->function));
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/compiler/compilation.h"
-#include "runtime/compiler/work_group/ir.h"
+#include "runtime/compiler/vectorise/analysis.h"
 
 /* The parameters of a body and of its regions. Those that take three places have one for each
  * dimension, and the kernel's own arguments follow the last. */
@@ -28,16 +28,28 @@ enum parameter {
     PARAMETER_FIRST_ARGUMENT = PARAMETER_SHORT_GLOBAL_ID + 3,
 };
 
+/* The code from the kernel's start, or a barrier, to the next barriers. */
+struct region {
+    LLVMValueRef function; /* it has the body's parameters */
+    GArray *followers;     /* the numbers of the regions that may come next */
+    struct flow *flow;
+    struct tile wide; /* runs without a mask, and on guesses; its width is 0 if there is none */
+    unsigned narrow_width; /* of the row that runs all that is left; 1 when scalar */
+};
+
 struct body {
     struct compilation *compilation;
     struct kernel *kernel;
     LLVMValueRef function;
     LLVMMetadataRef subprogram;
-    /* Functions with the body's parameters. Each runs from the start or a barrier to the next. */
-    GPtrArray *regions;
+    bool vectorises;
+    struct region *regions;
+    unsigned region_count;
     uint64_t shared_bytes;
     GString *remarks;
 };
+
+enum { GLOBAL_ADDRESS_SPACE = 1, LOCAL_ADDRESS_SPACE = 3 };
 
 #define BARRIER_NAME "clscope.barrier"
 
@@ -56,6 +68,11 @@ LLVMValueRef body_add_function(const struct body *body, const char *name);
 /* Moves __local variables to the launch's local memory. */
 void place_local_variables(struct body *body);
 
+/* Whether explicit vectors are better taken apart than kept whole. */
+bool prefers_components(const struct body *body);
+/* Sets the kernel's vector_dimension and merges_groups. */
+void choose_dimension(struct body *body);
+
 /* Moves what is left on the stack to the launch's private memory. */
 void place_private_variables(struct body *body);
 /* Takes room in every work-item's private memory, and gives its place. */
@@ -66,11 +83,30 @@ LLVMValueRef build_private_address(LLVMBuilderRef builder, uint64_t place, uint6
 /* Fills body->regions. Values that outlive a barrier are kept in private or shared memory. */
 void split_at_barriers(struct body *body);
 
+/* Chooses each region's tiles, and sets the kernel's lanes and rows. */
+void choose_tiles(struct body *body);
+
 /* Makes the kernel's entry, which loops over groups, regions and work-items. */
 void build_entry(struct body *body);
+
+/* Suits the entry's accesses to the memory that they go to. */
+void relax_accesses(LLVMValueRef entry);
+
+/* Finds which of a function's values are the same for the whole group. */
+struct analysis *analyse_group(const struct flow *flow);
+/* Finds how they differ within a tile whose lanes run along `dimension`. */
+struct analysis *analyse_tile(const struct body *body, const struct flow *flow, unsigned dimension,
+                              struct tile tile, bool speculate);
 
 /* A parameter of the body or region that is being built. */
 static inline LLVMValueRef parameter_at(LLVMBuilderRef builder, unsigned parameter)
 {
     return LLVMGetParam(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)), parameter);
+}
+
+/* The size of every group, or 0 if that is not known yet. */
+static inline uint32_t known_local_size(const struct body *body, unsigned dimension)
+{
+    const struct kernel_info *info = &body->kernel->info;
+    return info->uniform_groups ? info->required_local_size[dimension] : 0;
 }

@@ -75,8 +75,8 @@ static LLVMValueRef load_argument(const struct entry *entry, LLVMValueRef block,
 {
     LLVMBuilderRef builder = entry->builder;
     const struct kernel_argument *argument = &entry->body->kernel->info.arguments[index];
-    LLVMTypeRef type =
-        LLVMTypeOf(LLVMGetParam(entry->body->regions->pdata[0], PARAMETER_FIRST_ARGUMENT + index));
+    LLVMTypeRef type = LLVMTypeOf(
+        LLVMGetParam(entry->body->regions[0].function, PARAMETER_FIRST_ARGUMENT + index));
     LLVMValueRef address = build_constant_offset(builder, block, argument->offset);
     if (argument->kind == ARGUMENT_VALUE && is_pointer(type))
         return address;
@@ -122,9 +122,9 @@ static void make_room(struct entry *entry)
 static void build_regions(struct entry *entry)
 {
     LLVMBuilderRef builder = entry->builder;
-    unsigned count = entry->body->regions->len;
+    unsigned count = entry->body->region_count;
     if (count == 1) {
-        build_item_loops(entry, 0);
+        build_item_loops(entry, &entry->body->regions[0]);
         return;
     }
     LLVMTypeRef number = LLVMInt32TypeInContext(entry->body->compilation->context);
@@ -141,15 +141,13 @@ static void build_regions(struct entry *entry)
         LLVMBuildMemCpy(builder, in, KERNEL_ALIGNMENT, out, KERNEL_ALIGNMENT,
                         integer_of(entry->size_type, (int64_t)entry->body->shared_bytes));
         LLVMBuildStore(builder, integer_of(number, 0), out);
-        build_item_loops(entry, i);
+        build_item_loops(entry, &entry->body->regions[i]);
         LLVMValueRef choice =
             LLVMBuildSwitch(builder, LLVMBuildLoad2(builder, number, out, ""), end, 2);
-        g_autoptr(GHashTable) followers = g_hash_table_new(NULL, NULL);
-        FOR_EACH_USE (use, LLVMGetParam(entry->body->regions->pdata[i], PARAMETER_SHARED_OUT)) {
-            LLVMValueRef user = LLVMGetUser(use);
-            if (LLVMIsAStoreInst(user) && g_hash_table_add(followers, LLVMGetOperand(user, 0)))
-                LLVMAddCase(choice, LLVMGetOperand(user, 0),
-                            starts[LLVMConstIntGetZExtValue(LLVMGetOperand(user, 0))]);
+        const GArray *followers = entry->body->regions[i].followers;
+        for (guint f = 0; f < followers->len; f++) {
+            unsigned next = g_array_index(followers, unsigned, f);
+            LLVMAddCase(choice, integer_of(number, next), starts[next]);
         }
     }
     LLVMPositionBuilderAtEnd(builder, end);

@@ -14,4 +14,4 @@ struct entry {
 };
 
 /* Builds the loops that run a region for every work-item. */
-void build_item_loops(struct entry *entry, unsigned region);
+void build_item_loops(struct entry *entry, const struct region *region);

@@ -140,6 +140,13 @@ bool is_plain_access(LLVMValueRef instruction)
            LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic;
 }
 
+void copy_fast_math(LLVMValueRef from, LLVMValueRef to)
+{
+    if (LLVMIsAInstruction(to) && LLVMCanValueUseFastMathFlags(from) &&
+        LLVMCanValueUseFastMathFlags(to))
+        LLVMSetFastMathFlags(to, LLVMGetFastMathFlags(from));
+}
+
 static unsigned attribute_kind(const char *name)
 {
     return LLVMGetEnumAttributeKindForName(name, strlen(name));
@@ -163,5 +170,7 @@ void remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const cha
 
 LLVMAttributeRef find_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name)
 {
-    return LLVMGetEnumAttributeAtIndex(function, index, attribute_kind(name));
+    return LLVMIsACallInst(function)
+               ? LLVMGetCallSiteEnumAttribute(function, index, attribute_kind(name))
+               : LLVMGetEnumAttributeAtIndex(function, index, attribute_kind(name));
 }

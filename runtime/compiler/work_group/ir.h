@@ -1,6 +1,8 @@
 /* What the LLVM-C API lacks, or makes long-winded. */
 #pragma once
 
+#include "support/macros.h"
+
 #include <glib.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/DebugInfo.h>
@@ -70,6 +72,9 @@ LLVMTypeRef accessed_type(LLVMValueRef access);
 /* A load or store that is neither volatile nor atomic. */
 bool is_plain_access(LLVMValueRef instruction);
 
+/* Does nothing unless both are floating-point operations. */
+void copy_fast_math(LLVMValueRef from, LLVMValueRef to);
+
 void add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name,
                    uint64_t value);
 void remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
@@ -103,6 +108,10 @@ LLVMValueRef build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeR
 /* Calls an intrinsic such as umin, whose two operands and result have one type. */
 LLVMValueRef build_binary_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef left,
                                     LLVMValueRef right);
+
+/* Branches on a condition that mostly holds. */
+void build_likely_branch(LLVMBuilderRef builder, LLVMValueRef condition, LLVMBasicBlockRef likely,
+                         LLVMBasicBlockRef unlikely);
 
 /* for (index = first; index < end; index += step), which must run at least once. */
 struct counted_loop {

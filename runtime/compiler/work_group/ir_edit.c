@@ -132,6 +132,20 @@ LLVMValueRef build_binary_intrinsic(LLVMBuilderRef builder, const char *name, LL
     return build_intrinsic(builder, name, &type, 1, (LLVMValueRef[]){left, right}, 2);
 }
 
+void build_likely_branch(LLVMBuilderRef builder, LLVMValueRef condition, LLVMBasicBlockRef likely,
+                         LLVMBasicBlockRef unlikely)
+{
+    LLVMContextRef context = context_of(condition);
+    LLVMTypeRef type = LLVMInt32TypeInContext(context);
+    LLVMMetadataRef weights[] = {
+        LLVMMDStringInContext2(context, "branch_weights", strlen("branch_weights")),
+        LLVMValueAsMetadata(integer_of(type, 200)), LLVMValueAsMetadata(integer_of(type, 1))};
+    LLVMSetMetadata(LLVMBuildCondBr(builder, condition, likely, unlikely),
+                    LLVMGetMDKindIDInContext(context, "prof", strlen("prof")),
+                    LLVMMetadataAsValue(
+                        context, LLVMMDNodeInContext2(context, weights, ARRAY_LENGTH(weights))));
+}
+
 struct counted_loop loop_open(LLVMBuilderRef builder, LLVMValueRef first, LLVMValueRef end,
                               uint64_t step)
 {

@@ -1,33 +1,182 @@
+/* The loops over a region's work-items. Wide tiles run wherever they fit and their guesses hold,
+ * and narrow, masked rows run what is left. */
 #include "runtime/compiler/work_group/entry.h"
 
-static void set_item(struct entry *entry, const LLVMValueRef id[3])
+#include "runtime/compiler/vectorise/lanes.h"
+#include "runtime/compiler/vectorise/vectorise.h"
+
+#include <string.h>
+
+/* A work-item's local id, or a box's size, along the lanes, down the rows and in dimension 2. */
+struct place {
+    LLVMValueRef lane, row, layer;
+};
+
+struct loops {
+    struct entry *entry;
+    LLVMBuilderRef builder;
+    const struct region *region;
+    unsigned along; /* the dimension of the lanes */
+    struct place extent;
+};
+
+static LLVMValueRef size_of(const struct loops *loops, uint64_t value)
 {
-    LLVMBuilderRef builder = entry->builder;
-    LLVMValueRef *arguments = entry->arguments;
-    LLVMValueRef slot = integer_of(entry->size_type, 0);
-    for (unsigned d = 3; d-- > 0;) {
-        arguments[PARAMETER_LOCAL_ID + d] = id[d];
-        arguments[PARAMETER_GLOBAL_ID + d] = LLVMBuildAdd(builder, entry->origin[d], id[d], "");
-        arguments[PARAMETER_SHORT_GLOBAL_ID + d] =
-            LLVMBuildTrunc(builder, arguments[PARAMETER_GLOBAL_ID + d],
-                           LLVMInt32TypeInContext(context_of(slot)), "");
-        if (entry->body->kernel->info.has_barriers)
-            slot =
-                LLVMBuildAdd(builder, LLVMBuildMul(builder, slot, entry->extent[d], ""), id[d], "");
-    }
-    arguments[PARAMETER_SLOT] = slot;
+    return integer_of(loops->entry->size_type, (int64_t)value);
 }
 
-void build_item_loops(struct entry *entry, unsigned region)
+static LLVMValueRef build_plus(const struct loops *loops, LLVMValueRef value, uint64_t addend)
 {
-    struct counted_loop loops[3];
-    LLVMValueRef id[3];
-    for (unsigned d = 3; d-- > 0;) {
-        loops[d] = loop_open(entry->builder, integer_of(entry->size_type, 0), entry->extent[d], 1);
-        id[d] = loops[d].index;
+    return addend ? LLVMBuildNUWAdd(loops->builder, value, size_of(loops, addend), "") : value;
+}
+
+static void set_item(const struct loops *loops, LLVMValueRef *arguments, struct place at,
+                     struct tile tile, unsigned row)
+{
+    LLVMBuilderRef builder = loops->builder;
+    LLVMValueRef id[3] = {NULL, NULL, at.layer};
+    id[loops->along] = at.lane;
+    id[!loops->along] = at.row;
+    LLVMTypeRef short_type = LLVMInt32TypeInContext(context_of(at.lane));
+    for (unsigned d = 0; d < 3; d++) {
+        LLVMValueRef global = LLVMBuildAdd(builder, loops->entry->origin[d], id[d], "");
+        unsigned down = d == !loops->along ? row : 0;
+        arguments[PARAMETER_LOCAL_ID + d] = build_plus(loops, id[d], down);
+        arguments[PARAMETER_GLOBAL_ID + d] = build_plus(loops, global, down);
+        arguments[PARAMETER_SHORT_GLOBAL_ID + d] =
+            LLVMBuildAdd(builder, LLVMBuildTrunc(builder, global, short_type, ""),
+                         integer_of(short_type, down), "");
     }
-    set_item(entry, id);
-    clone_function(entry->builder, entry->body->regions->pdata[region], entry->arguments);
-    for (unsigned d = 0; d < 3; d++)
-        loop_close(entry->builder, &loops[d]);
+    if (!loops->entry->body->kernel->info.has_barriers) {
+        arguments[PARAMETER_SLOT] = size_of(loops, (uint64_t)row * tile.width);
+        arguments[PARAMETER_SLOT_COUNT] = size_of(loops, (uint64_t)tile.rows * tile.width);
+        return;
+    }
+    LLVMValueRef rows_before =
+        LLVMBuildAdd(builder, LLVMBuildMul(builder, at.layer, loops->extent.row, ""),
+                     arguments[PARAMETER_LOCAL_ID + !loops->along], "");
+    arguments[PARAMETER_SLOT] = LLVMBuildAdd(
+        builder, LLVMBuildMul(builder, rows_before, loops->extent.lane, ""), at.lane, "");
+}
+
+/* `request` has all but the arguments. Without an analysis, the one work-item runs as it is. */
+static void build_items(const struct loops *loops, struct place at, struct tile_request request)
+{
+    struct tile tile = request.analysis ? request.analysis->tile : (struct tile){1, 1};
+    size_t count = LLVMCountParams(loops->region->function);
+    g_autofree LLVMValueRef *arguments = g_new(LLVMValueRef, count * tile.rows);
+    for (unsigned row = 0; row < tile.rows; row++) {
+        memcpy(&arguments[row * count], loops->entry->arguments, count * sizeof(LLVMValueRef));
+        set_item(loops, &arguments[row * count], at, tile, row);
+    }
+    request.compilation = loops->entry->body->compilation;
+    request.builder = loops->builder;
+    request.arguments = arguments;
+    if (request.analysis)
+        build_tile(&request);
+    else
+        clone_function(loops->builder, loops->region->function, arguments);
+}
+
+static bool is_multiple(LLVMValueRef size, unsigned factor)
+{
+    int64_t constant;
+    return factor == 1 || (constant_value(size, &constant) && constant % factor == 0);
+}
+
+static LLVMValueRef build_row_mask(const struct loops *loops, LLVMValueRef first, LLVMValueRef end)
+{
+    LLVMBuilderRef builder = loops->builder;
+    unsigned width = loops->region->narrow_width;
+    LLVMTypeRef type = LLVMInt32TypeInContext(context_of(first));
+    LLVMValueRef left = build_binary_intrinsic(
+        builder, "umin", LLVMBuildSub(builder, end, first, ""), size_of(loops, width));
+    return LLVMBuildICmp(builder, LLVMIntSLT, constant_steps(type, width, 1),
+                         build_repeat(builder, LLVMBuildTrunc(builder, left, type, ""), width), "");
+}
+
+static void build_narrow_rows(const struct loops *loops, struct place first, struct place end,
+                              GString *remarks)
+{
+    const struct region *region = loops->region;
+    unsigned width = region->narrow_width;
+    g_autoptr(Analysis) analysis = width > 1
+                                       ? analyse_tile(loops->entry->body, region->flow,
+                                                      loops->along, (struct tile){width, 1}, false)
+                                       : NULL;
+    struct counted_loop rows = loop_open(loops->builder, first.row, end.row, 1);
+    struct counted_loop lanes = loop_open(loops->builder, first.lane, end.lane, width);
+    bool whole = is_multiple(loops->extent.lane, width) && region->wide.width % width == 0;
+    build_items(
+        loops, (struct place){lanes.index, rows.index, first.layer},
+        (struct tile_request){.analysis = analysis,
+                              .mask = whole ? NULL : build_row_mask(loops, lanes.index, end.lane),
+                              .remarks = remarks});
+    loop_close(loops->builder, &lanes);
+    loop_close(loops->builder, &rows);
+}
+
+static void build_wide_tile(const struct loops *loops, struct place at)
+{
+    LLVMBuilderRef builder = loops->builder;
+    struct body *body = loops->entry->body;
+    struct tile tile = loops->region->wide;
+    g_autoptr(Analysis) analysis =
+        analyse_tile(body, loops->region->flow, loops->along, tile, true);
+    struct tile_request request = {.analysis = analysis, .remarks = body->remarks};
+    bool always_fits =
+        is_multiple(loops->extent.lane, tile.width) && is_multiple(loops->extent.row, tile.rows);
+    if (always_fits && !analysis->speculates) {
+        build_items(loops, at, request);
+        return;
+    }
+
+    struct place end = {build_plus(loops, at.lane, tile.width),
+                        build_plus(loops, at.row, tile.rows), NULL};
+    LLVMBasicBlockRef wide = append_block(builder, "wide");
+    LLVMBasicBlockRef done = append_block(builder, "tile_done");
+    request.retry = append_block(builder, "narrow");
+    LLVMValueRef fits =
+        always_fits
+            ? integer_of(LLVMInt1TypeInContext(context_of(at.lane)), 1)
+            : LLVMBuildAnd(builder,
+                           LLVMBuildICmp(builder, LLVMIntULE, end.lane, loops->extent.lane, ""),
+                           LLVMBuildICmp(builder, LLVMIntULE, end.row, loops->extent.row, ""), "");
+    build_likely_branch(builder, fits, wide, request.retry);
+    LLVMPositionBuilderAtEnd(builder, wide);
+    build_items(loops, at, request);
+    LLVMBuildBr(builder, done);
+
+    LLVMPositionBuilderAtEnd(builder, request.retry);
+    if (!always_fits) {
+        end.lane = build_binary_intrinsic(builder, "umin", end.lane, loops->extent.lane);
+        end.row = build_binary_intrinsic(builder, "umin", end.row, loops->extent.row);
+    }
+    build_narrow_rows(loops, at, end, NULL);
+    LLVMBuildBr(builder, done);
+    LLVMPositionBuilderAtEnd(builder, done);
+}
+
+void build_item_loops(struct entry *entry, const struct region *region)
+{
+    LLVMBuilderRef builder = entry->builder;
+    unsigned along = entry->body->kernel->info.vector_dimension;
+    struct loops loops = {entry,
+                          builder,
+                          region,
+                          along,
+                          {entry->extent[along], entry->extent[!along], entry->extent[2]}};
+    LLVMValueRef zero = size_of(&loops, 0);
+    struct counted_loop layers = loop_open(builder, zero, loops.extent.layer, 1);
+    if (region->wide.width) {
+        struct counted_loop rows = loop_open(builder, zero, loops.extent.row, region->wide.rows);
+        struct counted_loop lanes = loop_open(builder, zero, loops.extent.lane, region->wide.width);
+        build_wide_tile(&loops, (struct place){lanes.index, rows.index, layers.index});
+        loop_close(builder, &lanes);
+        loop_close(builder, &rows);
+    } else {
+        build_narrow_rows(&loops, (struct place){zero, zero, layers.index}, loops.extent,
+                          entry->body->remarks);
+    }
+    loop_close(builder, &layers);
 }

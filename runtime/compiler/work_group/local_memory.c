@@ -1,7 +1,5 @@
 #include "runtime/compiler/work_group/body.h"
 
-enum { LOCAL_ADDRESS_SPACE = 3 };
-
 struct placement {
     struct body *body;
     LLVMBuilderRef builder;

@@ -1,75 +1,109 @@
 /* The passes from a linked program to its kernels' entries. */
 #include "runtime/compiler/work_group/body.h"
 
+#include <string.h>
+
 #define COMBINE "instcombine<no-verify-fixpoint>"
+/* Turning branches into tables would turn them into gathers. */
+#define SIMPLIFY "simplifycfg<no-switch-to-lookup>"
 
-/* On the code of one work-item. */
 static const char simplify_bodies[] =
-    "function(early-cse<memssa>,simplifycfg," COMBINE ",loop-mssa(loop-rotate,licm),"
-    "loop(indvars,loop-deletion,loop-unroll-full),sroa,gvn," COMBINE ",adce,simplifycfg)";
-static const char tidy_regions[] = "function(mem2reg,adce)";
-static const char optimise_entries[] =
-    "globaldce,function(sroa,early-cse," COMBINE ",simplifycfg,loop-mssa(licm),adce)";
+    "function(early-cse<memssa>," SIMPLIFY "," COMBINE ",loop-mssa(loop-rotate,licm),"
+    "loop-unroll<O3;no-partial;no-runtime;no-peeling>,sroa,gvn<no-pre;no-load-pre>," COMBINE
+    ",adce," SIMPLIFY "," FLOW_PASSES ")";
+static const char take_vectors_apart[] =
+    "function(scalarizer,early-cse," COMBINE ",adce," FLOW_PASSES ")";
+static const char simplify_regions[] =
+    "function(mem2reg,early-cse,adce," SIMPLIFY ",loop-mssa(licm)," FLOW_PASSES ")";
+static const char optimise_entries[] = "globaldce,function(sroa,early-cse," COMBINE "," SIMPLIFY
+                                       ",loop-mssa(licm),early-cse<memssa>,adce)";
 
-static bool is_ordered(LLVMValueRef function)
+static void describe_body(struct body *body)
 {
-    FOR_EACH_BLOCK (block, function)
-        FOR_EACH_INSTRUCTION (instruction, block)
-            if (LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction) ||
-                ((LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) &&
-                 !is_plain_access(instruction)))
-                return true;
-    return false;
+    struct kernel_info *info = &body->kernel->info;
+    info->ordered = info->has_barriers = info->merges_groups = false;
+    info->private_bytes = info->vector_dimension = 0;
+    FOR_EACH_BLOCK (block, body->function) {
+        FOR_EACH_INSTRUCTION (instruction, block) {
+            info->has_barriers |= strcmp(callee_name(instruction), BARRIER_NAME) == 0;
+            info->ordered |= is_per_item(instruction) && !LLVMIsACallInst(instruction) &&
+                             !LLVMIsAAllocaInst(instruction);
+        }
+    }
 }
 
-static void open_body(struct body *body)
+static bool prepare_bodies(struct compilation *compilation, struct body *bodies)
 {
-    body->regions = g_ptr_array_new();
-    body->remarks = g_string_new(NULL);
-    body_create(body);
-    place_local_variables(body);
+    for (size_t i = 0; i < compilation->kernel_count; i++) {
+        bodies[i] = (struct body){.compilation = compilation,
+                                  .kernel = &compilation->kernels[i],
+                                  .vectorises = compilation->vectorise && compilation->optimise,
+                                  .remarks = g_string_new(NULL)};
+        body_create(&bodies[i]);
+        place_local_variables(&bodies[i]);
+    }
+    /* Unrolling a loop around a barrier would only multiply the regions. */
+    LLVMValueRef barrier = LLVMGetNamedFunction(compilation->module, BARRIER_NAME);
+    if (barrier)
+        add_attribute(barrier, LLVMAttributeFunctionIndex, "noduplicate", 0);
+    return run_passes(compilation,
+                      compilation->optimise ? simplify_bodies : "function(simplifycfg)");
 }
 
-static void split_body(struct body *body)
+/* Passes run on the whole module, but for functions that are marked optnone. */
+static bool choose_vector_layouts(struct compilation *compilation, struct body *bodies)
 {
-    body->kernel->info.ordered = is_ordered(body->function);
-    body->kernel->info.private_bytes = 0;
-    place_private_variables(body);
-    split_at_barriers(body);
+    bool any = false;
+    for (size_t i = 0; i < compilation->kernel_count; i++) {
+        if (bodies[i].vectorises && prefers_components(&bodies[i]))
+            any = true;
+        else
+            add_attribute(bodies[i].function, LLVMAttributeFunctionIndex, "optnone", 0);
+    }
+    bool ok = !any || run_passes(compilation, take_vectors_apart);
+    for (size_t i = 0; i < compilation->kernel_count; i++)
+        remove_attribute(bodies[i].function, LLVMAttributeFunctionIndex, "optnone");
+    return ok;
+}
+
+static bool split_bodies(struct compilation *compilation, struct body *bodies)
+{
+    for (size_t i = 0; i < compilation->kernel_count; i++) {
+        describe_body(&bodies[i]);
+        place_private_variables(&bodies[i]);
+        if (bodies[i].vectorises)
+            choose_dimension(&bodies[i]);
+        split_at_barriers(&bodies[i]);
+    }
+    return run_passes(compilation, compilation->optimise ? simplify_regions : "function(mem2reg)");
 }
 
 static void finish_body(struct body *body)
 {
-    body->kernel->info.lanes = body->kernel->info.rows = 1;
+    choose_tiles(body);
     build_entry(body);
-    FOR_EACH (LLVMValueRef, region, body->regions)
-        LLVMDeleteFunction(region);
-    g_ptr_array_unref(body->regions);
-    body->kernel->info.remarks = g_string_free(body->remarks, false);
+    relax_accesses(body->kernel->entry);
+    for (unsigned i = 0; i < body->region_count; i++) {
+        flow_destroy(body->regions[i].flow);
+        g_clear_pointer(&body->regions[i].followers, g_array_unref);
+        LLVMDeleteFunction(body->regions[i].function);
+    }
+    g_free(body->regions);
+    body->kernel->info.remarks = keep(body->compilation, g_string_free(body->remarks, false));
 }
 
 bool build_work_groups(struct compilation *compilation)
 {
     if (!inline_functions(compilation))
         return false;
-    size_t count = compilation->kernel_count;
-    g_autofree struct body *bodies = g_new0(struct body, count);
-    for (size_t i = 0; i < count; i++) {
-        bodies[i] = (struct body){.compilation = compilation, .kernel = &compilation->kernels[i]};
-        open_body(&bodies[i]);
-    }
-    /* Unrolling a loop around a barrier would only multiply the regions. */
-    LLVMValueRef barrier = LLVMGetNamedFunction(compilation->module, BARRIER_NAME);
-    if (barrier)
-        add_attribute(barrier, LLVMAttributeFunctionIndex, "noduplicate", 0);
-    bool ok =
-        run_passes(compilation, compilation->optimise ? simplify_bodies : "function(simplifycfg)");
-
-    for (size_t i = 0; i < count; i++)
-        split_body(&bodies[i]);
-    ok = ok && run_passes(compilation, tidy_regions);
-    for (size_t i = 0; i < count; i++)
+    g_autofree struct body *bodies = g_new0(struct body, compilation->kernel_count);
+    if (!prepare_bodies(compilation, bodies) || !choose_vector_layouts(compilation, bodies) ||
+        !split_bodies(compilation, bodies))
+        return false;
+    dump_module(compilation, "regions");
+    for (size_t i = 0; i < compilation->kernel_count; i++)
         finish_body(&bodies[i]);
-    return ok && run_passes(compilation, compilation->optimise ? optimise_entries
-                                                               : "globaldce,function(sroa,adce)");
+    dump_module(compilation, "entries");
+    return run_passes(compilation,
+                      compilation->optimise ? optimise_entries : "globaldce,function(sroa,adce)");
 }

@@ -1,0 +1,195 @@
+/* The fields of a struct, the channels of a pixel and the steps of an unrolled walk along a row are
+ * far cheaper as one access for each work-item than as one for each element. */
+#include "runtime/compiler/vectorise/vectorise.h"
+
+enum { LONGEST_RUN = 16, DEEPEST_SUM = 12 };
+
+/* An address as a sum of unknown terms and a constant. Each term stands as a large odd number, so
+ * that two sums with equal `terms` differ by their constants alone. */
+struct sum {
+    uint64_t terms;
+    int64_t constant;
+};
+
+struct member {
+    LLVMValueRef access;
+    struct sum address;
+    guint order; /* in the block */
+};
+
+static struct sum add_scaled(struct sum a, struct sum b, int64_t factor)
+{
+    return (struct sum){a.terms + b.terms * (uint64_t)factor,
+                        (int64_t)((uint64_t)a.constant + (uint64_t)b.constant * (uint64_t)factor)};
+}
+
+static struct sum unknown_term(LLVMValueRef value)
+{
+    uint64_t bits = (uintptr_t)value;
+    for (int round = 0; round < 3; round++)
+        bits = (bits ^ bits >> 31) * UINT64_C(0x9e3779b97f4a7c15);
+    return (struct sum){bits | 1, 0};
+}
+
+/* It looks through conversions, on the grounds that are given for an assumed stride. */
+static struct sum sum_of(LLVMValueRef value, unsigned depth)
+{
+    int64_t constant;
+    if (constant_value(value, &constant))
+        return (struct sum){0, constant};
+    if (!LLVMIsAInstruction(value) || !depth || element_bits(LLVMTypeOf(value)) < 32)
+        return unknown_term(value);
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    if (opcode == LLVMGetElementPtr) {
+        struct sum sum = sum_of(LLVMGetOperand(value, 0), depth - 1);
+        for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(value); i++) {
+            int64_t scale = gep_scale(value, i, &constant);
+            sum = add_scaled(sum, sum_of(LLVMGetOperand(value, i), depth - 1), scale);
+            sum.constant += constant;
+        }
+        return sum;
+    }
+    if ((opcode == LLVMSExt || opcode == LLVMZExt) &&
+        element_bits(LLVMTypeOf(LLVMGetOperand(value, 0))) == 32)
+        return sum_of(LLVMGetOperand(value, 0), depth - 1);
+    if (opcode == LLVMAdd || (opcode == LLVMOr && LLVMGetIsDisjoint(value)))
+        return add_scaled(sum_of(LLVMGetOperand(value, 0), depth - 1),
+                          sum_of(LLVMGetOperand(value, 1), depth - 1), 1);
+    if ((opcode == LLVMMul || opcode == LLVMShl) &&
+        constant_value(LLVMGetOperand(value, 1), &constant) && constant > 0 &&
+        constant < (opcode == LLVMShl ? 24 : 1 << 24))
+        return add_scaled((struct sum){0, 0}, sum_of(LLVMGetOperand(value, 0), depth - 1),
+                          opcode == LLVMShl ? INT64_C(1) << constant : constant);
+    return unknown_term(value);
+}
+
+static int64_t size_of(LLVMValueRef access)
+{
+    return element_bits(accessed_type(access)) / 8;
+}
+
+/* The most elements of a work-item that may be joined with this access's. */
+static int64_t room_for(const struct analysis *analysis, LLVMValueRef access)
+{
+    LLVMTypeRef type = accessed_type(access);
+    struct stride stride = shape_of(analysis, accessed_address(access)).along[AXIS_LANE];
+    if (is_vector(type) || is_pointer(type) || !size_of(access) || element_bits(type) % 8)
+        return 0;
+    if (stride.kind == STRIDE_ANY || stride.step == INT64_MIN)
+        return LONGEST_RUN;
+    return MIN(ABS(stride.step) / size_of(access), LONGEST_RUN);
+}
+
+static void join_run(const struct member *run, unsigned count)
+{
+    bool stores = LLVMIsAStoreInst(run[0].access);
+    unsigned anchor = 0; /* the first load, or the last store */
+    for (unsigned i = 1; i < count; i++)
+        if ((run[i].order > run[anchor].order) == stores)
+            anchor = i;
+    g_autoptr(LLVMBuilder) builder = builder_for(run[0].access);
+    position_before(builder, run[anchor].access);
+    LLVMValueRef address = build_constant_offset(builder, accessed_address(run[anchor].access),
+                                                 -size_of(run[0].access) * anchor);
+    LLVMTypeRef type = LLVMVectorType(accessed_type(run[0].access), count);
+    LLVMTypeRef index = LLVMInt32TypeInContext(context_of(address));
+
+    LLVMValueRef vector = stores ? LLVMGetPoison(type) : LLVMBuildLoad2(builder, type, address, "");
+    for (unsigned i = 0; i < count; i++) {
+        if (stores)
+            vector = LLVMBuildInsertElement(builder, vector, LLVMGetOperand(run[i].access, 0),
+                                            integer_of(index, i), "");
+        else
+            LLVMReplaceAllUsesWith(
+                run[i].access, LLVMBuildExtractElement(builder, vector, integer_of(index, i), ""));
+    }
+    LLVMSetAlignment(stores ? LLVMBuildStore(builder, vector, address) : vector, 1);
+    for (unsigned i = 0; i < count; i++)
+        LLVMInstructionEraseFromParent(run[i].access);
+}
+
+static int compare_members(const void *left, const void *right)
+{
+    const struct member *a = left, *b = right;
+    if (a->address.terms != b->address.terms)
+        return a->address.terms < b->address.terms ? -1 : 1;
+    return (a->address.constant > b->address.constant) -
+           (a->address.constant < b->address.constant);
+}
+
+static bool follows(const struct member *next, const struct member *last)
+{
+    return accessed_type(next->access) == accessed_type(last->access) &&
+           next->address.terms == last->address.terms &&
+           (uint64_t)next->address.constant - (uint64_t)last->address.constant ==
+               (uint64_t)size_of(last->access);
+}
+
+/* Stores may change places only if they cannot overlap. */
+static bool may_pass(const GArray *members, const struct member *store)
+{
+    for (guint i = 0; i < members->len; i++) {
+        const struct member *other = &g_array_index(members, struct member, i);
+        if (other->address.terms != store->address.terms ||
+            accessed_type(other->access) != accessed_type(store->access) ||
+            (uint64_t)other->address.constant - (uint64_t)store->address.constant +
+                    (uint64_t)size_of(store->access) - 1 <
+                2 * (uint64_t)size_of(store->access) - 1)
+            return false;
+    }
+    return members->len < 4 * LONGEST_RUN;
+}
+
+/* Moves the runs among `members`, which may be reordered freely, to `runs`. */
+static void find_runs(const struct analysis *analysis, GArray *members, GPtrArray *runs)
+{
+    g_array_sort(members, compare_members);
+    for (guint first = 0, count; first < members->len; first += count) {
+        const struct member *run = &g_array_index(members, struct member, first);
+        int64_t room = room_for(analysis, run->access);
+        for (count = 1;
+             first + count < members->len && count < room && follows(&run[count], &run[count - 1]);)
+            count++;
+        while (count > 4 && (count & (count - 1)))
+            count--;
+        if (count > 1)
+            g_ptr_array_add(
+                runs,
+                g_array_append_vals(g_array_new(false, false, sizeof(struct member)), run, count));
+    }
+    g_array_set_size(members, 0);
+}
+
+static void find_runs_in_block(const struct analysis *analysis, LLVMBasicBlockRef block,
+                               GPtrArray *runs)
+{
+    g_autoptr(GArray) loads = g_array_new(false, false, sizeof(struct member));
+    g_autoptr(GArray) stores = g_array_new(false, false, sizeof(struct member));
+    guint order = 0;
+    FOR_EACH_INSTRUCTION (instruction, block) {
+        bool opaque = is_per_item(instruction) || LLVMIsATerminatorInst(instruction);
+        if (!opaque && !is_plain_access(instruction))
+            continue;
+        struct member member = {instruction, {0, 0}, order++};
+        bool joins = !opaque && room_for(analysis, instruction) > 1;
+        bool is_store = LLVMIsAStoreInst(instruction);
+        if (joins)
+            member.address = sum_of(accessed_address(instruction), DEEPEST_SUM);
+        if (opaque || is_store)
+            find_runs(analysis, loads, runs);
+        if (!joins || !is_store || !may_pass(stores, &member))
+            find_runs(analysis, stores, runs);
+        if (joins)
+            g_array_append_val(is_store ? stores : loads, member);
+    }
+}
+
+bool join_adjacent_accesses(const struct analysis *analysis)
+{
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    FOR_EACH_BLOCK (block, analysis->flow->function)
+        find_runs_in_block(analysis, block, runs);
+    FOR_EACH (GArray *, run, runs)
+        join_run((struct member *)run->data, run->len);
+    return runs->len > 0;
+}

@@ -1,0 +1,338 @@
+/* Loads and stores, from the best case to the worst: consecutive, a short stride, consecutive down
+ * the rows, probably consecutive, and anywhere. */
+#include "runtime/compiler/vectorise/widening.h"
+
+/* Beyond it, too little of a wide access is of use. In units of what one work-item accesses. */
+enum { LONGEST_SHORT_STRIDE = 8 };
+
+struct access {
+    struct widening *widening;
+    LLVMBuilderRef builder;
+    LLVMValueRef instruction, address;
+    LLVMTypeRef type; /* of one work-item */
+    int64_t size, element_size;
+    unsigned alignment;
+    unsigned rows;
+    LLVMValueRef data; /* NULL for a load */
+    LLVMValueRef mask;
+};
+
+/* One load or store. `data` is NULL for a load, whose value is returned. */
+static LLVMValueRef build_plain(const struct access *access, LLVMValueRef address, LLVMTypeRef type,
+                                LLVMValueRef data)
+{
+    LLVMValueRef result = data ? LLVMBuildStore(access->builder, data, address)
+                               : LLVMBuildLoad2(access->builder, type, address, "");
+    LLVMSetAlignment(result, access->alignment);
+    return data ? NULL : result;
+}
+
+/* `address` is a pointer, or for a gather or scatter a vector of them. */
+static LLVMValueRef build_masked(const struct access *access, LLVMValueRef address,
+                                 LLVMTypeRef type, LLVMValueRef data, LLVMValueRef mask)
+{
+    LLVMTypeRef types[] = {type, LLVMTypeOf(address)};
+    LLVMValueRef alignment =
+        integer_of(LLVMInt32TypeInContext(context_of(address)), access->alignment);
+    bool spread = is_vector(types[1]);
+    if (!data)
+        return build_intrinsic(access->builder, spread ? "masked.gather" : "masked.load", types, 2,
+                               (LLVMValueRef[]){address, alignment, mask, LLVMConstNull(type)}, 4);
+    build_intrinsic(access->builder, spread ? "masked.scatter" : "masked.store", types, 2,
+                    (LLVMValueRef[]){data, address, alignment, mask}, 4);
+    return NULL;
+}
+
+/* Two ways to do one access, between which a condition picks. */
+struct choice {
+    LLVMBasicBlockRef otherwise, after;
+    LLVMValueRef results[2];
+    LLVMBasicBlockRef ends[2];
+};
+
+static struct choice choice_open(LLVMBuilderRef builder, LLVMValueRef condition)
+{
+    LLVMBasicBlockRef first = append_block(builder, "quick");
+    struct choice choice = {.otherwise = append_block(builder, "slow"),
+                            .after = append_block(builder, "accessed")};
+    LLVMBuildCondBr(builder, condition, first, choice.otherwise);
+    LLVMPositionBuilderAtEnd(builder, first);
+    return choice;
+}
+
+static void choice_end_way(LLVMBuilderRef builder, struct choice *choice, unsigned way,
+                           LLVMValueRef result)
+{
+    choice->results[way] = result;
+    choice->ends[way] = LLVMGetInsertBlock(builder);
+    LLVMBuildBr(builder, choice->after);
+    LLVMPositionBuilderAtEnd(builder, way ? choice->after : choice->otherwise);
+}
+
+static LLVMValueRef choice_close(LLVMBuilderRef builder, struct choice *choice, LLVMValueRef result)
+{
+    choice_end_way(builder, choice, 1, result);
+    if (!result)
+        return NULL;
+    LLVMValueRef phi = LLVMBuildPhi(builder, LLVMTypeOf(result), "");
+    LLVMAddIncoming(phi, choice->results, choice->ends, 2);
+    return phi;
+}
+
+static bool has_masked_access(const struct access *access)
+{
+    enum instruction_set set = access->widening->request->compilation->instruction_set;
+    return set == ISA_AVX512 || (set == ISA_AVX2 && access->element_size >= 4);
+}
+
+/* Loads elements up to the last one in use, and no further, as two halves that may overlap. */
+static LLVMValueRef load_spaced(const struct access *access, LLVMValueRef start, unsigned lanes,
+                                unsigned pitch)
+{
+    unsigned count = element_count(access->type), half = lanes * pitch / 2, gap = pitch - count;
+    LLVMTypeRef type = LLVMVectorType(element_type(access->type), half);
+    LLVMValueRef later =
+        build_constant_offset(access->builder, start, (half - gap) * access->element_size);
+    g_autofree int *indices = g_new(int, (size_t)lanes *count);
+    for (unsigned i = 0; i < lanes * count; i++) {
+        unsigned element = i / count * pitch + i % count;
+        indices[i] = (int)(element < half ? element : element + gap);
+    }
+    return build_shuffle(access->builder, build_plain(access, start, type, NULL),
+                         build_plain(access, later, type, NULL), indices, lanes * count);
+}
+
+/* Accesses `lanes` work-items that lie `pitch` elements apart. */
+static LLVMValueRef access_run(const struct access *access, LLVMValueRef start, unsigned lanes,
+                               unsigned pitch, LLVMValueRef data, LLVMValueRef mask)
+{
+    LLVMBuilderRef builder = access->builder;
+    unsigned count = element_count(access->type), total = lanes * pitch;
+    LLVMTypeRef type = LLVMVectorType(element_type(access->type), total);
+    if (!mask && pitch == count)
+        return build_plain(access, start, type, data);
+    if (!mask && !data)
+        return load_spaced(access, start, lanes, pitch);
+
+    LLVMTypeRef index = LLVMInt32TypeInContext(context_of(start));
+    LLVMValueRef used =
+        build_repeat(builder,
+                     LLVMBuildICmp(builder, LLVMIntULT, constant_steps(index, pitch, 1),
+                                   integer_of(LLVMVectorType(index, pitch), count), ""),
+                     lanes);
+    mask = mask ? LLVMBuildAnd(builder, build_stretch(builder, mask, pitch), used, "") : used;
+    if (data)
+        return build_masked(
+            access, start, type,
+            build_pattern(builder, data, total, (struct pattern){0, pitch, (int)count, 1}), mask);
+    return build_pattern(builder, build_masked(access, start, type, NULL, mask), lanes * count,
+                         (struct pattern){0, count, (int)pitch, 1});
+}
+
+static LLVMValueRef reversed(const struct access *access, LLVMValueRef vector, unsigned lanes)
+{
+    if (!vector)
+        return NULL;
+    unsigned count = length_of(vector) / lanes;
+    return build_pattern(access->builder, vector, lanes * count,
+                         (struct pattern){(int)((lanes - 1) * count), count, -(int)count, 1});
+}
+
+static LLVMValueRef piece_of(const struct access *access, LLVMValueRef vector, unsigned piece,
+                             unsigned pieces)
+{
+    if (!vector)
+        return NULL;
+    unsigned count = length_of(vector) / pieces;
+    return build_slice(access->builder, vector, piece * count, count);
+}
+
+/* Accesses the tile as `pieces` runs, in each of which work-items lie `step` bytes apart. */
+static LLVMValueRef access_runs(const struct access *access, const LLVMValueRef *starts,
+                                unsigned pieces, int64_t step, LLVMValueRef tile_mask)
+{
+    unsigned lanes = access->rows * access->widening->tile.width / pieces;
+    unsigned pitch = (unsigned)(ABS(step) / access->element_size);
+    LLVMValueRef results[MAX_ROWS] = {NULL};
+    for (unsigned p = 0; p < pieces; p++) {
+        LLVMValueRef data = piece_of(access, access->data, p, pieces);
+        LLVMValueRef mask = piece_of(access, tile_mask, p, pieces);
+        if (step > 0) {
+            results[p] = access_run(access, starts[p], lanes, pitch, data, mask);
+            continue;
+        }
+        LLVMValueRef lowest = build_constant_offset(access->builder, starts[p], step * (lanes - 1));
+        results[p] =
+            reversed(access,
+                     access_run(access, lowest, lanes, pitch, reversed(access, data, lanes),
+                                reversed(access, mask, lanes)),
+                     lanes);
+    }
+    return access->data ? NULL : build_concatenation(access->builder, results, pieces);
+}
+
+/* Accesses `type` at each of the addresses in turn. */
+static LLVMValueRef access_each(const struct access *access, LLVMValueRef addresses,
+                                LLVMTypeRef type, LLVMValueRef data)
+{
+    LLVMBuilderRef builder = access->builder;
+    unsigned lanes = length_of(addresses);
+    LLVMValueRef results[MAX_LANES] = {NULL};
+    for (unsigned lane = 0; lane < lanes; lane++) {
+        LLVMValueRef own = !data             ? NULL
+                           : is_vector(type) ? piece_of(access, data, lane, lanes)
+                                             : build_element(builder, data, lane);
+        results[lane] = build_plain(access, build_element(builder, addresses, lane), type, own);
+    }
+    return data ? NULL : build_concatenation(builder, results, lanes);
+}
+
+static LLVMValueRef access_anywhere(const struct access *access)
+{
+    struct widening *widening = access->widening;
+    LLVMValueRef addresses = vector_of(widening, access->address, access->rows);
+    unsigned lanes = length_of(addresses);
+    bool has_instruction = widening->request->compilation->instruction_set == ISA_AVX512 &&
+                           !is_vector(access->type) && access->size >= 4;
+    if (has_instruction) {
+        LLVMTypeRef truths = LLVMVectorType(LLVMInt1TypeInContext(context_of(addresses)), lanes);
+        return build_masked(access, addresses, lanes_type(access->type, lanes), access->data,
+                            access->mask ? access->mask : LLVMConstAllOnes(truths));
+    }
+    if (access->mask) {
+        LLVMValueRef spare = spare_address(widening, LLVMTypeOf(access->address));
+        addresses = build_blend(access->builder, access->mask, addresses,
+                                build_repeat(access->builder, spare, lanes));
+    }
+    return access_each(access, addresses, access->type, access->data);
+}
+
+/* Without masked instructions, a tile with all lanes on is worth a test. */
+static LLVMValueRef access_strided(const struct access *access, const LLVMValueRef *starts,
+                                   unsigned pieces, int64_t step)
+{
+    bool slow_store =
+        access->data && access->widening->request->compilation->instruction_set != ISA_AVX512;
+    if (!access->mask || (has_masked_access(access) && !slow_store))
+        return access_runs(access, starts, pieces, step, access->mask);
+    struct choice choice = choice_open(access->builder, build_all(access->widening, access->mask));
+    choice_end_way(access->builder, &choice, 0, access_runs(access, starts, pieces, step, NULL));
+    return choice_close(access->builder, &choice,
+                        has_masked_access(access)
+                            ? access_runs(access, starts, pieces, step, access->mask)
+                            : access_anywhere(access));
+}
+
+static bool is_short_stride(const struct access *access, int64_t step)
+{
+    int64_t longest = access->data && !has_masked_access(access) ? 1 : LONGEST_SHORT_STRIDE;
+    return step >= -longest * access->size && step <= longest * access->size &&
+           ABS(step) >= access->size && step % access->element_size == 0;
+}
+
+static LLVMValueRef access_constant_stride(const struct access *access, struct shape shape)
+{
+    int64_t step = shape.along[AXIS_LANE].step;
+    bool rows_adjoin = has_step(shape.along[AXIS_ROW], step * access->widening->tile.width) &&
+                       !(access->mask && shape.along[AXIS_ROW].assumed);
+    unsigned pieces = rows_adjoin ? 1 : access->rows;
+    LLVMValueRef starts[MAX_ROWS];
+    for (unsigned p = 0; p < pieces; p++)
+        starts[p] = first_lane(access->widening, access->address, p);
+    return access_strided(access, starts, pieces, step);
+}
+
+/* Each lane's column of the tile is consecutive, so the tile is transposed in registers. */
+static LLVMValueRef access_columns(const struct access *access)
+{
+    LLVMBuilderRef builder = access->builder;
+    LLVMValueRef addresses = piece_of(
+        access, vector_of(access->widening, access->address, access->rows), 0, access->rows);
+    LLVMTypeRef column = LLVMVectorType(access->type, access->rows);
+    LLVMValueRef rows[MAX_ROWS];
+    if (access->data) {
+        for (unsigned row = 0; row < access->rows; row++)
+            rows[row] = piece_of(access, access->data, row, access->rows);
+        return access_each(access, addresses, column,
+                           build_interleaving(builder, rows, access->rows));
+    }
+    LLVMValueRef columns = access_each(access, addresses, column, NULL);
+    for (unsigned row = 0; row < access->rows; row++)
+        rows[row] = build_component(builder, columns, row, access->rows);
+    return build_concatenation(builder, rows, access->rows);
+}
+
+static LLVMValueRef access_likely_stride(const struct access *access, int64_t step)
+{
+    struct widening *widening = access->widening;
+    LLVMBuilderRef builder = access->builder;
+    unsigned width = widening->tile.width;
+    LLVMValueRef addresses =
+        LLVMBuildFreeze(builder, vector_of(widening, access->address, access->rows), "");
+    LLVMValueRef steps = constant_steps(LLVMInt64TypeInContext(context_of(addresses)), width, step);
+    LLVMValueRef starts[MAX_ROWS], expected[MAX_ROWS];
+    for (unsigned row = 0; row < access->rows; row++) {
+        starts[row] = build_element(builder, addresses, row * width);
+        expected[row] = build_offset(builder, starts[row], steps);
+    }
+    LLVMValueRef strays = LLVMBuildICmp(builder, LLVMIntNE, addresses,
+                                        build_concatenation(builder, expected, access->rows), "");
+    strays = build_blend(builder, access->mask, strays, LLVMConstNull(LLVMTypeOf(strays)));
+    struct choice choice =
+        choice_open(builder, LLVMBuildNot(builder, build_any(widening, strays), ""));
+    choice_end_way(builder, &choice, 0,
+                   access_runs(access, starts, access->rows, step, access->mask));
+    return choice_close(builder, &choice, access_anywhere(access));
+}
+
+/* Of work-items that store to one address, any may be the last. */
+static void store_one_lane(const struct access *access)
+{
+    LLVMBuilderRef builder = access->builder;
+    LLVMValueRef data =
+        access->mask ? LLVMBuildExtractElement(
+                           builder, access->data,
+                           build_first_on(builder, build_mask_bits(builder, access->mask)), "")
+                     : build_element(builder, access->data, 0);
+    build_plain(access, first_lane(access->widening, access->address, 0), access->type, data);
+}
+
+LLVMValueRef widen_access(struct widening *widening, LLVMValueRef instruction)
+{
+    LLVMTypeRef type = accessed_type(instruction);
+    unsigned bits = element_bits(type), rows = rows_of(widening, instruction);
+    if (bits < 8 || (bits & (bits - 1)))
+        return replicate(widening, instruction);
+    struct access access = {.widening = widening,
+                            .builder = widening->builder,
+                            .instruction = instruction,
+                            .address = accessed_address(instruction),
+                            .type = type,
+                            .size = (int64_t)bits / 8 * element_count(type),
+                            .element_size = bits / 8,
+                            .alignment = MIN(LLVMGetAlignment(instruction), bits / 8),
+                            .rows = rows,
+                            .data = LLVMIsAStoreInst(instruction)
+                                        ? vector_of(widening, LLVMGetOperand(instruction, 0), rows)
+                                        : NULL,
+                            .mask = mask_for(widening, rows)};
+    struct shape shape = shape_of(widening->analysis, access.address);
+    struct stride lanes = shape.along[AXIS_LANE];
+
+    if (access.data && is_uniform(widening->analysis, access.address) && !is_vector(type)) {
+        store_one_lane(&access);
+        return NULL;
+    }
+    if (lanes.kind == STRIDE_CONSTANT && is_short_stride(&access, lanes.step))
+        return access_constant_stride(&access, shape);
+    if (rows > 1 && !access.mask && !is_vector(type) &&
+        has_step(shape.along[AXIS_ROW], access.size))
+        return access_columns(&access);
+    if (lanes.kind == STRIDE_LIKELY && is_short_stride(&access, lanes.step))
+        return access_likely_stride(&access, lanes.step);
+    if (!has_step(lanes, 0))
+        remark(widening, access.data ? "scatter" : "gather", instruction,
+               access.data ? "neighbouring work-items store to addresses that are far apart"
+                           : "neighbouring work-items load from addresses that are far apart");
+    return access_anywhere(&access);
+}

@@ -1,0 +1,179 @@
+/* In most tiles `x < width` is the same for all lanes, and clamp(x, 0, last) and x % width are as
+ * consecutive as x. Code may rest on such a guess until it first changes memory, because a tile
+ * where the guess fails can start again in code that makes none. guess_checks.c builds the checks.
+ */
+#include "runtime/compiler/vectorise/analysis.h"
+
+#include <stdlib.h>
+
+enum { LARGEST_GUESSED_STEP = 64 };
+
+void mark_steering_values(struct analysis *analysis)
+{
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
+    for (int n = 0; n < analysis->flow->count; n++) {
+        FOR_EACH_IN_NODE(instruction, &analysis->flow->nodes[n])
+        if (is_plain_access(instruction))
+            g_ptr_array_add(values, accessed_address(instruction));
+        if (flow_condition(analysis->flow, n))
+            g_ptr_array_add(values, flow_condition(analysis->flow, n));
+    }
+    FOR_EACH (LLVMValueRef, value, values) {
+        LLVMTypeRef type = LLVMTypeOf(value);
+        if (!LLVMIsAInstruction(value) || LLVMIsALoadInst(value) ||
+            !(is_integer(type) || is_pointer(type)) || facts_of(analysis, value)->steers)
+            continue;
+        facts_of(analysis, value)->steers = true;
+        for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++)
+            g_ptr_array_add(values, LLVMGetOperand(value, i));
+    }
+}
+
+unsigned guessed_operand(const struct analysis *analysis, LLVMValueRef instruction)
+{
+    LLVMValueRef left = LLVMGetOperand(instruction, 0), right = LLVMGetOperand(instruction, 1);
+    return is_uniform(analysis, left) || !has_step(shape_of(analysis, right).along[AXIS_LANE], 0);
+}
+
+uint64_t guess_period(LLVMValueRef instruction)
+{
+    int64_t constant;
+    if (!LLVMIsABinaryOperator(instruction) ||
+        !constant_value(LLVMGetOperand(instruction, 1), &constant))
+        return 0;
+    uint64_t bits = (uint64_t)constant;
+    switch (LLVMGetInstructionOpcode(instruction)) {
+    case LLVMLShr:
+    case LLVMAShr:
+        return UINT64_C(1) << (bits & 63);
+    case LLVMAnd:
+        bits = bits & 1 ? ~bits : bits;
+        return bits & -bits;
+    case LLVMOr:
+    case LLVMXor:
+        return bits & -bits;
+    default:
+        return bits;
+    }
+}
+
+static bool is_only_compared(LLVMValueRef value)
+{
+    FOR_EACH_USE (use, value)
+        if (!LLVMIsAICmpInst(LLVMGetUser(use)))
+            return false;
+    return true;
+}
+
+static bool is_negated(LLVMValueRef value)
+{
+    int64_t zero;
+    return LLVMIsABinaryOperator(value) && LLVMGetInstructionOpcode(value) == LLVMSub &&
+           constant_value(LLVMGetOperand(value, 0), &zero) && zero == 0;
+}
+
+/* Whether `x & mask` keeps the low bits, as a remainder does, or tests or keeps high ones. */
+static enum guess guess_and(LLVMValueRef instruction, LLVMValueRef mask)
+{
+    int64_t constant;
+    if (constant_value(mask, &constant))
+        return constant & 1 ? GUESS_STRIDED : GUESS_UNIFORM;
+    return is_only_compared(instruction) || is_negated(mask) ? GUESS_UNIFORM : GUESS_STRIDED;
+}
+
+static enum guess guess_for(LLVMValueRef instruction, unsigned moving)
+{
+    switch (LLVMGetInstructionOpcode(instruction)) {
+    case LLVMICmp:
+        return GUESS_UNIFORM;
+    case LLVMUDiv:
+    case LLVMSDiv:
+    case LLVMLShr:
+    case LLVMAShr:
+        return moving == 0 ? GUESS_UNIFORM : GUESS_NONE;
+    case LLVMURem:
+    case LLVMSRem:
+        return moving == 0 ? GUESS_STRIDED : GUESS_NONE;
+    case LLVMAnd:
+        return guess_and(instruction, LLVMGetOperand(instruction, !moving));
+    case LLVMOr:
+    case LLVMXor:
+        return GUESS_STRIDED;
+    default:
+        return calls_intrinsic(instruction, "smin") || calls_intrinsic(instruction, "smax") ||
+                       calls_intrinsic(instruction, "umin") ||
+                       calls_intrinsic(instruction, "umax") || calls_intrinsic(instruction, "abs")
+                   ? GUESS_STRIDED
+                   : GUESS_NONE;
+    }
+}
+
+static bool ends_loop(const struct flow *flow, LLVMValueRef condition, unsigned depth)
+{
+    FOR_EACH_USE (use, condition) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsABranchInst(user)) {
+            const struct node *node = &flow->nodes[flow_position(flow, user)];
+            if (node->loop != NO_NODE && !(flow_in_loop(flow, node->loop, node->successors[0]) &&
+                                           flow_in_loop(flow, node->loop, node->successors[1])))
+                return true;
+        } else if (depth && LLVMTypeOf(user) == LLVMTypeOf(condition) &&
+                   ends_loop(flow, user, depth - 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A failed guess wastes all that came before it. So in and after loops, the only guesses are those
+ * that fail at the edges of a neighbourhood, and not those such as `j != i`, which fail once for
+ * every tile. */
+static bool is_safe_bet(const struct flow *flow, LLVMValueRef instruction, unsigned moving)
+{
+    int position = flow_position(flow, instruction);
+    if (flow->nodes[position].loop == NO_NODE) {
+        for (int n = 0; n < position; n++)
+            if (flow_is_header(flow, n))
+                return false;
+        return true;
+    }
+    int bound = flow_position(flow, LLVMGetOperand(instruction, !moving));
+    if (bound != NO_NODE && flow->nodes[bound].loop != NO_NODE)
+        return false;
+    if (!LLVMIsAICmpInst(instruction))
+        return true;
+    LLVMIntPredicate predicate = LLVMGetICmpPredicate(instruction);
+    return predicate != LLVMIntEQ && predicate != LLVMIntNE && !ends_loop(flow, instruction, 2);
+}
+
+enum guess apply_guess(const struct analysis *analysis, LLVMValueRef instruction, bool may_check,
+                       struct shape *shape)
+{
+    bool compares = LLVMIsAICmpInst(instruction);
+    if (LLVMGetNumOperands(instruction) < 2 || LLVMIsAPHINode(instruction) ||
+        (shape->along[AXIS_LANE].kind == STRIDE_CONSTANT &&
+         (!compares || has_step(shape->along[AXIS_ROW], 0))))
+        return GUESS_NONE;
+    unsigned moving = guessed_operand(analysis, instruction);
+    LLVMValueRef operand = LLVMGetOperand(instruction, moving);
+    struct stride lanes = shape_of(analysis, operand).along[AXIS_LANE];
+    struct stride other = shape_of(analysis, LLVMGetOperand(instruction, !moving)).along[AXIS_LANE];
+    enum guess guess = guess_for(instruction, moving);
+    if (!guess || !is_integer(LLVMTypeOf(operand)) || element_bits(LLVMTypeOf(operand)) < 32 ||
+        lanes.kind == STRIDE_ANY || !has_step(other, 0) || lanes.step > LARGEST_GUESSED_STEP ||
+        lanes.step < -LARGEST_GUESSED_STEP)
+        return GUESS_NONE;
+    uint64_t period = guess_period(instruction);
+    if (period && period < (uint64_t)llabs(lanes.step) * analysis->tile.width)
+        return GUESS_NONE;
+
+    bool checked = may_check && lanes.kind == STRIDE_CONSTANT &&
+                   is_safe_bet(analysis->flow, instruction, moving);
+    if (compares && !checked)
+        return GUESS_NONE;
+    shape->along[AXIS_LANE] = (struct stride){checked ? STRIDE_CONSTANT : STRIDE_LIKELY,
+                                              guess == GUESS_STRIDED ? lanes.step : 0, false};
+    if (compares)
+        shape->along[AXIS_ROW] = constant_stride(0);
+    return checked ? guess : GUESS_NONE;
+}

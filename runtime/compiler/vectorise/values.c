@@ -1,0 +1,122 @@
+#include "runtime/compiler/vectorise/widening.h"
+
+#include <string.h>
+
+enum { SPARE_BYTES = 512 };
+
+struct forms *forms_of(const struct widening *widening, LLVMValueRef value)
+{
+    struct forms *forms = g_hash_table_lookup(widening->forms, value);
+    if (!forms) {
+        forms = g_new0(struct forms, 1);
+        g_hash_table_insert(widening->forms, value, forms);
+    }
+    return forms;
+}
+
+bool has_first_lanes(const struct widening *widening, LLVMValueRef value)
+{
+    return shape_of(widening->analysis, value).along[AXIS_LANE].kind == STRIDE_CONSTANT;
+}
+
+bool has_own_vector(const struct widening *widening, LLVMValueRef value)
+{
+    struct stride stride = shape_of(widening->analysis, value).along[AXIS_LANE];
+    return stride.kind != STRIDE_CONSTANT || stride.assumed;
+}
+
+unsigned rows_of(const struct widening *widening, LLVMValueRef value)
+{
+    return has_step(shape_of(widening->analysis, value).along[AXIS_ROW], 0) ? 1
+                                                                            : widening->tile.rows;
+}
+
+LLVMValueRef first_lane(const struct widening *widening, LLVMValueRef value, unsigned row)
+{
+    if (!facts_of(widening->analysis, value))
+        return value;
+    return forms_of(widening, value)->first[row % rows_of(widening, value)];
+}
+
+static LLVMValueRef build_row(const struct widening *widening, LLVMValueRef first, int64_t step)
+{
+    LLVMBuilderRef builder = widening->builder;
+    unsigned width = widening->tile.width;
+    LLVMTypeRef type = LLVMTypeOf(first);
+    if (!step)
+        return build_repeat(builder, first, width);
+    if (is_pointer(type))
+        return build_offset(builder, first,
+                            constant_steps(LLVMInt64TypeInContext(context_of(first)), width, step));
+    return LLVMBuildAdd(builder, build_repeat(builder, first, width),
+                        constant_steps(type, width, step), "");
+}
+
+LLVMValueRef vector_of(const struct widening *widening, LLVMValueRef value, unsigned rows)
+{
+    unsigned own_rows = rows_of(widening, value);
+    if (has_own_vector(widening, value))
+        return build_repeat(widening->builder, forms_of(widening, value)->vector, rows / own_rows);
+    if (is_uniform(widening->analysis, value))
+        return build_repeat(widening->builder, first_lane(widening, value, 0),
+                            rows * widening->tile.width);
+    LLVMValueRef parts[MAX_ROWS];
+    int64_t step = shape_of(widening->analysis, value).along[AXIS_LANE].step;
+    for (unsigned row = 0; row < own_rows; row++)
+        parts[row] = build_row(widening, first_lane(widening, value, row), step);
+    return build_repeat(widening->builder, build_concatenation(widening->builder, parts, own_rows),
+                        rows / own_rows);
+}
+
+LLVMValueRef mask_for(const struct widening *widening, unsigned rows)
+{
+    return widening->mask ? build_folded_mask(widening->builder, widening->mask,
+                                              rows * widening->tile.width, LLVMOr)
+                          : NULL;
+}
+
+unsigned register_lanes(const struct widening *widening)
+{
+    return widening->request->compilation->vector_bytes / sizeof(float);
+}
+
+LLVMValueRef build_any(const struct widening *widening, LLVMValueRef mask)
+{
+    LLVMBuilderRef builder = widening->builder;
+    mask = build_folded_mask(builder, mask, register_lanes(widening), LLVMOr);
+    return LLVMBuildIsNotNull(builder, build_mask_bits(builder, mask), "");
+}
+
+LLVMValueRef build_all(const struct widening *widening, LLVMValueRef mask)
+{
+    LLVMBuilderRef builder = widening->builder;
+    return LLVMBuildNot(builder, build_any(widening, LLVMBuildNot(builder, mask, "")), "");
+}
+
+LLVMValueRef spare_address(struct widening *widening, LLVMTypeRef pointer_type)
+{
+    if (!widening->spare_memory) {
+        LLVMTypeRef byte = LLVMInt8TypeInContext(LLVMGetTypeContext(pointer_type));
+        widening->spare_memory =
+            build_variable(widening->builder, LLVMArrayType2(byte, SPARE_BYTES));
+        LLVMSetAlignment(widening->spare_memory, KERNEL_ALIGNMENT);
+    }
+    return LLVMBuildPointerCast(widening->builder, widening->spare_memory, pointer_type, "");
+}
+
+void add_remark(GString *remarks, const char *kind, LLVMValueRef instruction, const char *text)
+{
+    unsigned length = 0, line = instruction ? LLVMGetDebugLocLine(instruction) : 0;
+    const char *name = line ? LLVMGetDebugLocFilename(instruction, &length) : "";
+    g_autofree char *file = g_strdelimit(g_strndup(name, length), "\t\n", ' ');
+    g_autofree char *entry = g_strdup_printf("%s\t%u\t%s\t%s\n", kind, line, file, text);
+    if (!strstr(remarks->str, entry))
+        g_string_append(remarks, entry);
+}
+
+void remark(const struct widening *widening, const char *kind, LLVMValueRef instruction,
+            const char *text)
+{
+    if (widening->request->remarks && instruction && LLVMGetDebugLocLine(instruction))
+        add_remark(widening->request->remarks, kind, instruction, text);
+}

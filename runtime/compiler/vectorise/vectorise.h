@@ -1,0 +1,30 @@
+/* Builds code that runs a function of one work-item for a whole tile of them. */
+#pragma once
+
+#include "runtime/compiler/compilation.h"
+#include "runtime/compiler/vectorise/analysis.h"
+
+/* Why the function must run one work-item at a time, or NULL; `culprit` then gets the instruction.
+ */
+const char *vectorise_obstacle(const struct flow *flow, LLVMValueRef *culprit);
+
+/* Joins loads, and stores, of neighbouring elements into those of one vector, where work-items are
+ * too far apart for each to be consecutive. The analysis is stale if it returns true. */
+bool join_adjacent_accesses(const struct analysis *analysis);
+
+struct tile_request {
+    struct compilation *compilation;
+    const struct analysis *analysis;
+    LLVMBuilderRef builder;
+    /* For each row, the arguments of its first lane, one row after another. */
+    const LLVMValueRef *arguments;
+    LLVMValueRef mask;       /* NULL when all lanes are on; else at least one is */
+    LLVMBasicBlockRef retry; /* where a failed guess leads */
+    GString *remarks;        /* may be NULL */
+};
+
+/* Builds the code in place, and goes on after it. */
+void build_tile(const struct tile_request *request);
+
+/* Adds a line in the form of kernel_info.remarks, unless it is there. */
+void add_remark(GString *remarks, const char *kind, LLVMValueRef instruction, const char *text);

@@ -1,0 +1,61 @@
+/* A tile's code while it is being built. */
+#pragma once
+
+#include "runtime/compiler/vectorise/lanes.h"
+#include "runtime/compiler/vectorise/vectorise.h"
+
+/* The forms of one value. One that is the same in all rows has a single row. */
+struct forms {
+    LLVMValueRef first[MAX_ROWS]; /* in each row's first lane, if its stride is constant */
+    LLVMValueRef vector;          /* if its stride is not constant, or is only assumed */
+};
+
+struct widening {
+    const struct tile_request *request;
+    const struct analysis *analysis;
+    LLVMBuilderRef builder;
+    struct tile tile;
+    GHashTable *forms;
+    LLVMValueRef mask; /* of the current node; NULL when all lanes are on */
+    LLVMValueRef spare_memory;
+};
+
+/* values.c */
+
+struct forms *forms_of(const struct widening *widening, LLVMValueRef value);
+bool has_first_lanes(const struct widening *widening, LLVMValueRef value);
+bool has_own_vector(const struct widening *widening, LLVMValueRef value);
+/* 1 if the value is the same in all rows. */
+unsigned rows_of(const struct widening *widening, LLVMValueRef value);
+LLVMValueRef first_lane(const struct widening *widening, LLVMValueRef value, unsigned row);
+LLVMValueRef vector_of(const struct widening *widening, LLVMValueRef value, unsigned rows);
+/* The current mask for an operation on all rows, or on one that stands for them all. */
+LLVMValueRef mask_for(const struct widening *widening, unsigned rows);
+/* The lanes of a 32-bit type in one register. */
+unsigned register_lanes(const struct widening *widening);
+LLVMValueRef build_any(const struct widening *widening, LLVMValueRef mask);
+LLVMValueRef build_all(const struct widening *widening, LLVMValueRef mask);
+/* An address that lanes which are off may read and write. */
+LLVMValueRef spare_address(struct widening *widening, LLVMTypeRef pointer_type);
+void remark(const struct widening *widening, const char *kind, LLVMValueRef instruction,
+            const char *text);
+
+/* Each of the rest builds one instruction's work. Those that give a value give its vector, and NULL
+ * for an instruction that they do not handle or that has no result. */
+
+/* instructions.c: any but a phi or a terminator. */
+void widen_instruction(struct widening *widening, LLVMValueRef instruction);
+/* guess_checks.c */
+void build_guess_check(struct widening *widening, LLVMValueRef instruction);
+/* components.c: what takes explicit vectors apart or puts them together. */
+LLVMValueRef widen_components(struct widening *widening, LLVMValueRef instruction);
+/* Whether the next insertelement of a chain does this one's work. */
+bool is_inner_insertion(const struct widening *widening, LLVMValueRef instruction);
+/* memory.c */
+LLVMValueRef widen_access(struct widening *widening, LLVMValueRef access);
+/* calls.c */
+LLVMValueRef widen_call(struct widening *widening, LLVMValueRef call);
+/* Runs the instruction for each lane that is on, in order. */
+LLVMValueRef replicate(struct widening *widening, LLVMValueRef instruction);
+/* atomics.c */
+LLVMValueRef widen_atomic(struct widening *widening, LLVMValueRef atomic);

@@ -1,0 +1,63 @@
+"""Runs kernels of the form (in, out, n, m) through run_kernels."""
+
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+import harness
+
+SIGNATURE = "(global const uint *in, global uint *out, int n, int m)"
+
+
+def padded(sizes, filler):
+    return (*sizes, *[filler] * (3 - len(sizes)))
+
+
+@dataclass
+class Launch:
+    name: str
+    size: tuple
+    local: tuple = (0,)
+    offset: tuple = ()
+    n: int = 0
+    m: int = 0
+    inputs: int = 0
+    outputs: int = 0
+
+    def __post_init__(self):
+        self.inputs = self.inputs or prod(self.size)
+        self.outputs = self.outputs or prod(self.size)
+
+    def line(self):
+        sizes = (*padded(self.size, 1), *padded(self.local, 1), *padded(self.offset, 0))
+        return " ".join(map(str, (self.name, *sizes, self.n, self.m, self.inputs, self.outputs)))
+
+
+def input_words(count):
+    """What a kernel finds in `in`."""
+    mixed = np.arange(1, count + 1, dtype=np.uint32) * np.uint32(2654435761)
+    return mixed ^ (mixed >> 15)
+
+
+def device(name, target=None):
+    """The environment for `basic`, `pthread` or `intel`."""
+    if name == "intel":
+        return harness.driver("intel")
+    chosen = {"CLSCOPE_TARGET": target} if target else {}
+    return {**harness.driver("builtin"), "CLSCOPE_DEVICES": name, **chosen}
+
+
+def run_kernels(folder, source, launches, env, options=""):
+    """Each launch's output, as an array of words."""
+    (folder / "kernels.cl").write_text(source)
+    harness.run(
+        harness.BUILD / "tests/kernels/run_kernels",
+        folder / "kernels.cl",
+        options,
+        folder / "results",
+        input="".join(launch.line() + "\n" for launch in launches),
+        env=env,
+    )
+    words = np.fromfile(folder / "results", dtype=np.uint32)
+    return np.split(words, np.cumsum([launch.outputs for launch in launches]))[:-1]

@@ -1,0 +1,283 @@
+"""Generates kernels that are free of races and of undefined behaviour, and compares drivers on them.
+
+    PYTHONPATH=tests python3 tests/kernels/random_kernels.py FIRST_SEED COUNT [DEVICE[:TARGET]...]
+"""
+
+import multiprocessing
+import random
+import sys
+import tempfile
+from math import prod
+from pathlib import Path
+
+from kernel_runner import SIGNATURE, Launch, device, run_kernels
+
+INPUT_WORDS = 1 << 17  # indices reach half of it either way from the middle
+PLANES = 12  # of output, each with a word for every work-item
+KERNELS_PER_PROGRAM = 10
+
+PROLOGUE = """
+    int x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
+    int w = get_global_size(0), h = get_global_size(1), all = w * h * get_global_size(2);
+    int px = x - get_global_offset(0), py = y - get_global_offset(1);
+    int me = (z * h + py) * w + px;
+    uint ux = x, v0 = in[me], v1 = x, v2 = y + 7, v3 = n, u0 = m, u1 = 3, p[8] = {1, 2};
+    int a0 = x, a1 = y;
+    ulong big = v0;
+    float f = v0 & 255;
+    uint4 q = (uint4)(v0, 1, x, n);
+    global const uint *mid = in + 65536;
+"""
+GROUP_PROLOGUE = """
+    int lx = get_local_id(0), ly = get_local_id(1);
+    int lid = (get_local_id(2) * get_local_size(1) + ly) * get_local_size(0) + lx;
+    int items = get_local_size(0) * get_local_size(1) * get_local_size(2);
+    local uint tile[512], count;
+    u1 = get_group_id(0);
+"""
+EPILOGUE = """out[me] += v0 + 3 * v1 + 5 * v2 + 7 * v3 + u0 + u1 + a0 + a1 + (uint)(big >> 20) +
+    as_uint(f) + q.x + (q.y ^ q.z) + q.w;"""
+
+
+class Generator:
+    """`together` says that the whole group reaches a statement, or none of it."""
+
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.grouped = self.chance(0.5)
+        self.store_rate = self.random.choice([0, 0, 1, 3])
+        self.counters = []
+        self.budget = self.random.choice([3, 6, 12, 24])
+
+    def chance(self, probability):
+        return self.random.random() < probability
+
+    def pick(self, *choices):
+        choice = self.random.choice(choices)
+        return choice() if callable(choice) else choice
+
+    def small(self):
+        return self.pick(1, 2, 3, 4, 5, 7, 8, 15, 16, 31, 32, 63, 64)
+
+    def uniform(self):
+        return self.pick("n", "m", "(int)(u0 & 15)", "(int)(u1 & 7)", self.small, self.small)
+
+    def index(self, depth=2):
+        """A small int that is mostly a simple function of the ids."""
+        ids = ["x", "x", "x", "y", "a0", "a1", *self.counters, *["lx", "ly", "lid"] * self.grouped]
+        if not depth or self.chance(0.25):
+            return self.pick(*ids)
+        inner = self.index(depth - 1)
+        return self.pick(
+            lambda: f"({inner} {self.pick(*'+-+-&|^')} {self.uniform()})",
+            lambda: f"({inner} {self.pick(*'+-')} {self.index(depth - 1)})",
+            lambda: f"({inner} {self.pick(*'/%')} ({self.uniform()} + {self.pick(1, 1, 33)}))",
+            lambda: f"({inner} {self.pick(*'/%')} {self.small()})",
+            lambda: f"({inner} >> {self.pick(1, 3, 4, 6, '(m & 7)')})",
+            lambda: f"({inner} * {self.pick(-1, 2, 3, -2)})",
+            lambda: f"{self.pick('min', 'max')}({inner}, {self.uniform()})",
+            lambda: f"clamp({inner}, 0, w - 1)",
+            lambda: f"(int)abs({inner})",
+            lambda: f"({self.condition(0)} ? {inner} : {self.index(0)})",
+        )
+
+    def load(self):
+        index = self.index()
+        return self.pick(
+            f"mid[{index}]",
+            f"mid[y * w + {index}]",
+            f"mid[(x & 63) * n + y]",
+            f"in[(uint)({index} + 20000)]",
+            f"(ux >= 3 ? in[ux - 3] : 9)",
+            f"(me + 5 < all ? in[{INPUT_WORDS} - all + me + 5] : 1)",
+            f"(mid[2 * {index}] - mid[2 * {index} + 1])",
+            f"((global const uchar *)mid)[{index}]",
+            f"((global const ushort *)mid)[{index}]",
+            f"(uint)(((global const ulong *)mid)[{index}] >> 13)",
+            f"vload3({index}, mid).{self.pick(*'xyz')}",
+            f"in[v{self.random.randrange(4)} & 65535]",
+            lambda: f"mid[{self.uniform()}]",
+        )
+
+    def value(self, depth=2):
+        if not depth or self.chance(0.2):
+            return self.pick("v0", "v1", "v2", "v3", "u0", "q.z", self.load, self.load,
+                             lambda: f"(uint){self.index()}", lambda: f"{self.small()}u")
+        left, right = self.value(depth - 1), self.value(depth - 1)
+        return self.pick(
+            lambda: f"((uint){left} {self.pick(*'+-*&|^+^', '<<', '>>')} {right})",
+            lambda: f"((uint){left} {self.pick(*'+-^')} {right})",
+            lambda: f"((uint){left} {self.pick(*'/%')} ({right} | 1))",
+            lambda: f"(uint)((int){left} {self.pick(*'/%')} (int)({right} & 0xfffffff0 | 2))",
+            lambda: f"{self.pick('min', 'max', 'rotate', 'mul_hi', 'add_sat')}((uint){left}, (uint){right})",
+            lambda: f"({self.condition(0)} ? {left} : {right})",
+            lambda: f"p[{self.pick(left, self.uniform())} & 7]",
+        )
+
+    def condition(self, depth=1):
+        if depth and self.chance(0.25):
+            return f"({self.condition(0)} {self.pick('&&', '||')} {self.condition(0)})"
+        compare = self.pick("<", "<", ">=", ">", "<=", "==", "!=")
+        return self.pick(
+            lambda: f"({self.index(depth)} {compare} {self.uniform()})",
+            lambda: f"({self.index(depth)} {compare} {self.index(0)})",
+            lambda: f"((uint){self.index(depth)} {compare} (uint){self.uniform()})",
+            lambda: f"((size_t){self.index(depth)} {compare} get_global_size(0) - 2)",
+            lambda: f"(v{self.random.randrange(4)} & {self.small()})",
+            self.uniform_condition,
+        )
+
+    def uniform_condition(self):
+        return f"({self.pick('u0', 'u1', 'n', 'm')} & {self.pick(1, 2, 3, 6)})"
+
+    def assignment(self):
+        variable = f"v{self.random.randrange(4)}"
+        return self.pick(
+            lambda: f"{variable} = {self.value()};",
+            lambda: f"{variable} += {self.value()};",
+            lambda: f"{variable} ^= {self.load()};",
+            lambda: f"a{self.pick(0, 1)} = {self.pick('x', 'y')} {self.pick(*'+-')} {self.uniform()};",
+            lambda: f"p[{self.pick(self.value(0), self.uniform())} & 7] = {self.value(1)};",
+            lambda: f"big = big * 31 + {self.value(1)} + big / ({variable} | 1);",
+            lambda: f"f = f * 0.5f + ({self.value(1)} & 1023);",
+            lambda: f"q = q.{self.pick('xyzw', 'wzyx', 'xxzy')} + vload4({self.index(1)}, mid);",
+            lambda: f"q.{self.pick(*'xyzw')} += any(q > {self.value(0)}) ? 1 : {self.value(1)};",
+        )
+
+    def store(self):
+        value = self.value(1)
+        return self.pick(
+            f"out[all + me] += {value};",
+            f"out[3 * all - 1 - me] = {value};",
+            f"out[3 * all + (z * w + px) * h + py] = {value};",
+            f"out[4 * all + 3 * me + {self.pick(0, 1, 2)}] = {value};",
+            f"{{ uint t = {value}; out[4 * all + 3 * me] = t; out[4 * all + 3 * me + 1] = ~t; }}",
+            f"((global uchar *)(out + 7 * all))[me] = {value};",
+            f"vstore2(q.xw, me, out + 8 * all);",
+            f"atomic_add(out + 10 * all + {self.pick(0, 'v1 % all')}, {value});",
+            f"atomic_max(out + 11 * all, (uint){value});",
+        )
+
+    def exchange(self):
+        barrier = "barrier(CLK_LOCAL_MEM_FENCE);"
+        return self.pick(
+            lambda: f"{{ tile[lid] = {self.value(1)}; {barrier} "
+            f"v{self.pick(0, 1, 2)} += tile[(uint){self.index()} % items]; {barrier} }}",
+            lambda: f"{{ if (lid == 0) count = u0; {barrier} if {self.condition()} atomic_inc(&count); "
+            f"{barrier} u0 = count; {barrier} }}",
+            barrier,
+        )
+
+    def loop(self, together, in_loop):
+        name = f"i{len(self.counters)}"
+        shared = together and self.chance(0.6)
+        start, end, step = 0, f"({self.uniform()} & 3) + 1", 1
+        if not shared:
+            start, end, step = self.pick(
+                (start, end, step), (-1, 2, 1), (0, "(int)(v0 & 3)", 1), ("x", "2 * w", "w"),
+                ("(x & 3)", 5, 2), (0, f"({self.index(1)} & 3)", 1),
+            )  # fmt: skip
+        self.counters.append(name)
+        body = self.block(shared, in_loop=not shared)
+        self.counters.pop()
+        return f"for (int {name} = {start}; {name} < {end}; {name} += {step}) {body}"
+
+    def branch(self, together, in_loop):
+        shared = self.chance(0.3)
+        condition = self.uniform_condition() if shared else self.condition()
+        text = f"if {condition} {self.block(together and shared, in_loop)}"
+        return text + (f" else {self.block(together and shared, in_loop)}" * self.chance(0.4))
+
+    def switch(self, together, in_loop):
+        cases = "".join(
+            f"case {case}: {self.assignment()} {self.pick('break;', '')} " for case in (0, 1, 3)
+        )
+        return f"switch ({self.value(0)} & 3) {{ {cases} }}"
+
+    def leave(self, together, in_loop):
+        if in_loop and self.chance(0.7):
+            return f"if {self.condition()} {{ {self.assignment()} {self.pick('break', 'continue')}; }}"
+        if self.grouped and not together:
+            return self.assignment()
+        condition = self.uniform_condition() if self.grouped else self.condition()
+        return f"if {condition} {{ {self.pick('', EPILOGUE)} return; }}"
+
+    def statement(self, together, in_loop):
+        self.budget -= 1
+        choices = [self.assignment] * 4 + [self.store] * self.store_rate
+        if together:
+            choices.append(lambda: f"u{self.pick(0, 1)} = u0 * 5 + u1 + mid[{self.uniform()}];")
+            choices += [self.exchange] * 3 * self.grouped
+        if self.budget > 0:
+            compound = [self.branch] * 4 + [self.leave] * 2 + [self.switch]
+            compound += [self.loop] * 3 * (len(self.counters) < 3)
+            choices += [lambda make=make: make(together, in_loop) for make in compound]
+        return self.pick(*choices)
+
+    def block(self, together, in_loop):
+        count = self.random.randint(1, 3)
+        return "{\n" + "\n".join(self.statement(together, in_loop) for _ in range(count)) + "\n}"
+
+    def launch(self, name):
+        local = self.pick(
+            (64,), (128,), (256,), (16, 16), (8, 8), (32, 4), (4, 16), (1, 32), (16, 4, 2), (1,),
+            (self.random.randint(1, 100),), (self.random.randint(1, 40), self.random.randint(1, 9)),
+        )  # fmt: skip
+        size = tuple(min(s * self.random.randint(1, 4), s * max(256 // s, 1)) for s in local)
+        offset = self.pick((), (), (self.small(),), (3, 1))
+        return Launch(name, size, local, offset, self.random.randrange(130), self.random.randrange(40),
+                      INPUT_WORDS, PLANES * prod(size))
+
+    def kernel(self, name):
+        launch = self.launch(name)
+        sizes = ", ".join(map(str, (*launch.local, 1, 1)[:3]))
+        required = f"__attribute__((reqd_work_group_size({sizes})))" * self.chance(0.6)
+        if not required and not self.grouped and self.chance(0.3):
+            launch.local = (0,)
+        statements = []
+        while self.budget > 0:
+            statements.append(self.statement(True, False))
+        body = PROLOGUE + GROUP_PROLOGUE * self.grouped + "\n".join(statements) + "\n" + EPILOGUE
+        return f"kernel {required} void {name}{SIGNATURE}\n{{{body}\n}}\n", launch
+
+
+def differing_kernels(folder, seeds, devices):
+    """The names of the kernels on which one of `devices` differs from `basic`."""
+    sources, launches = zip(*(Generator(seed).kernel(f"seed_{seed}") for seed in seeds))
+    expected, *others = (
+        run_kernels(folder, "".join(sources), launches, env, "-w")
+        for env in (device("basic"), *devices)
+    )
+    return [
+        f"{launch.name} on {env.get('CLSCOPE_TARGET', env.get('CLSCOPE_DEVICES', 'the peer'))}"
+        for env, results in zip(devices, others)
+        for launch, wanted, result in zip(launches, expected, results)
+        if (wanted != result).any()
+    ]
+
+
+def check_program(seeds):
+    devices = [device(*name.split(":")) for name in sys.argv[3:] or ["pthread"]]
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            return differing_kernels(Path(folder), seeds, devices)
+        except AssertionError as error:
+            return [f"seeds {seeds.start} to {seeds.stop - 1}: {str(error)[:300]}"]
+
+
+def main():
+    first, count = map(int, sys.argv[1:3])
+    seeds = range(first, first + count)
+    programs = [seeds[i : i + KERNELS_PER_PROGRAM] for i in range(0, count, KERNELS_PER_PROGRAM)]
+    failures = 0
+    with multiprocessing.Pool() as pool:
+        for differences in pool.imap(check_program, programs):
+            failures += len(differences)
+            for difference in differences:
+                print(difference, flush=True)
+    print(f"{count} kernels, {failures} differences")
+    return bool(failures)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

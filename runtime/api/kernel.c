@@ -14,9 +14,7 @@ static void kernel_destroy(struct object *object)
     for (uint32_t i = 0; i < kernel->info->argument_count; i++)
         memory_unwatch(kernel->arguments[i].memory);
     free(kernel);
-    pthread_mutex_lock(&program->lock);
     program->kernel_count--;
-    pthread_mutex_unlock(&program->lock);
     object_drop(program);
 }
 
@@ -27,7 +25,7 @@ static size_t state_bytes(const struct kernel_info *info)
     return info->argument_count * sizeof(struct argument_state);
 }
 
-/* Needs the program's lock. */
+/* Needs the program's lock, unless it has a kernel already. */
 static cl_kernel kernel_create(cl_program program, const struct kernel_info *info,
                                const struct kernel_target targets[MAX_DEVICES])
 {
@@ -44,22 +42,31 @@ static cl_kernel kernel_create(cl_program program, const struct kernel_info *inf
     return kernel;
 }
 
+static struct kernel_history *build_history(struct build *build, size_t index)
+{
+    if (!build->histories)
+        build->histories =
+            calloc(executable_kernel_count(build->executable), sizeof *build->histories);
+    if (build->histories && !build->histories[index])
+        build->histories[index] = kernel_history_create();
+    return build->histories ? build->histories[index] : NULL;
+}
+
 /* `hint` is where to begin, which spares clCreateKernelsInProgram a search for each kernel. */
 static cl_int build_find_kernel(struct build *build, const char *name, size_t hint,
                                 struct kernel_target *target)
 {
-    size_t count = executable_kernel_count(build->executable);
+    struct executable *executable = build->executable;
+    size_t count = executable_kernel_count(executable);
     for (size_t i = 0; i < count; i++) {
         size_t index = (hint + i) % count;
-        const struct kernel_info *info = executable_kernel(build->executable, index);
-        if (strcmp(info->name, name) != 0)
+        if (strcmp(executable_kernel_name(executable, index), name) != 0)
             continue;
-        if (!build->histories && !(build->histories = calloc(count, sizeof *build->histories)))
-            return CL_OUT_OF_HOST_MEMORY;
-        if (!build->histories[index] && !(build->histories[index] = kernel_history_create()))
-            return CL_OUT_OF_HOST_MEMORY;
-        *target = (struct kernel_target){build->executable, index, info, build->histories[index]};
-        return CL_SUCCESS;
+        *target = (struct kernel_target){executable, index, executable_kernel(executable, index),
+                                         build_history(build, index)};
+        if (!target->info)
+            return CL_OUT_OF_RESOURCES;
+        return target->history ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
     }
     return CL_INVALID_KERNEL_NAME;
 }
@@ -86,10 +93,10 @@ static cl_kernel kernel_create_named(cl_program program, const char *name, size_
         if (!build_can_run(&program->builds[i]))
             continue;
         cl_int status = build_find_kernel(&program->builds[i], name, hint, &targets[i]);
-        if (status == CL_OUT_OF_HOST_MEMORY)
-            return refused(status, errcode_ret);
-        if (status != CL_SUCCESS)
+        if (status == CL_INVALID_KERNEL_NAME)
             missing = true;
+        else if (status != CL_SUCCESS)
+            return refused(status, errcode_ret);
         else if (!info)
             info = targets[i].info;
         else
@@ -130,13 +137,16 @@ static cl_int create_all(cl_program program, cl_uint capacity, cl_kernel *kernel
     }
     if (capacity < total)
         return CL_INVALID_VALUE;
+    for (cl_uint i = 0; i < program->devices.count; i++)
+        if (build_can_run(&program->builds[i]))
+            executable_prepare_kernels(program->builds[i].executable);
     for (size_t i = 0; i < total; i++) {
         cl_int status;
         cl_kernel kernel =
-            kernel_create_named(program, executable_kernel(executable, i)->name, i, &status);
+            kernel_create_named(program, executable_kernel_name(executable, i), i, &status);
         if (kernel)
             kernels[(*count)++] = kernel;
-        else if (status == CL_OUT_OF_HOST_MEMORY)
+        else if (status != CL_INVALID_KERNEL_DEFINITION)
             return status;
     }
     return CL_SUCCESS;
@@ -162,11 +172,8 @@ cl_kernel clCloneKernel(cl_kernel source_kernel, cl_int *errcode_ret)
 {
     if (!object_is(source_kernel, &kernel_type))
         return refused(CL_INVALID_KERNEL, errcode_ret);
-    cl_program program = source_kernel->program;
     const struct kernel_info *info = source_kernel->info;
-    pthread_mutex_lock(&program->lock);
-    cl_kernel kernel = kernel_create(program, info, source_kernel->targets);
-    pthread_mutex_unlock(&program->lock);
+    cl_kernel kernel = kernel_create(source_kernel->program, info, source_kernel->targets);
     if (!kernel)
         return refused(CL_OUT_OF_HOST_MEMORY, errcode_ret);
     memcpy(kernel->arguments, source_kernel->arguments, state_bytes(info));

@@ -184,7 +184,7 @@ static cl_int answer_kernel_names(const struct executable *executable, const str
 {
     size_t count = executable_kernel_count(executable), size = 1;
     for (size_t i = 0; i < count; i++)
-        size += (i > 0) + strlen(executable_kernel(executable, i)->name);
+        size += (i > 0) + strlen(executable_kernel_name(executable, i));
     cl_int status = answer_size(query, size);
     if (status != CL_SUCCESS || !query->value)
         return status;
@@ -192,7 +192,7 @@ static cl_int answer_kernel_names(const struct executable *executable, const str
     char *end = query->value;
     *end = '\0';
     for (size_t i = 0; i < count; i++)
-        end = stpcpy(stpcpy(end, i > 0 ? ";" : ""), executable_kernel(executable, i)->name);
+        end = stpcpy(stpcpy(end, i > 0 ? ";" : ""), executable_kernel_name(executable, i));
     return CL_SUCCESS;
 }
 

@@ -20,11 +20,13 @@ struct _cl_program {
     char *source;
     struct device_list devices;
 
-    /* Guards what follows. It is not held while the compiler runs. While there are kernels, the
-     * executables do not change, and a launch reads them without it. */
+    atomic_uint kernel_count; /* leaves 0 only under the lock */
+
+    /* Guards what follows. It is not held during a build, but may be while a new kernel's code is
+     * generated, so no worker takes it. While there are kernels, the executables do not change, and
+     * a launch reads them without it. */
     pthread_mutex_t lock;
     struct build builds[MAX_DEVICES]; /* in the order of `devices` */
-    unsigned kernel_count;
     bool building;
 };
 

@@ -111,7 +111,9 @@ void *storage_allocate(size_t size)
         return aligned_alloc(KERNEL_ALIGNMENT, round_up(size, KERNEL_ALIGNMENT));
     size_t bytes = mapping_bytes(size);
     char *start = spares_take(bytes);
-    if (!start && !(start = map_huge_pages(bytes))) {
+    if (!start)
+        start = map_huge_pages(bytes);
+    if (!start) {
         storage_release_spares();
         start = map_huge_pages(bytes);
     }

@@ -67,7 +67,7 @@ static void run_span(const struct transfer *transfer, size_t row, size_t offset,
 static void run_range(const struct transfer *transfer, size_t begin, size_t end, bool streams)
 {
     size_t row_bytes = transfer->extent[0];
-    size_t row = begin < row_bytes ? 0 : begin / row_bytes;
+    size_t row = begin ? begin / row_bytes : 0;
     for (size_t offset = begin - row * row_bytes; begin < end; row++, offset = 0) {
         size_t size = min_u64(row_bytes - offset, end - begin);
         run_span(transfer, row, offset, size, streams);

@@ -72,7 +72,7 @@ static void check_region(cl_mem image, cl_mem other, const size_t box[3])
         origin[i] = random_below(box[i]);
         region[i] = 1 + random_below(box[i] - origin[i]);
     }
-    cl_uint expected[WIDTH * ROWS * SLICES], read[ARRAY_LENGTH(expected)];
+    cl_uint expected[WIDTH * ROWS * SLICES] = {0}, read[ARRAY_LENGTH(expected)];
     size_t count = region[0] * region[1] * region[2], bytes = count * sizeof(cl_uint);
     for (size_t i = 0; i < count; i++)
         expected[i] = pixel_at(origin[0] + i % region[0], origin[1] + i / region[0] % region[1],

@@ -28,6 +28,13 @@ char *default_directory_new(const char *prefix)
     return g_strdup_printf("%s-%" G_GUINT64_FORMAT, prefix, highest + 1);
 }
 
+int64_t modification_time_ns(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec
+                                    : 0;
+}
+
 char *default_recording_find(const char *given, GError **error)
 {
     if (given)
@@ -37,13 +44,12 @@ char *default_recording_find(const char *given, GError **error)
         return NULL;
 
     char *newest = NULL;
-    gint64 newest_ns = 0;
+    int64_t newest_ns = 0;
     for (const char *name; (name = g_dir_read_name(here));) {
-        struct stat status;
-        if (!numbered_part(name, DEFAULT_RECORDING_PREFIX) || stat(name, &status) != 0 ||
-            !S_ISDIR(status.st_mode))
+        if (!numbered_part(name, DEFAULT_RECORDING_PREFIX) ||
+            !g_file_test(name, G_FILE_TEST_IS_DIR))
             continue;
-        gint64 changed_ns = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+        int64_t changed_ns = modification_time_ns(name);
         if (!newest || changed_ns > newest_ns) {
             g_free(newest);
             newest = g_strdup(name);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
 
 /* A name in the current directory that is not yet taken: "PREFIX-1", "PREFIX-2" and so on. */
 char *default_directory_new(const char *prefix);
@@ -14,3 +15,6 @@ char *default_directory_new(const char *prefix);
 /* `given`, unless that is NULL; then the recording in the current directory that was written last,
  * whose name is printed. */
 char *default_recording_find(const char *given, GError **error);
+
+/* 0 for a file that is not there. */
+int64_t modification_time_ns(const char *path);

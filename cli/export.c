@@ -2,6 +2,7 @@
 #include "cli/default_recording.h"
 #include "cli/subcommand.h"
 #include "support/message.h"
+#include "viewer-export/format/progress.h"
 #include "viewer-export/format/units.h"
 #include "viewer-export/summary.h"
 
@@ -47,13 +48,14 @@ static int run(char **operands)
         return subcommand_fail(error);
     g_autofree char *path =
         output ? g_strdup(output) : g_build_filename(directory, TRACE_FILE_NAME, NULL);
+    if (quiet)
+        progress_turn_off();
     struct export_result result;
     if (!export_timeline(directory, path, options, &result, &error))
         return subcommand_fail(error);
     if (!quiet)
         describe(&result, path);
-    model_free(result.model);
-    g_free(result.thinning_note);
+    export_result_clear(&result);
     return EXIT_SUCCESS;
 }
 

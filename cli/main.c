@@ -8,7 +8,8 @@
 static int dispatch(int count, char **words)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (const struct subcommand *const *each = subcommand_list(); *each; each++) {
+    FOR_EACH_SUBCOMMAND(each)
+    {
         if (g_str_equal(words[0], (*each)->name))
             return subcommand_run(*each, count, words);
         g_ptr_array_add(names, (char *)(*each)->name);

@@ -46,6 +46,12 @@ struct subcommand {
         subcommand_declare(&(subcommand));                 \
     }
 
+#define FOR_EACH_SUBCOMMAND(each) \
+    for (const struct subcommand *const *each = subcommand_list(); *each; each++)
+#define FOR_EACH_OPTION(option, subcommand)                                                      \
+    for (const struct subcommand_option *option = (subcommand)->options; option && option->name; \
+         option++)
+
 void subcommand_declare(const struct subcommand *subcommand);
 
 /* All of them, in order, NULL-terminated. */

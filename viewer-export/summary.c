@@ -20,7 +20,6 @@ bool summarise_recording(const char *directory, FILE *out, GError **error)
         fprintf(out, "- For the timeline: clscope open %s\n", shown);
     }
     report_free(report);
-    model_free(result.model);
-    g_free(result.thinning_note);
+    export_result_clear(&result);
     return true;
 }

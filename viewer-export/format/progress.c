@@ -6,9 +6,17 @@
 
 enum { FIRST_DELAY_US = 300000, INTERVAL_US = 100000, LINE_COLUMNS = 40 };
 
+static bool turned_off;
+
+void progress_turn_off(void)
+{
+    turned_off = true;
+}
+
 struct progress progress_begin(const char *label)
 {
-    int64_t first = isatty(STDERR_FILENO) ? g_get_monotonic_time() + FIRST_DELAY_US : INT64_MAX;
+    int64_t first =
+        !turned_off && isatty(STDERR_FILENO) ? g_get_monotonic_time() + FIRST_DELAY_US : INT64_MAX;
     return (struct progress){.label = label, .next_us = first};
 }
 

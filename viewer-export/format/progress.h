@@ -10,6 +10,9 @@ struct progress {
     bool shown;
 };
 
+/* For a command whose own output would get in the way, or that was asked to be quiet. */
+void progress_turn_off(void);
+
 struct progress progress_begin(const char *label);
 void progress_show(struct progress *progress, double share);
 void progress_end(const struct progress *progress);

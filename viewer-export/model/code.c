@@ -201,10 +201,8 @@ const GArray *site_frames(struct site *site)
     site->frames = g_array_new(false, false, sizeof(struct frame));
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct frame));
     load(code);
-    /* A sample names the instruction that was to run next, and a call's return address does too.
-     * The time was spent in the one before. */
     if (code->dwarf)
-        collect_frames(code->dwarf, site->address - 1, all);
+        collect_frames(code->dwarf, site->address, all);
 
     for (unsigned i = 0; i < all->len; i++) {
         struct frame frame = g_array_index(all, struct frame, i);

@@ -6,17 +6,9 @@
 
 enum {
     MAX_DEFERRED = 1 << 17,
-    RECENT_LAUNCHES = 4096,
     MAX_GRIDS = 2000,
     GRID_LAUNCHES = 32,
     MAX_SPARE_EXECUTIONS = 64,
-};
-
-/* Samples may be written some time after their launch is over. */
-struct recent_launch {
-    uint64_t command;
-    struct kernel *kernel;
-    const struct kernel_code *code;
 };
 
 void execution_free(struct execution *execution)
@@ -115,13 +107,17 @@ static void take_work_groups(struct model *model, struct command *command,
         model->state->observer.work_groups(model->state->observer.data, command, worker, event);
 }
 
-static void take_sample(struct model *model, struct process *process, struct kernel *kernel,
-                        const struct kernel_code *code, const struct sample_event *event)
+static void take_sample(struct model *model, const struct command *command,
+                        const struct sample_event *event)
 {
+    struct process *process = command->process;
+    struct kernel *kernel = command->kernel;
+    const struct kernel_code *code = command->execution->code;
     if (!code || !code->loaded.code)
         return;
-    struct site *site =
-        code_find_site(code->loaded.code, event->address - code->loaded.load_address);
+    /* An interrupt names the instruction that was to run next. The time went to the one before. */
+    uint64_t address = event->address - code->loaded.load_address - !event->in_callee;
+    struct site *site = code_find_site(code->loaded.code, address);
     if (!kernel->samples)
         kernel->samples = g_hash_table_new(NULL, NULL);
     size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(kernel->samples, site));
@@ -133,13 +129,22 @@ static void take_sample(struct model *model, struct process *process, struct ker
                                       site);
 }
 
+static void take_counters(struct processor_counts *counts, const struct counters_event *event)
+{
+    counts->groups += event->groups;
+    counts->cycles += event->cycles;
+    counts->instructions += event->instructions;
+    counts->cache_misses += event->cache_misses;
+}
+
 static void take_known(struct model *model, struct command *command, const struct event *event)
 {
     if (event->type == EVENT_work_groups)
         take_work_groups(model, command, &event->work_groups);
     else if (event->type == EVENT_sample)
-        take_sample(model, command->process, command->kernel, command->execution->code,
-                    &event->sample);
+        take_sample(model, command, &event->sample);
+    else if (event->type == EVENT_counters)
+        take_counters(&command->kernel->counters, &event->counters);
 }
 
 void execution_catch_up(struct model *model, struct command *command, bool now)
@@ -161,23 +166,13 @@ void execution_catch_up(struct model *model, struct command *command, bool now)
         take_known(model, command, &g_array_index(execution->deferred, struct event, i));
 }
 
-static bool take_late_sample(struct model *model, struct process *process,
-                             const struct sample_event *sample)
-{
-    if (g_hash_table_contains(process->state->commands, GSIZE_TO_POINTER(sample->command)))
-        return false;
-    const struct recent_launch *recent = process->state->recent_launches;
-    recent = recent ? &recent[sample->command % RECENT_LAUNCHES] : NULL;
-    if (recent && recent->command == sample->command)
-        take_sample(model, process, recent->kernel, recent->code, sample);
-    return true;
-}
-
 void execution_take_event(struct model *model, struct process *process, const struct event *event)
 {
-    if (event->type == EVENT_sample && take_late_sample(model, process, &event->sample))
-        return;
     /* Each of these events starts with its command. */
+    bool optional = event->type == EVENT_sample || event->type == EVENT_counters;
+    if (optional &&
+        !g_hash_table_contains(process->state->commands, GSIZE_TO_POINTER(event->launch.command)))
+        return;
     struct command *command = command_find(model, process, event->launch.command);
     if (command->kind != COMMAND_KERNEL)
         return;
@@ -231,11 +226,6 @@ void execution_finish(struct model *model, struct command *command)
             kernel->lanes = execution->code->lanes;
             kernel->remarks = execution->code->remarks;
         }
-        struct process_state *state = command->process->state;
-        if (!state->recent_launches)
-            state->recent_launches = g_new0(struct recent_launch, RECENT_LAUNCHES);
-        state->recent_launches[command->id % RECENT_LAUNCHES] =
-            (struct recent_launch){command->id, kernel, execution->code};
     }
     if (model->state->spare_executions->len < MAX_SPARE_EXECUTIONS)
         g_ptr_array_add(model->state->spare_executions, g_steal_pointer(&command->execution));

@@ -1,6 +1,7 @@
 #include "viewer-export/model/kernel.h"
 
 #include "support/macros.h"
+#include "viewer-export/format/digits.h"
 
 #include <xxhash.h>
 
@@ -138,13 +139,7 @@ struct size_text size_as_text(const uint64_t size[3], uint64_t dimensions)
     for (uint64_t i = 0; i < MIN(dimensions, 3); i++) {
         if (i > 0)
             *end++ = 'x';
-        /* This runs for every launch in a timeline, where printf would take most of the time. */
-        char digits[20];
-        int count = 0;
-        for (uint64_t rest = size[i]; rest > 0 || count == 0; rest /= 10)
-            digits[count++] = (char)('0' + rest % 10);
-        while (count > 0)
-            *end++ = digits[--count];
+        end = write_digits(end, size[i], 10, 1);
     }
     return result;
 }

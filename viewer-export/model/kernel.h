@@ -39,6 +39,11 @@ struct slow_groups {
     double ns_each;
 };
 
+/* What the processor counted while some of a kernel's groups ran. */
+struct processor_counts {
+    uint64_t groups, cycles, instructions, cache_misses;
+};
+
 /* Kernels of one name stay apart when their program, build options or device differ. */
 struct kernel {
     const char *name;
@@ -66,6 +71,7 @@ struct kernel {
     double uneven_ns;    /* time that would be saved if uneven groups were shared out evenly */
     GHashTable *samples; /* counts by struct site, or NULL */
     uint64_t sample_count;
+    struct processor_counts counters;
 
     uint32_t view; /* for the observer's use */
 };

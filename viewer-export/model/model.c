@@ -64,7 +64,6 @@ static void finish_process(struct model *model, struct process *process)
 {
     commands_finish_all(model, process);
     calls_find_leaks(model, process);
-    g_clear_pointer(&process->state->recent_launches, g_free);
 }
 
 static void take_event(struct model *model, const struct event *event)
@@ -94,6 +93,7 @@ static void take_event(struct model *model, const struct event *event)
     case EVENT_launch:
     case EVENT_work_groups:
     case EVENT_sample:
+    case EVENT_counters:
         execution_take_event(model, process, event);
         break;
     case EVENT_process_end:

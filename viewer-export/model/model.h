@@ -48,7 +48,8 @@ struct model {
     GArray *calls;      /* struct call_total, by function */
     struct transfer_total transfers[TRANSFER_DIRECTION_COUNT];
     GArray *builds, *leaks;
-    GPtrArray *omissions; /* why events were left out on purpose, each reason once */
+    GPtrArray *omissions;            /* why events were left out on purpose, each reason once */
+    const char *sampling_off_reason; /* or NULL */
     uint64_t events, lost_events, failed_commands;
     bool complete, emulated, asked_for_gpu;
     struct model_state *state;
@@ -61,7 +62,7 @@ struct model_observer {
     /* Each event as it is read, before the model takes it. */
     void (*event)(void *data, struct process *process, struct thread *thread,
                   const struct event *event);
-    /* A launch's work-groups and samples, all but late samples before the command itself. The
+    /* A launch's work-groups and samples, which come before the command itself. The
      * command's kernel and execution are known by then; its times are not. */
     void (*work_groups)(void *data, const struct command *command, struct worker *worker,
                         const struct work_groups_event *groups);

@@ -36,7 +36,6 @@ void process_free(struct process *process)
                             state->codes,    state->kernel_codes, state->commands};
     for (size_t i = 0; i < ARRAY_LENGTH(tables); i++)
         g_hash_table_unref(tables[i]);
-    g_free(state->recent_launches);
     object_ledger_free(state->objects);
     g_free(state);
     g_free(process);
@@ -253,6 +252,8 @@ static void describe_runtime(struct model *model, struct process *process,
         process->topology = model_intern(model, event->pool.topology);
         process->emulated |= event->pool.emulated;
         model->emulated |= event->pool.emulated;
+    } else if (event->type == EVENT_sampling && g_str_equal(event->sampling.method, "off")) {
+        model->sampling_off_reason = model_intern(model, event->sampling.reason);
     } else if (event->type == EVENT_worker) {
         struct worker *worker = ENTRY(process, workers, struct worker, event->worker.worker);
         worker->id = event->worker.worker;

@@ -45,7 +45,6 @@ struct process_state {
     GHashTable *threads, *devices, *queues, *programs, *kernels, *workers, *codes, *kernel_codes;
     GHashTable *commands; /* those that are not over */
     struct thread *last_thread;
-    struct recent_launch *recent_launches;
     struct object_ledger *objects;
 };
 

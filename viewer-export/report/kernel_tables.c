@@ -79,6 +79,18 @@ struct table *lines_table(const struct hotspots *const *kernels, size_t count, u
     return table;
 }
 
+static const struct column shape_columns[] = {
+    {"kernel", NULL, COLUMN_TEXT},
+    {NULL, "size", COLUMN_TEXT},
+    {"global_size", NULL, COLUMN_TEXT},
+    {"local_size", NULL, COLUMN_TEXT},
+    {"local_size_given", NULL, COLUMN_FLAG},
+    {"launches", "count", COLUMN_COUNT},
+    {"total_ns", "total", COLUMN_TIME},
+    SPREAD_COLUMNS("mean", "median", "p95", "min", "max"),
+    {0},
+};
+
 static void add_shapes(struct table *table, const struct hotspots *hotspots)
 {
     const struct kernel *kernel = hotspots->kernel;
@@ -101,6 +113,14 @@ static void add_shapes(struct table *table, const struct hotspots *hotspots)
     }
 }
 
+static const struct column group_time_columns[] = {
+    {"kernel", NULL, COLUMN_TEXT},
+    {"work_groups", "groups", COLUMN_COUNT},
+    SPREAD_COLUMNS("mean", "median", "p95", "min", "max"),
+    {"utilisation", "workers busy", COLUMN_SHARE},
+    {0},
+};
+
 static void add_group_times(struct table *table, const struct hotspots *hotspots)
 {
     const struct kernel *kernel = hotspots->kernel;
@@ -121,6 +141,16 @@ static char *group_id_text(const struct shape *shape, uint64_t group)
     return g_string_free(g_string_append_c(text, ')'), false);
 }
 
+static const struct column slowest_group_columns[] = {
+    {"kernel", NULL, COLUMN_TEXT},
+    {"first_group", "first group", COLUMN_INTEGER},
+    {"group_id", "its id", COLUMN_TEXT},
+    {"groups", "timed together", COLUMN_COUNT},
+    {"mean_ns", "each", COLUMN_TIME},
+    {"global_size", "global size", COLUMN_TEXT},
+    {0},
+};
+
 static void add_slowest_groups(struct table *table, const struct hotspots *hotspots)
 {
     const struct kernel *kernel = hotspots->kernel;
@@ -133,6 +163,39 @@ static void add_slowest_groups(struct table *table, const struct hotspots *hotsp
                   CELL_TEXT(size_as_text(size->global, size->dimensions).text));
     }
 }
+
+static const struct column counter_columns[] = {
+    {"kernel", NULL, COLUMN_TEXT},
+    {"cycles", "cycles", COLUMN_COUNT},
+    {"instructions", "instructions", COLUMN_COUNT},
+    {"ipc", "IPC", COLUMN_NUMBER},
+    {"cache_misses", "cache misses", COLUMN_COUNT},
+    {"counted_share", "groups counted", COLUMN_SHARE},
+    {0},
+};
+
+static void add_counters(struct table *table, const struct hotspots *hotspots)
+{
+    const struct kernel *kernel = hotspots->kernel;
+    const struct processor_counts *counts = &kernel->counters;
+    if (counts->groups == 0 || counts->cycles == 0)
+        return;
+    double counted = (double)counts->groups / (double)kernel->group_time.count;
+    TABLE_ADD(table, CELL_TEXT(kernel->label), CELL_REAL((double)counts->cycles / counted),
+              CELL_REAL((double)counts->instructions / counted),
+              CELL_REAL((double)counts->instructions / (double)counts->cycles),
+              CELL_REAL((double)counts->cache_misses / counted), CELL_REAL(counted));
+}
+
+static const struct column remark_columns[] = {
+    {"kernel", NULL, COLUMN_TEXT},
+    {"file", NULL, COLUMN_TEXT},
+    {"line", "line", COLUMN_INTEGER},
+    {"access", "does", COLUMN_TEXT},
+    {"share", "share", COLUMN_SHARE},
+    {"text", "source", COLUMN_TEXT},
+    {0},
+};
 
 static void add_remarks(struct table *table, const struct hotspots *hotspots)
 {
@@ -148,45 +211,19 @@ static void add_remarks(struct table *table, const struct hotspots *hotspots)
 
 static const struct {
     const char *key, *title;
-    void (*add_rows)(struct table *table, const struct hotspots *hotspots);
     const struct column *columns;
+    void (*add_rows)(struct table *table, const struct hotspots *hotspots);
 } details[KERNEL_TABLE_COUNT] = {
+    [KERNEL_REMARKS] = {"remarks", "Lines that gather, scatter or run under a mask", remark_columns,
+                        add_remarks},
     [KERNEL_SHAPES] = {"shapes", "Time by launch size (global/local; * chosen by the driver)",
-                       add_shapes,
-                       (const struct column[]){
-                           {"kernel", NULL, COLUMN_TEXT},
-                           {NULL, "size", COLUMN_TEXT},
-                           {"global_size", NULL, COLUMN_TEXT},
-                           {"local_size", NULL, COLUMN_TEXT},
-                           {"local_size_given", NULL, COLUMN_FLAG},
-                           {"launches", "count", COLUMN_COUNT},
-                           {"total_ns", "total", COLUMN_TIME},
-                           SPREAD_COLUMNS("mean", "median", "p95", "min", "max"),
-                           {0}}},
-    [KERNEL_GROUP_TIMES] = {"group_times", "Time of a work-group", add_group_times,
-                            (const struct column[]){
-                                {"kernel", NULL, COLUMN_TEXT},
-                                {"work_groups", "groups", COLUMN_COUNT},
-                                SPREAD_COLUMNS("mean", "median", "p95", "min", "max"),
-                                {"utilisation", "workers busy", COLUMN_SHARE},
-                                {0}}},
-    [KERNEL_SLOWEST_GROUPS] = {"slowest_groups", "Slowest work-groups", add_slowest_groups,
-                               (const struct column[]){
-                                   {"kernel", NULL, COLUMN_TEXT},
-                                   {"first_group", "first group", COLUMN_INTEGER},
-                                   {"group_id", "its id", COLUMN_TEXT},
-                                   {"groups", "timed together", COLUMN_COUNT},
-                                   {"mean_ns", "each", COLUMN_TIME},
-                                   {"global_size", "global size", COLUMN_TEXT},
-                                   {0}}},
-    [KERNEL_REMARKS] = {"remarks", "Lines that gather, scatter or run under a mask", add_remarks,
-                        (const struct column[]){{"kernel", NULL, COLUMN_TEXT},
-                                                {"file", NULL, COLUMN_TEXT},
-                                                {"line", "line", COLUMN_INTEGER},
-                                                {"access", "does", COLUMN_TEXT},
-                                                {"share", "share", COLUMN_SHARE},
-                                                {"text", "source", COLUMN_TEXT},
-                                                {0}}},
+                       shape_columns, add_shapes},
+    [KERNEL_GROUP_TIMES] = {"group_times", "Time of a work-group", group_time_columns,
+                            add_group_times},
+    [KERNEL_SLOWEST_GROUPS] = {"slowest_groups", "Slowest work-groups", slowest_group_columns,
+                               add_slowest_groups},
+    [KERNEL_COUNTERS] = {"counters", "Processor counters, scaled to all groups", counter_columns,
+                         add_counters},
 };
 
 struct table *kernel_detail_table(enum kernel_table which, const struct hotspots *const *kernels,

@@ -155,6 +155,12 @@ void report_add_notes(struct report *report)
         g_ptr_array_add(report->warnings,
                         g_strdup_printf("Events were left out (%s), so totals are partial.",
                                         (char *)model->omissions->pdata[i]));
+    if (model->sampling_off_reason && model->kernels->len > 0)
+        g_ptr_array_add(
+            report->warnings,
+            g_strdup_printf(
+                "Sampling stopped or was off, so line shares cover part of the run at most: %s.",
+                model->sampling_off_reason));
     warn_if_empty(report);
     add_hints(report);
 }

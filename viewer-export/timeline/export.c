@@ -80,3 +80,9 @@ bool export_timeline(const char *directory, const char *path, struct export_opti
     result->thinning_note = g_steal_pointer(&note);
     return true;
 }
+
+void export_result_clear(struct export_result *result)
+{
+    model_free(result->model);
+    g_free(result->thinning_note);
+}

@@ -8,10 +8,12 @@ struct export_options {
 };
 
 struct export_result {
-    struct model *model; /* of the whole recording; the caller frees it */
+    struct model *model; /* of the whole recording */
     uint64_t slices;     /* before thinning */
-    char *thinning_note; /* NULL unless the trace was thinned; the caller frees it */
+    char *thinning_note; /* NULL unless the trace was thinned */
 };
+
+void export_result_clear(struct export_result *result);
 
 /* Writes a recording's timeline as a Perfetto trace. */
 bool export_timeline(const char *directory, const char *path, struct export_options options,

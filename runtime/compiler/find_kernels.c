@@ -139,7 +139,9 @@ static struct kernel describe_kernel(struct compilation *compilation, LLVMValueR
     struct kernel kernel = {.function = function};
     kernel.info.name = keep(compilation, g_strndup(name, length));
     kernel.info.attributes = keep(compilation, describe_attributes(function));
-    kernel.info.uniform_groups = attribute_is_true(function, "uniform-work-group-size");
+    kernel.info.uniform_groups = attribute_is(function, "uniform-work-group-size", "true");
+    kernel.info.flushes_denormals =
+        attribute_is(function, "denormal-fp-math", "preserve-sign,preserve-sign");
     kernel.info.lanes = 1;
     LLVMValueRef required = metadata_find(function, "reqd_work_group_size");
     for (unsigned i = 0; required && i < 3; i++)
@@ -156,8 +158,8 @@ void find_kernels(struct compilation *compilation)
         if (LLVMIsDeclaration(function))
             continue;
         /* Linked units may have had different options. */
-        compilation->relaxed_math &= attribute_is_true(function, "unsafe-fp-math") &&
-                                     attribute_is_true(function, "no-nans-fp-math");
+        compilation->relaxed_math &= attribute_is(function, "unsafe-fp-math", "true") &&
+                                     attribute_is(function, "no-nans-fp-math", "true");
         if (metadata_find(function, "kernel_arg_addr_space")) {
             struct kernel kernel = describe_kernel(compilation, function);
             g_array_append_val(kernels, kernel);

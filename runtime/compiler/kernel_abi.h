@@ -64,6 +64,7 @@ struct kernel_info {
     bool uniform_groups;             /* the local size must divide the global size */
     bool ordered;                    /* it has atomics or volatile accesses */
     bool prints;
+    bool flushes_denormals; /* it asked to run with them taken and given as zero */
     uint64_t local_bytes;   /* of its __local variables */
     uint64_t private_bytes; /* of private memory for a work-item */
     uint32_t lanes;         /* work-items that run at once; 1 when scalar */

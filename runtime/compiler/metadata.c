@@ -29,11 +29,11 @@ unsigned metadata_number(LLVMValueRef node, unsigned index)
     return (unsigned)LLVMConstIntGetZExtValue(LLVMGetOperand(node, index));
 }
 
-bool attribute_is_true(LLVMValueRef function, const char *name)
+bool attribute_is(LLVMValueRef function, const char *name, const char *expected)
 {
     LLVMAttributeRef attribute =
         LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, name, strlen(name));
     unsigned length = 0;
     const char *value = attribute ? LLVMGetStringAttributeValue(attribute, &length) : "";
-    return length == strlen("true") && memcmp(value, "true", length) == 0;
+    return length == strlen(expected) && memcmp(value, expected, length) == 0;
 }

@@ -11,5 +11,5 @@ LLVMValueRef metadata_find(LLVMValueRef function, const char *kind);
 char *metadata_text(LLVMValueRef node, unsigned index);
 unsigned metadata_number(LLVMValueRef node, unsigned index);
 
-/* Whether a function has the string attribute `name`="true". */
-bool attribute_is_true(LLVMValueRef function, const char *name);
+/* Whether a function has the string attribute `name`="`expected`". */
+bool attribute_is(LLVMValueRef function, const char *name, const char *expected);

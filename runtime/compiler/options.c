@@ -20,11 +20,11 @@ static const struct flag {
     {"-cl-fast-relaxed-math", COMPILES | LINKS | FOR_CLANG},
     {"-w", COMPILES | FOR_CLANG},
     {"-Werror", COMPILES | FOR_CLANG},
+    {"-cl-denorms-are-zero", COMPILES | LINKS},
     {"-cl-opt-disable", COMPILES},
     {"-create-library", LINKS},
     /* These allow something that is of no use here, or ask for what is always done. */
     {"-enable-link-options", LINKS},
-    {"-cl-denorms-are-zero", COMPILES | LINKS},
     {"-cl-no-subgroup-ifp", COMPILES | LINKS},
     {"-cl-strict-aliasing", COMPILES},
     {"-cl-kernel-arg-info", COMPILES},
@@ -92,6 +92,8 @@ static bool apply_flag(struct options *options, const char *word, unsigned use)
             break;
         if (flags[i].uses & FOR_CLANG)
             g_ptr_array_add(options->clang_arguments, g_strdup(word));
+        if (g_str_equal(word, "-cl-denorms-are-zero"))
+            g_ptr_array_add(options->clang_arguments, g_strdup("-fdenormal-fp-math=preserve-sign"));
         options->optimise &= !g_str_equal(word, "-cl-opt-disable");
         options->create_library |= g_str_equal(word, "-create-library");
         return true;

@@ -21,8 +21,12 @@ function(clscope_unit_test name)
     add_executable(${area}_${name} ${name}.c)
     target_link_libraries(${area}_${name} PRIVATE ${ARGN} PkgConfig::CMOCKA)
     add_test(NAME ${area}.${name} COMMAND ${area}_${name})
-    set_tests_properties(${area}.${name} PROPERTIES TIMEOUT 300 ENVIRONMENT
-        "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/lib/libclscope-cpu.so;CLSCOPE_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache")
+    set(environment
+        OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/lib/libclscope-cpu.so
+        CLSCOPE_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache
+        ASAN_OPTIONS=${CLSCOPE_ASAN_OPTIONS}
+        LSAN_OPTIONS=${CLSCOPE_LSAN_OPTIONS})
+    set_tests_properties(${area}.${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}")
 endfunction()
 
 # Adds each folder here that has a CMakeLists.txt.

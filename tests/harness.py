@@ -1,5 +1,6 @@
 """Finds the build under test and runs programs against it."""
 
+import functools
 import json
 import os
 import subprocess
@@ -15,6 +16,7 @@ RUNTIME = BUILD / "lib/libclscope-cpu.so"
 PYTHON = "/usr/bin/python3"
 
 
+@functools.cache
 def cmake_setting(name):
     for line in (BUILD / "CMakeCache.txt").read_text().splitlines():
         if line.startswith(name + ":"):
@@ -51,9 +53,8 @@ def environment(changes=None):
         "CLSCOPE_CACHE_DIR": BUILD / "tests/cache",
         "POCL_CACHE_DIR": BUILD / "tests/pocl-cache",
         "PYOPENCL_NO_CACHE": "1",
-        # The layer is preloaded ahead of the sanitizer's library.
-        "ASAN_OPTIONS": "verify_asan_link_order=0:allocator_may_return_null=1",
-        "LSAN_OPTIONS": f"suppressions='{SOURCE}/tests/foreign_leaks.txt':print_suppressions=0",
+        "ASAN_OPTIONS": cmake_setting("CLSCOPE_ASAN_OPTIONS"),
+        "LSAN_OPTIONS": cmake_setting("CLSCOPE_LSAN_OPTIONS"),
         **(changes or {}),
     }
     return {name: str(value) for name, value in merged.items() if value is not None}

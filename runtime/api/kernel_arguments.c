@@ -138,6 +138,8 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_indx, cl_kernel_arg_info
     cl_int status = check_index(kernel, arg_indx);
     if (status != CL_SUCCESS)
         return status;
+    if (kernel->program->hides_argument_info)
+        return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
     const struct kernel_argument *argument = &kernel->info->arguments[arg_indx];
     const struct query *query =
         &(struct query){param_value_size, param_value, param_value_size_ret};

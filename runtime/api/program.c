@@ -49,9 +49,11 @@ cl_program program_create(cl_context context, const struct device_list *devices)
     return program;
 }
 
+/* OpenCL wants a program from a binary built first, but some drivers and programs do without. */
 bool build_can_run(const struct build *build)
 {
-    return build->status == CL_BUILD_SUCCESS &&
+    return (build->status == CL_BUILD_SUCCESS || build->status == CL_BUILD_NONE) &&
+           build->executable &&
            executable_type(build->executable) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
 }
 

@@ -28,6 +28,7 @@ struct _cl_program {
     pthread_mutex_t lock;
     struct build builds[MAX_DEVICES]; /* in the order of `devices` */
     bool building;
+    bool hides_argument_info;
 };
 
 extern const struct object_type program_type;

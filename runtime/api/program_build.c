@@ -85,6 +85,10 @@ static cl_int build_on_devices(cl_program program, cl_uint device_count, const c
     if (status != CL_SUCCESS)
         return status;
 
+    /* OpenCL has no argument information without this option. As on PoCL, a program that gives no
+     * options at all gets it too. */
+    program->hides_argument_info =
+        program->source && request.options && !strstr(request.options, "-cl-kernel-arg-info");
     request.source = program->source;
     for (cl_uint i = 0; i < devices.count; i++)
         status = first_error(status, run_step(program, devices.items[i], request));

@@ -86,6 +86,8 @@ TEST(a_program_is_rebuilt_only_while_it_has_no_kernels)
     assert_answers(program, 1);
 
     cl_kernel kernel = session_kernel(program, "k");
+    assert_int_equal(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, 0, NULL, NULL),
+                     CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
     assert_int_equal(build(program, "-DANSWER=2"), CL_INVALID_OPERATION);
     assert_ok(clReleaseKernel(kernel));
     assert_ok(build(program, "-DANSWER=2"));
@@ -100,10 +102,10 @@ TEST(a_program_is_rebuilt_only_while_it_has_no_kernels)
     assert_ok(clReleaseProgram(program));
 }
 
-TEST(a_binary_runs_once_it_is_built)
+TEST(a_binary_runs_built_or_not)
 {
     cl_program program = through_binary(session_program(&session, answer_source, "-DANSWER=1"));
-    assert_refused(clCreateKernel(program, "k", &status), CL_INVALID_PROGRAM_EXECUTABLE);
+    assert_answers(program, 1);
     assert_int_equal(clCompileProgram(program, 0, NULL, "", 0, NULL, NULL, NULL, NULL),
                      CL_INVALID_OPERATION);
     assert_ok(build(program, NULL));
@@ -180,7 +182,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_of_source_are_joined),
         cmocka_unit_test(a_program_is_rebuilt_only_while_it_has_no_kernels),
-        cmocka_unit_test(a_binary_runs_once_it_is_built),
+        cmocka_unit_test(a_binary_runs_built_or_not),
         cmocka_unit_test(kernels_and_their_arguments_are_described),
         cmocka_unit_test(objects_and_libraries_link),
     };

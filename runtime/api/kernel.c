@@ -10,12 +10,13 @@
 static void kernel_destroy(struct object *object)
 {
     cl_kernel kernel = (cl_kernel)object;
-    cl_program program = kernel->program;
     for (uint32_t i = 0; i < kernel->info->argument_count; i++)
         memory_unwatch(kernel->arguments[i].memory);
+    for (int i = 0; i < MAX_DEVICES; i++)
+        if (kernel->targets[i].product)
+            object_drop(kernel->targets[i].product);
+    object_drop(kernel->program);
     free(kernel);
-    program->kernel_count--;
-    object_drop(program);
 }
 
 const struct object_type kernel_type = {kernel_destroy, CL_INVALID_KERNEL};
@@ -34,36 +35,29 @@ static cl_kernel kernel_create(cl_program program, const struct kernel_info *inf
     if (!kernel)
         return NULL;
     object_hold(program);
-    program->kernel_count++;
+    program->kernel_references++;
     kernel->program = program;
     kernel->info = info;
     kernel->block = (char *)kernel->arguments + state_bytes(info);
     memcpy(kernel->targets, targets, sizeof kernel->targets);
+    for (int i = 0; i < MAX_DEVICES; i++)
+        if (targets[i].product)
+            object_hold(targets[i].product);
     return kernel;
 }
 
-static struct kernel_history *build_history(struct build *build, size_t index)
-{
-    if (!build->histories)
-        build->histories =
-            calloc(executable_kernel_count(build->executable), sizeof *build->histories);
-    if (build->histories && !build->histories[index])
-        build->histories[index] = kernel_history_create();
-    return build->histories ? build->histories[index] : NULL;
-}
-
 /* `hint` is where to begin, which spares clCreateKernelsInProgram a search for each kernel. */
-static cl_int build_find_kernel(struct build *build, const char *name, size_t hint,
-                                struct kernel_target *target)
+static cl_int product_find_kernel(struct product *product, const char *name, size_t hint,
+                                  struct kernel_target *target)
 {
-    struct executable *executable = build->executable;
+    struct executable *executable = product->executable;
     size_t count = executable_kernel_count(executable);
     for (size_t i = 0; i < count; i++) {
         size_t index = (hint + i) % count;
         if (strcmp(executable_kernel_name(executable, index), name) != 0)
             continue;
-        *target = (struct kernel_target){executable, index, executable_kernel(executable, index),
-                                         build_history(build, index)};
+        *target = (struct kernel_target){product, index, executable_kernel(executable, index),
+                                         product_history(product, index)};
         if (!target->info)
             return CL_OUT_OF_RESOURCES;
         return target->history ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
@@ -92,7 +86,7 @@ static cl_kernel kernel_create_named(cl_program program, const char *name, size_
     for (cl_uint i = 0; i < program->devices.count; i++) {
         if (!build_can_run(&program->builds[i]))
             continue;
-        cl_int status = build_find_kernel(&program->builds[i], name, hint, &targets[i]);
+        cl_int status = product_find_kernel(program->builds[i].product, name, hint, &targets[i]);
         if (status == CL_INVALID_KERNEL_NAME)
             missing = true;
         else if (status != CL_SUCCESS)
@@ -139,7 +133,7 @@ static cl_int create_all(cl_program program, cl_uint capacity, cl_kernel *kernel
         return CL_INVALID_VALUE;
     for (cl_uint i = 0; i < program->devices.count; i++)
         if (build_can_run(&program->builds[i]))
-            executable_prepare_kernels(program->builds[i].executable);
+            executable_prepare_kernels(program->builds[i].product->executable);
     for (size_t i = 0; i < total; i++) {
         cl_int status;
         cl_kernel kernel =
@@ -185,11 +179,15 @@ cl_kernel clCloneKernel(cl_kernel source_kernel, cl_int *errcode_ret)
 
 cl_int clRetainKernel(cl_kernel kernel)
 {
+    if (object_is(kernel, &kernel_type))
+        kernel->program->kernel_references++;
     return object_retain(kernel, &kernel_type);
 }
 
 cl_int clReleaseKernel(cl_kernel kernel)
 {
+    if (object_is(kernel, &kernel_type) && object_reference_count(kernel) > 0)
+        kernel->program->kernel_references--;
     return object_release(kernel, &kernel_type);
 }
 

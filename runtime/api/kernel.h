@@ -2,9 +2,9 @@
 
 #include "runtime/api/program.h"
 
-/* A kernel in one device's build. `executable` is NULL where the program is not built. */
+/* A kernel in one device's build. `product` is NULL where the program is not built. */
 struct kernel_target {
-    struct executable *executable;
+    struct product *product; /* held */
     size_t index;
     const struct kernel_info *info;
     struct kernel_history *history;
@@ -33,5 +33,5 @@ extern const struct object_type kernel_type;
 static inline const struct kernel_target *kernel_target_on(cl_kernel kernel, cl_device_id device)
 {
     int index = device_list_find(&kernel->program->devices, device);
-    return index >= 0 && kernel->targets[index].executable ? &kernel->targets[index] : NULL;
+    return index >= 0 && kernel->targets[index].product ? &kernel->targets[index] : NULL;
 }

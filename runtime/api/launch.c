@@ -125,7 +125,7 @@ static cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, st
     if (items == 0)
         return command_enqueue_empty(request, NULL);
     const struct kernel_code *code;
-    status = executable_code(target->executable, target->index, &launch, &code);
+    status = executable_code(target->product->executable, target->index, &launch, &code);
     if (status != CL_SUCCESS)
         return status;
 

@@ -6,24 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-void build_clear(struct build *build)
+void build_set_product(struct build *build, struct product *product)
 {
-    if (!build->executable)
-        return;
-    for (size_t i = 0; build->histories && i < executable_kernel_count(build->executable); i++)
-        if (build->histories[i])
-            kernel_history_destroy(build->histories[i]);
-    free(build->histories);
-    executable_release(build->executable);
-    build->histories = NULL;
-    build->executable = NULL;
+    if (build->product)
+        object_drop(build->product);
+    build->product = product;
 }
 
 static void program_destroy(struct object *object)
 {
     cl_program program = (cl_program)object;
     for (cl_uint i = 0; i < program->devices.count; i++) {
-        build_clear(&program->builds[i]);
+        build_set_product(&program->builds[i], NULL);
         free(program->builds[i].options);
         free(program->builds[i].log);
     }
@@ -49,19 +43,24 @@ cl_program program_create(cl_context context, const struct device_list *devices)
     return program;
 }
 
+static cl_program_binary_type build_binary_type(const struct build *build)
+{
+    return build->product ? executable_type(build->product->executable)
+                          : CL_PROGRAM_BINARY_TYPE_NONE;
+}
+
 /* OpenCL wants a program from a binary built first, but some drivers and programs do without. */
 bool build_can_run(const struct build *build)
 {
     return (build->status == CL_BUILD_SUCCESS || build->status == CL_BUILD_NONE) &&
-           build->executable &&
-           executable_type(build->executable) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+           build_binary_type(build) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
 }
 
 const struct executable *program_runnable(cl_program program)
 {
     for (cl_uint i = 0; i < program->devices.count; i++)
         if (build_can_run(&program->builds[i]))
-            return program->builds[i].executable;
+            return program->builds[i].product->executable;
     return NULL;
 }
 
@@ -106,11 +105,10 @@ static cl_int load_binary(struct build *build, const unsigned char *binary, size
         return CL_INVALID_VALUE;
     struct executable *loaded;
     cl_int status = executable_from_binary(binary, length, &loaded);
-    if (status == CL_SUCCESS) {
-        build_clear(build); /* the device may be listed twice */
-        build->executable = loaded;
-    }
-    return status;
+    if (status != CL_SUCCESS)
+        return status;
+    build_set_product(build, product_create(loaded));
+    return build->product ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
 cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
@@ -158,7 +156,7 @@ cl_int clReleaseProgram(cl_program program)
 static const void *build_binary(const struct build *build, size_t *size)
 {
     *size = 0;
-    return build->executable ? executable_binary(build->executable, size) : NULL;
+    return build->product ? executable_binary(build->product->executable, size) : NULL;
 }
 
 static cl_int answer_binary_sizes(cl_program program, const struct query *query)
@@ -256,9 +254,7 @@ static cl_int answer_build(const struct build *build, cl_program_build_info name
     case CL_PROGRAM_BUILD_LOG:
         return answer_text(query, build->log);
     case CL_PROGRAM_BINARY_TYPE:
-        return ANSWER(query, cl_program_binary_type,
-                      build->executable ? executable_type(build->executable)
-                                        : CL_PROGRAM_BINARY_TYPE_NONE);
+        return ANSWER(query, cl_program_binary_type, build_binary_type(build));
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
         return ANSWER(query, size_t, 0);
     default:

@@ -1,16 +1,14 @@
 #pragma once
 
 #include "runtime/api/context.h"
+#include "runtime/api/product.h"
 
 /* What a program is on one device. */
 struct build {
     cl_build_status status;
     char *options;
     char *log;
-    struct executable *executable; /* the result, or the binary that the program was made from */
-    /* One for each kernel, made with its first cl_kernel. Some programs make a new cl_kernel for
-     * each launch, and the driver should not have to learn again. */
-    struct kernel_history **histories;
+    struct product *product; /* the result, or the binary that the program was made from */
 };
 
 struct _cl_program {
@@ -20,11 +18,12 @@ struct _cl_program {
     char *source;
     struct device_list devices;
 
-    atomic_uint kernel_count; /* leaves 0 only under the lock */
+    /* The sum of its kernels' reference counts. Launches do not count, so whether it may be built
+     * again never depends on timing. */
+    atomic_uint kernel_references;
 
     /* Guards what follows. It is not held during a build, but may be while a new kernel's code is
-     * generated, so no worker takes it. While there are kernels, the executables do not change, and
-     * a launch reads them without it. */
+     * generated, so no worker takes it. */
     pthread_mutex_t lock;
     struct build builds[MAX_DEVICES]; /* in the order of `devices` */
     bool building;
@@ -35,8 +34,8 @@ extern const struct object_type program_type;
 
 cl_program program_create(cl_context context, const struct device_list *devices);
 
-/* Releases the executable and what was learnt about its kernels. */
-void build_clear(struct build *build);
+/* Takes `product` over, which may be NULL. */
+void build_set_product(struct build *build, struct product *product);
 
 bool build_can_run(const struct build *build);
 

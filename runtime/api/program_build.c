@@ -15,7 +15,7 @@ static struct build *program_build_on(cl_program program, cl_device_id device)
 static cl_int program_begin_build(cl_program program, const struct device_list *devices)
 {
     pthread_mutex_lock(&program->lock);
-    bool allowed = !program->building && program->kernel_count == 0;
+    bool allowed = !program->building && program->kernel_references == 0;
     if (allowed) {
         object_hold(program);
         program->building = true;
@@ -45,10 +45,13 @@ static cl_int run_step(cl_program program, cl_device_id device, struct build_req
     request.options = options;
     request.vectorise = device->driver->vectorises;
     if (program->origin == PROGRAM_FROM_BINARY) {
-        request.inputs = &build->executable;
+        request.inputs = &build->product->executable;
         request.input_count = 1;
     }
     cl_int status = options ? executable_build(&request, &built, &log) : CL_OUT_OF_HOST_MEMORY;
+    struct product *product = status == CL_SUCCESS ? product_create(built) : NULL;
+    if (status == CL_SUCCESS && !product)
+        status = CL_OUT_OF_HOST_MEMORY;
 
     pthread_mutex_lock(&program->lock);
     free(build->options);
@@ -56,10 +59,8 @@ static cl_int run_step(cl_program program, cl_device_id device, struct build_req
     build->options = options;
     build->log = log;
     build->status = status == CL_SUCCESS ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
-    if (status == CL_SUCCESS || program->origin != PROGRAM_FROM_BINARY)
-        build_clear(build);
-    if (status == CL_SUCCESS)
-        build->executable = built;
+    if (product || program->origin != PROGRAM_FROM_BINARY)
+        build_set_product(build, product);
     pthread_mutex_unlock(&program->lock);
     return status;
 }
@@ -144,8 +145,8 @@ static struct executable *take_linkable(cl_program program, cl_device_id device)
     if (device_list_find(&program->devices, device) < 0)
         return NULL;
     pthread_mutex_lock(&program->lock);
-    struct executable *input =
-        program->building ? NULL : program_build_on(program, device)->executable;
+    const struct product *product = program_build_on(program, device)->product;
+    struct executable *input = product && !program->building ? product->executable : NULL;
     if (input && executable_type(input) == CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
         input = NULL;
     if (input)

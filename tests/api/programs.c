@@ -102,6 +102,23 @@ TEST(a_program_is_rebuilt_only_while_it_has_no_kernels)
     assert_ok(clReleaseProgram(program));
 }
 
+TEST(a_waiting_launch_keeps_its_code_through_a_rebuild)
+{
+    cl_program program = session_program(&session, answer_source, "-DANSWER=1");
+    cl_kernel kernel = session_kernel(program, "k");
+    cl_mem out = session_buffer(&session, sizeof(cl_int), NULL);
+    cl_event gate = MADE(clCreateUserEvent(session.context, &status));
+    SET_ARGUMENT(kernel, 0, out);
+    assert_ok(clEnqueueTask(session.queue, kernel, 1, &gate, NULL));
+    assert_ok(clReleaseKernel(kernel));
+    assert_ok(build(program, "-DANSWER=2"));
+
+    assert_ok(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_buffer_holds(out, &(cl_int){1}, sizeof(cl_int));
+    assert_answers(program, 2);
+    assert_ok(clReleaseEvent(gate) | clReleaseMemObject(out) | clReleaseProgram(program));
+}
+
 TEST(a_binary_runs_built_or_not)
 {
     cl_program program = through_binary(session_program(&session, answer_source, "-DANSWER=1"));
@@ -182,6 +199,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pieces_of_source_are_joined),
         cmocka_unit_test(a_program_is_rebuilt_only_while_it_has_no_kernels),
+        cmocka_unit_test(a_waiting_launch_keeps_its_code_through_a_rebuild),
         cmocka_unit_test(a_binary_runs_built_or_not),
         cmocka_unit_test(kernels_and_their_arguments_are_described),
         cmocka_unit_test(objects_and_libraries_link),

@@ -1,0 +1,34 @@
+#include "runtime/api/product.h"
+
+#include <stdlib.h>
+
+static void product_destroy(struct object *object)
+{
+    struct product *product = (struct product *)object;
+    for (size_t i = 0; i < executable_kernel_count(product->executable); i++)
+        if (product->histories[i])
+            kernel_history_destroy(product->histories[i]);
+    executable_release(product->executable);
+    free(product);
+}
+
+struct product *product_create(struct executable *executable)
+{
+    static const struct object_type type = {.destroy = product_destroy};
+    size_t history_bytes = executable_kernel_count(executable) * sizeof(struct kernel_history *);
+    struct product *product = object_create(&type, sizeof *product + history_bytes);
+    if (!product) {
+        executable_release(executable);
+        return NULL;
+    }
+    atomic_init(&product->object.references, OBJECT_HELD);
+    product->executable = executable;
+    return product;
+}
+
+struct kernel_history *product_history(struct product *product, size_t index)
+{
+    if (!product->histories[index])
+        product->histories[index] = kernel_history_create();
+    return product->histories[index];
+}

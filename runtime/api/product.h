@@ -1,0 +1,20 @@
+/* What one build for one device made. Kernels hold it, so a program may be built again while
+ * launches of its old code are still under way. */
+#pragma once
+
+#include "runtime/api/object.h"
+#include "runtime/devices/driver.h"
+
+struct product {
+    struct object object; /* never a handle; only held and dropped */
+    struct executable *executable;
+    /* One for each kernel, not for each cl_kernel: some programs make a new one for every launch,
+     * and the driver should not have to learn again. */
+    struct kernel_history *histories[];
+};
+
+/* Takes the executable over, and is held once. Returns NULL when memory runs out. */
+struct product *product_create(struct executable *executable);
+
+/* Needs the program's lock. Returns NULL when memory runs out. */
+struct kernel_history *product_history(struct product *product, size_t index);

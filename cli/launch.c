@@ -3,109 +3,14 @@
 #include "support/files.h"
 #include "tracepoints/preload.h"
 #include "tracepoints/recording_directory.h"
-#include "viewer-export/summary.h"
 
 #include <errno.h>
-#include <fts.h>
-#include <glib/gstdio.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static bool fail_with_errno(GError **error, const char *action, const char *path)
-{
-    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot %s %s: %s", action,
-                path, g_strerror(errno));
-    return false;
-}
-
-static bool has_marker(const char *directory)
-{
-    g_autofree char *marker = g_build_filename(directory, RECORDING_MARKER, NULL);
-    return g_file_test(marker, G_FILE_TEST_IS_REGULAR);
-}
-
-static bool is_ours(const FTSENT *entry)
-{
-    for (const FTSENT *above = entry; above->fts_level > FTS_ROOTLEVEL; above = above->fts_parent)
-        if (above->fts_level == 1 && g_str_equal(above->fts_name, LTTNG_DIRECTORY_NAME))
-            return true;
-    return g_str_has_suffix(entry->fts_name, RECORDING_SUFFIX) ||
-           g_str_equal(entry->fts_name, TRACE_FILE_NAME) ||
-           (entry->fts_level > 1 && g_str_equal(entry->fts_name, RECORDING_MARKER));
-}
-
-/* Leaves the user's own files, and any folder that clscope did not make. */
-static bool remove_recording(const char *directory, GError **error)
-{
-    FTS *walk = fts_open((char *[]){(char *)directory, NULL},
-                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV, NULL);
-    if (!walk)
-        return fail_with_errno(error, "read", directory);
-    bool removed = true;
-    for (FTSENT *entry; removed && (entry = fts_read(walk));) {
-        if (entry->fts_level == FTS_ROOTLEVEL)
-            continue;
-        if (entry->fts_info == FTS_D) {
-            entry->fts_number = is_ours(entry) || has_marker(entry->fts_path);
-            if (!entry->fts_number)
-                fts_set(walk, entry, FTS_SKIP);
-        } else if (entry->fts_info == FTS_DP) {
-            if (entry->fts_number)
-                rmdir(entry->fts_path);
-        } else if (is_ours(entry) && unlink(entry->fts_path) != 0) {
-            removed = fail_with_errno(error, "remove", entry->fts_path);
-        }
-    }
-    fts_close(walk);
-    return removed;
-}
-
-static bool is_empty_directory(const char *directory)
-{
-    g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
-    return listing && !g_dir_read_name(listing);
-}
-
-static bool replace_existing(const char *directory, bool force, bool unused, GError **error)
-{
-    const char *objection = NULL;
-    if (!has_marker(directory) && !(force && is_empty_directory(directory)))
-        objection = force ? "is not a clscope recording, so --force does not replace it"
-                          : "already exists; name another directory with -o";
-    else if (!force)
-        objection = "already holds a recording; name another directory with -o, or add --force";
-    else if (!unused)
-        objection = "is still being recorded into";
-    if (objection)
-        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_EXIST, "%s %s", directory, objection);
-    return !objection && remove_recording(directory, error);
-}
-
-/* Leaves a marker, and says whether nobody else holds the directory. */
-static bool mark(const char *directory)
-{
-    bool created;
-    struct directory_hold *hold = recording_directory_hold(directory, &created);
-    return hold && recording_directory_leave(hold, directory);
-}
-
-bool launch_directory_create(const char *directory, bool force, GError **error)
-{
-    g_autofree char *absolute = g_canonicalize_filename(directory, NULL);
-    g_autofree char *parent = g_path_get_dirname(absolute);
-    g_mkdir_with_parents(parent, 0777);
-    if (g_mkdir(directory, S_IRWXU) != 0) {
-        if (errno != EEXIST)
-            return fail_with_errno(error, "make", directory);
-        bool unused = !force || !has_marker(directory) || mark(directory);
-        if (!replace_existing(directory, force, unused, error))
-            return false;
-    }
-    return mark(directory) || has_marker(directory) ||
-           fail_with_errno(error, "write in", directory);
-}
 
 bool launch_check_program(const char *program, GError **error)
 {
@@ -129,19 +34,21 @@ static void add_to_list(char ***environment, const char *variable, const char *i
     *environment = g_environ_setenv(*environment, variable, list, true);
 }
 
-/* The layer comes after whatever the user preloads, since sanitizers insist on being first. It sets
- * the loader's variables itself. */
-static bool add_layer(char ***environment, GError **error)
+/* The layer comes after whatever the user preloads, and sets the loader's variables itself.
+ * LD_PRELOAD cannot hold a space or a colon, so such a path is reached through a descriptor that we
+ * keep open. */
+static bool preload(char ***environment, const char *library, GError **error)
 {
-    char path[PATH_MAX] = LAYER_PATH;
-    if (!installed_path(LAYER_PATH, path) || access(path, R_OK) != 0)
-        return fail_with_errno(error, "find the layer,", path);
-    /* LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not. */
-    bool by_name = strchr(path, ' ');
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (by_name)
-        add_to_list(environment, "LD_LIBRARY_PATH", folder);
-    add_to_list(environment, "LD_PRELOAD", by_name ? LAYER_FILE_NAME : path);
+    char path[PATH_MAX];
+    if (!installed_path(library, path) || access(path, R_OK) != 0)
+        return launch_fail(error, "find", library);
+    if (strpbrk(path, " :$")) {
+        static int root = -1;
+        if (root < 0 && installed_path(".", path))
+            root = open(path, O_PATH | O_CLOEXEC);
+        g_snprintf(path, sizeof path, "/proc/%d/fd/%d/%s", getpid(), root, library);
+    }
+    add_to_list(environment, "LD_PRELOAD", path);
     return true;
 }
 
@@ -201,7 +108,7 @@ static int spawn_and_wait(const struct launch *launch, char **environment, GErro
         return wait_for_program(program, &mask);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     errno = failure;
-    fail_with_errno(error, "run", launch->command[0]);
+    launch_fail(error, "run", launch->command[0]);
     return -1;
 }
 
@@ -213,14 +120,16 @@ int launch_run(const struct launch *launch, GError **error)
     for (const char *const *setting = launch->settings; setting && *setting; setting += 2)
         if (setting[1])
             environment = g_environ_setenv(environment, setting[0], setting[1], true);
-    if (!add_layer(&environment, error))
+    if (!preload(&environment, LAYER_PATH, error) || !preload(&environment, DLSYM_PATH, error))
         return -1;
+    /* A program built with AddressSanitizer would refuse to start behind a preloaded library. */
+    add_to_list(&environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
 
     /* While we hold the directory, no process takes itself for the last and exports it. */
     bool created;
     struct directory_hold *hold = recording_directory_hold(directory, &created);
     if (!hold) {
-        fail_with_errno(error, "write in", directory);
+        launch_fail(error, "write in", directory);
         return -1;
     }
     int status = spawn_and_wait(launch, environment, error);

@@ -16,8 +16,21 @@ struct launch {
 };
 
 /* Makes a new, private directory for a subcommand's output. An existing one is refused, unless
- * `force` is set and clscope made it: then what clscope put there is removed. */
+ * `force` is set and clscope made it: then what clscope put there is removed. Ranks of one job
+ * share a directory. */
 bool launch_directory_create(const char *directory, bool force, GError **error);
+
+/* A name for that directory, when the user gives none. */
+char *launch_directory_default(void);
+
+/* Whether some process may still add to it. */
+bool launch_directory_in_use(const char *directory);
+
+/* A number for the job of which mpirun or srun has made us a rank, or 0. */
+unsigned launch_job(void);
+
+/* Sets "cannot ACTION PATH" with errno's text, and returns false. */
+bool launch_fail(GError **error, const char *action, const char *path);
 
 /* Fails if there is no such program, so that nothing is made or replaced for a mistyped name. */
 bool launch_check_program(const char *program, GError **error);

@@ -1,5 +1,5 @@
-#include "cli/default_recording.h"
 #include "cli/launch.h"
+#include "cli/lttng_session.h"
 #include "cli/subcommand.h"
 #include "runtime/schedule/settings.h"
 #include "support/choice.h"
@@ -18,6 +18,7 @@ enum { EXIT_CANNOT_RUN = 126, EXIT_NO_PROGRAM = 127 };
 static struct {
     const char *output;
     bool force;
+    bool lttng;
     const char *runtime;
     const char *scheduler;
     const char *emulate_cores;
@@ -88,7 +89,14 @@ static int record(char **command, const char *directory, GError **error)
         "CLSCOPE_DURATION", options.duration,
         NULL};
     // clang-format on
-    return launch_run(&(struct launch){command, directory, settings, false}, error);
+    struct lttng_session *session = options.lttng ? lttng_session_start(directory, error) : NULL;
+    if (options.lttng && !session)
+        return -1;
+    int status = launch_run(&(struct launch){command, directory, settings, false}, error);
+    g_autoptr(GError) trouble = NULL;
+    if (session && !lttng_session_finish(session, &trouble))
+        subcommand_fail(trouble);
+    return status;
 }
 
 static int run(char **command)
@@ -100,9 +108,10 @@ static int run(char **command)
         subcommand_fail(error);
         return error->code == G_FILE_ERROR_NOENT ? EXIT_NO_PROGRAM : EXIT_CANNOT_RUN;
     }
-    g_autofree char *directory = g_strdup(setting(options.output, "CLSCOPE_OUTPUT"))
-                                     ?: default_directory_new(DEFAULT_RECORDING_PREFIX);
-    if (!launch_directory_create(directory, options.force, &error))
+    g_autofree char *directory =
+        g_strdup(setting(options.output, "CLSCOPE_OUTPUT")) ?: launch_directory_default();
+    if ((options.lttng && !lttng_session_check(&error)) ||
+        !launch_directory_create(directory, options.force, &error))
         return subcommand_fail(error);
 
     int status = record(command, directory, &error);
@@ -110,6 +119,9 @@ static int run(char **command)
         subcommand_fail(error);
         return EXIT_CANNOT_RUN;
     }
+    /* Of a job's ranks, the last to end reports on all. */
+    if (launch_job() && launch_directory_in_use(directory))
+        return status;
     if (!summarise_recording(directory, stderr, &error))
         subcommand_fail(error);
     return status;
@@ -144,6 +156,8 @@ static const struct subcommand subcommand = {
              .text = &options.emulate_cores},
             {"detail", 0, "LEVEL", "whether even short work-groups are timed one by one",
              detail_choices, .text = &options.detail},
+            {"lttng", 0, NULL, "also write an LTTng trace, into DIR/" LTTNG_DIRECTORY_NAME,
+             .flag = &options.lttng},
             {"kernels", 0, "PATTERNS",
              "record only launches of these kernels, such as 'gemm*,scan'",
              .text = &options.kernels},

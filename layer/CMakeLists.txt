@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(clscope_layer SHARED ${sources})
 target_link_libraries(clscope_layer PRIVATE tracepoints)
+target_compile_definitions(clscope_layer PRIVATE CL_USE_DEPRECATED_OPENCL_2_0_APIS)
 set_target_properties(clscope_layer PROPERTIES
     OUTPUT_NAME clscope
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
@@ -9,3 +10,13 @@ target_link_options(clscope_layer PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
     LINKER:-z,nodelete LINKER:-Bsymbolic)
 clscope_ship(clscope_layer lib)
+
+add_library(clscope_dlsym MODULE dlsym/dlsym.c)
+target_link_libraries(clscope_dlsym PRIVATE ${CMAKE_DL_LIBS})
+target_compile_options(clscope_dlsym PRIVATE -fno-sanitize=all)
+target_link_options(clscope_dlsym PRIVATE
+    -fno-sanitize=all LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/dlsym/exports.map)
+set_target_properties(clscope_dlsym PROPERTIES OUTPUT_NAME clscope-dlsym)
+clscope_ship(clscope_dlsym lib/clscope)
+
+add_dependencies(clscope_layer clscope_dlsym clscope_lttng)

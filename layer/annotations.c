@@ -1,4 +1,5 @@
 /* The functions behind clscope.h. */
+#include "include/clscope.h"
 #include "layer/call.h"
 #include "layer/startup.h"
 
@@ -17,36 +18,28 @@ static THREAD_LOCAL struct open_range *innermost;
 /* Ranges that were begun without memory to hold them. */
 static THREAD_LOCAL uint32_t unheld_depth;
 
-void clscope_layer_range_begin(const char *name);
-void clscope_layer_range_end(void);
-void clscope_layer_mark(const char *name);
-void clscope_layer_set_paused(int paused);
-
 static uint64_t prepare(void)
 {
-    startup_ensure();
     trace_prepare();
     return timebase_now();
 }
 
-EXPORTED void clscope_layer_range_begin(const char *name)
+static void begin_range(const char *name)
 {
-    int saved_errno = errno;
-    size_t size = strlen(name ?: "") + 1;
+    size_t size = strlen(name) + 1;
     struct open_range *range = unheld_depth ? NULL : malloc(sizeof *range + size);
-    errno = saved_errno;
     if (!range) {
         unheld_depth++;
         return;
     }
-    memcpy(range->name, name ?: "", size);
+    memcpy(range->name, name, size);
     range->outer = innermost;
     range->begin = prepare();
     range->recorded = control_allows(KIND_ANNOTATIONS, range->begin);
     innermost = range;
 }
 
-EXPORTED void clscope_layer_range_end(void)
+static void end_range(void)
 {
     struct open_range *range = innermost;
     if (unheld_depth) {
@@ -60,15 +53,27 @@ EXPORTED void clscope_layer_range_end(void)
     }
 }
 
-EXPORTED void clscope_layer_mark(const char *name)
+static void mark(const char *name)
 {
     uint64_t at = prepare();
     if (control_allows(KIND_ANNOTATIONS, at))
-        TRACE_AT(at, mark, at, name ?: "");
+        TRACE_AT(at, mark, at, name);
 }
 
-EXPORTED void clscope_layer_set_paused(int paused)
+void clscope_handle_request(int request, const char *name);
+
+/* A request from a later release's header is ignored. */
+EXPORTED void clscope_handle_request(int request, const char *name)
 {
+    int saved_errno = errno;
     startup_ensure();
-    control_set_paused(paused);
+    if (request == CLSCOPE_REQUEST_RANGE_BEGIN)
+        begin_range(name ?: "");
+    else if (request == CLSCOPE_REQUEST_RANGE_END)
+        end_range();
+    else if (request == CLSCOPE_REQUEST_MARK)
+        mark(name ?: "");
+    else if (request == CLSCOPE_REQUEST_PAUSE || request == CLSCOPE_REQUEST_RESUME)
+        control_set_paused(request == CLSCOPE_REQUEST_PAUSE);
+    errno = saved_errno;
 }

@@ -1,7 +1,6 @@
 #include "layer/extensions.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct dispatch extension_targets[EXTENSION_SLOT_COUNT];
 
@@ -19,10 +18,10 @@ static void *claim_wrapper(enum function function, void *target)
 
 void *extension_wrap(const char *name, void *function)
 {
-    for (enum function i = 0; function && name && i < FUNCTION_COUNT; i++)
-        if (extension_wrappers[0].by_function[i] && strcmp(name, entry_point_name(i)) == 0)
-            return claim_wrapper(i, function);
-    return function;
+    enum function known = function && name ? entry_point_named(name) : FUNCTION_COUNT;
+    if (known == FUNCTION_COUNT || !extension_wrappers[0].by_function[known])
+        return function;
+    return claim_wrapper(known, function);
 }
 
 struct command_buffer {

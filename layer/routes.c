@@ -1,5 +1,7 @@
 #include "layer/routes.h"
 
+#include "layer/call.h"
+#include "layer/dlsym/substitute.h"
 #include "layer/startup.h"
 #include "support/choice.h"
 #include "support/files.h"
@@ -39,7 +41,8 @@ static void *open_loader(void)
         if (!dl_iterate_phdr(copy_library_path, &search))
             return dlopen("libOpenCL.so.1", RTLD_LAZY);
         void *library = search.path[0] ? dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        if (library && dlsym(library, "clGetPlatformIDs") && !dlsym(library, "clscope_layer_mark"))
+        if (library && dlsym(library, "clGetPlatformIDs") &&
+            !dlsym(library, "clscope_handle_request"))
             return library;
         if (library)
             dlclose(library);
@@ -49,22 +52,41 @@ static void *open_loader(void)
 /* Threads that get here at once all search, since a lock cannot be held across dlopen. */
 void routes_find_loader(void)
 {
-    int saved_errno = errno;
+    static atomic_bool done;
+    if (done)
+        return;
+    struct undisturbed program = undisturbed_begin();
     startup_ensure();
     struct dispatch found = {0};
     dispatch_fill_with_failures(&found);
+
+    /* As if inside a call, so that dlsym gives the loader's own functions. */
+    struct thread_state suspended = call_suspend();
+    this_thread.next = &loader_functions;
     void *loader = open_loader();
     for (enum function i = 0; loader && i < FUNCTION_COUNT; i++)
         if (found.by_function[i])
             found.by_function[i] = dlsym(loader, entry_point_name(i)) ?: found.by_function[i];
     dlerror();
+    call_resume(suspended);
 
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    if (!loader_functions.clGetPlatformIDs)
+    if (!done)
         loader_functions = found;
+    done = true;
     pthread_mutex_unlock(&lock);
-    errno = saved_errno;
+    undisturbed_end(program);
+}
+
+EXPORTED void *clscope_substitute(const char *name, void *found)
+{
+    enum function function = this_thread.next ? FUNCTION_COUNT : entry_point_named(name);
+    if (function == FUNCTION_COUNT || !exported_wrappers.by_function[function])
+        return found;
+    routes_find_loader();
+    return found == loader_functions.by_function[function] ? exported_wrappers.by_function[function]
+                                                           : found;
 }
 
 static struct dispatch runtime_functions;

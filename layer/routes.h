@@ -6,6 +6,7 @@
 
 #include "layer/dispatch.h"
 
+LIBRARY_WIDE const struct dispatch exported_wrappers;
 LIBRARY_WIDE struct dispatch loader_functions;
 
 /* Where the exported symbols pass calls on to: the loader's functions, or the built-in runtime's

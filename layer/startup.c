@@ -137,6 +137,7 @@ static void finish(int status, void *unused)
  * OpenCL. The library is never unloaded, so this is always part of exit. */
 __attribute__((destructor)) static void finish_last(void)
 {
+    trace_end_lttng();
     if (on_exit(finish, NULL) != 0)
         finish(0, NULL);
 }

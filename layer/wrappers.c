@@ -148,6 +148,9 @@ ENTRY_POINTS(DEFINE_CORE_ENTRIES, DEFINE_EXTENSION_ENTRIES)
 #define LIST_EXTENSION_ENTRIES(name, ...) EXTENSION_SLOTS(LIST_SLOT_ENTRY, name)
 const struct dispatch extension_wrappers[] = {ENTRY_POINTS(SKIP_ROW, LIST_EXTENSION_ENTRIES)};
 
+#define LIST_EXPORTED(name, ...) .name = name,
+const struct dispatch exported_wrappers = {ENTRY_POINTS(LIST_EXPORTED, SKIP_ROW)};
+
 void wrappers_fill_icd(cl_icd_dispatch *icd)
 {
 #define FILL_ENTRY(name, ...) icd->name = (void *)layer_##name;

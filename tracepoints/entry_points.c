@@ -4,6 +4,7 @@
 #include "tracepoints/for_each.h"
 
 #include <CL/cl.h>
+#include <string.h>
 
 // clang-format off
 #define OBJECT_NAME(type) _Generic((type)0, \
@@ -74,4 +75,12 @@ const struct entry_point *entry_point_find(uint16_t function)
 const char *entry_point_name(uint16_t function)
 {
     return function < FUNCTION_COUNT ? entry_points[function].name : NULL;
+}
+
+enum function entry_point_named(const char *name)
+{
+    enum function function = 0;
+    while (function < FUNCTION_COUNT && strcmp(entry_points[function].name, name) != 0)
+        function++;
+    return function;
 }

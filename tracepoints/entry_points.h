@@ -41,6 +41,9 @@ struct entry_point {
     const struct argument *list; /* such as the wait list, or NULL */
 };
 
+/* Gives FUNCTION_COUNT for a name that is not in the table. */
+enum function entry_point_named(const char *name);
+
 /* Both give NULL past the table's end. */
 const struct entry_point *entry_point_find(uint16_t function);
 const char *entry_point_name(uint16_t function);

@@ -1,6 +1,7 @@
 #include "tracepoints/lttng_sink.h"
 
 #include "support/files.h"
+#include "tracepoints/recording_format.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -17,6 +18,11 @@ static bool daemon_socket_exists(void)
     return access("/var/run/lttng/" DAEMON_SOCKET, W_OK) == 0 ||
            (home && snprintf(path, sizeof path, "%s/.lttng/" DAEMON_SOCKET, home) < PATH_MAX &&
             access(path, W_OK) == 0);
+}
+
+uint32_t lttng_run_of(const char *directory)
+{
+    return (uint32_t)XXH3_64bits(directory, strlen(directory));
 }
 
 const struct lttng_sink *lttng_sink_load(void)

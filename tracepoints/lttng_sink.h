@@ -9,12 +9,17 @@
 #define LTTNG_SINK_PATH "lib/clscope/libclscope-lttng.so"
 #define LTTNG_SINK_SYMBOL "clscope_lttng_sink"
 
-/* Every LTTng event starts with these fields, so that a session needs no added contexts. */
+/* Every LTTng event ends with these as writer_NAME, so that a session needs no added contexts.
+ * `image` tells apart the processes of one pid, after exec or on other hosts. `run` is the same for
+ * all that share an output directory. */
+#define WRITER_FIELDS(FIELD) FIELD(pid) FIELD(tid) FIELD(image) FIELD(run)
+
+#define DECLARE_WRITER_FIELD(name) uint32_t name;
 struct event_writer {
-    uint32_t pid;
-    uint32_t image; /* tells apart the processes of one pid: after exec, or on other hosts */
-    uint32_t tid;
+    WRITER_FIELDS(DECLARE_WRITER_FIELD)
 };
+
+uint32_t lttng_run_of(const char *directory);
 
 struct lttng_sink {
     /* Times are in nanoseconds. */

@@ -1,7 +1,7 @@
-/* The variables through which a process gets the layer and its OpenCL platforms. `clscope run` sets
- * them for the program, and the layer for itself under a bare LD_PRELOAD. */
+/* Where the libraries that go into a traced process lie in the installed tree. */
 #pragma once
 
 #define LAYER_FILE_NAME "libclscope.so"
 #define LAYER_PATH "lib/" LAYER_FILE_NAME
+#define DLSYM_PATH "lib/clscope/libclscope-dlsym.so"
 #define RUNTIME_PATH "lib/libclscope-cpu.so"

@@ -1,7 +1,7 @@
 #include "tracepoints/trace.h"
 
 #include "support/message.h"
-#include "tracepoints/process.h"
+#include "tracepoints/own_process.h"
 #include "tracepoints/recording_directory.h"
 #include "tracepoints/recording_file.h"
 #include "tracepoints/schema.h"
@@ -59,7 +59,7 @@ static void start_recording(void)
 {
     if (!process.generation)
         pthread_atfork(NULL, NULL, after_fork_in_child);
-    process.description = process_describe();
+    process.description = own_process_describe();
     bool created = false;
     process.hold = recording_directory_hold(process.directory, &created);
     if (!process.hold || !recording_file_create(process.directory, process.description.host))
@@ -75,8 +75,10 @@ static void describe_thread(void)
     if (!process.description.pid)
         start_recording();
     uint32_t generation = trace_generation;
-    lttng_writer = (struct event_writer){
-        process.description.pid, (uint32_t)process.description.wall_clock_ns, (uint32_t)gettid()};
+    lttng_writer = (struct event_writer){.pid = process.description.pid,
+                                         .tid = (uint32_t)gettid(),
+                                         .image = (uint32_t)process.description.wall_clock_ns,
+                                         .run = lttng_run_of(process.directory)};
     if (process.generation != generation)
         trace_write_process_start(timebase_now(), &process.description);
     process.generation = trace_thread_generation = generation;
@@ -152,14 +154,27 @@ void trace_write_ticks(enum event_type type, const void *fields)
     }
 }
 
+/* The child of a vfork or a raw clone shares its parent's state, and must leave it alone. */
+static bool is_recording(void)
+{
+    return process.description.pid == (uint32_t)getpid();
+}
+
+void trace_end_lttng(void)
+{
+    if (!trace_lttng || !is_recording())
+        return;
+    trace_prepare();
+    trace_lttng->emit(&lttng_writer, EVENT_process_end,
+                      &(struct process_end_event){timebase_now()});
+}
+
 bool trace_end(void)
 {
-    /* The child of a vfork or a raw clone shares its parent's state, and must leave it alone. */
-    if (process.description.pid != (uint32_t)getpid())
+    if (!is_recording())
         return false;
-    struct process_end_event end = {timebase_now()};
     recorder_seal();
-    recording_file_end(end.ended);
+    recording_file_end(timebase_now());
     struct directory_hold *hold = process.hold;
     process.hold = NULL;
     return hold && recording_directory_leave(hold, process.directory);

@@ -44,5 +44,8 @@ void trace_write_ticks(enum event_type type, const void *fields);
  */
 void trace_set_directory(const char *directory, bool announce);
 
+/* Tells LTTng that the process ends, which must be done before LTTng-UST's destructors run. */
+void trace_end_lttng(void);
+
 /* Marks the recording as whole. Returns whether this process was the last one that added to it. */
 bool trace_end(void);

@@ -45,9 +45,7 @@ bool discovery_search(struct discovery *found, const char *directory, GError **e
     fts_close(walk);
     if (!readable || found->process_files->len || found->lttng_traces->len || found->has_marker)
         return readable;
-    g_set_error(error, READER_ERROR, READER_ERROR_NO_RECORDING,
-                "%s is not a clscope recording or an LTTng trace", directory);
-    return false;
+    return source_refuse_directory(directory, error);
 }
 
 void discovery_clear(struct discovery *found)

@@ -2,26 +2,36 @@
  * and values that index tables are checked. */
 #include "viewer-export/read/reader.h"
 
+#include "support/macros.h"
 #include "tracepoints/entry_points.h"
-#include "tracepoints/recording_format.h"
 #include "viewer-export/read/discovery.h"
 #include "viewer-export/read/source.h"
 
 struct reader {
     char *directory;
     struct source *source;
-    GArray *clocks;
+    uint64_t first_epoch; /* the wall clock's time when the first host's own clock was 0 */
+    GHashTable *host_shifts;
     GArray *shifts;           /* what is added to each process's times */
     GHashTable *descriptions; /* the hashes of those that were given */
     bool is_description[EVENT_TYPE_COUNT];
     struct event shifted;
 };
 
+/* `clscope run --lttng` leaves both, and they hold the same events. */
+static struct source *open_source(const char *directory, const struct discovery *found,
+                                  GError **error)
+{
+    if (found->process_files->len || found->has_marker)
+        return recording_source_open(found->process_files, error);
+    return lttng_source_open(directory, found->lttng_traces, error);
+}
+
 struct reader *reader_open(const char *directory, GError **error)
 {
     struct reader *reader = g_new0(struct reader, 1);
     reader->directory = g_strdup(directory);
-    reader->clocks = g_array_new(false, false, sizeof(struct host_clock));
+    reader->host_shifts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     reader->shifts = g_array_new(false, true, sizeof(uint64_t));
     reader->descriptions = g_hash_table_new(NULL, NULL);
     for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++)
@@ -30,7 +40,7 @@ struct reader *reader_open(const char *directory, GError **error)
     struct discovery found;
     GError *failure = NULL;
     if (discovery_search(&found, directory, &failure))
-        reader->source = recording_source_open(found.process_files, reader->clocks, &failure);
+        reader->source = open_source(directory, &found, &failure);
     discovery_clear(&found);
     if (reader->source)
         return reader;
@@ -47,24 +57,25 @@ void reader_close(struct reader *reader)
         reader->source->close(reader->source);
     g_hash_table_unref(reader->descriptions);
     g_array_unref(reader->shifts);
-    g_array_unref(reader->clocks);
+    g_hash_table_unref(reader->host_shifts);
     g_free(reader->directory);
     g_free(reader);
 }
 
-/* Hosts are aligned by their wall clocks, on the one that booted first. Processes of one host share
- * a shift, so a step of its wall clock does not move them against each other. */
-static uint64_t find_shift(const GArray *clocks, struct host_clock own)
+/* Hosts are aligned by their wall clocks, on the first one. Processes of one host share a shift, so
+ * a step of its wall clock does not move them against each other. */
+static uint64_t find_shift(struct reader *reader, const struct process_start_event *start)
 {
-    uint64_t earliest = UINT64_MAX, host = UINT64_MAX;
-    for (guint i = 0; i < clocks->len; i++) {
-        struct host_clock clock = g_array_index(clocks, struct host_clock, i);
-        if (clock.epoch)
-            earliest = min_u64(earliest, clock.epoch);
-        if (clock.epoch && clock.identity == own.identity)
-            host = min_u64(host, clock.epoch);
-    }
-    return host == UINT64_MAX ? 0 : host - earliest;
+    if (!start->wall_clock_ns)
+        return 0;
+    uint64_t epoch = start->wall_clock_ns - start->started;
+    if (!g_hash_table_size(reader->host_shifts))
+        reader->first_epoch = epoch;
+    g_autofree char *host = g_strconcat(start->host, " ", start->boot, NULL);
+    void *shift = GSIZE_TO_POINTER(epoch - reader->first_epoch);
+    if (!g_hash_table_lookup_extended(reader->host_shifts, host, NULL, &shift))
+        g_hash_table_insert(reader->host_shifts, g_steal_pointer(&host), shift);
+    return GPOINTER_TO_SIZE(shift);
 }
 
 static const struct event *shift_times(struct reader *reader, const struct event *event,
@@ -76,23 +87,6 @@ static const struct event *shift_times(struct reader *reader, const struct event
         if (schema->fields[i].type == FIELD_TIME)
             *(uint64_t *)event_field(&reader->shifted, schema->fields[i].offset) += shift;
     return &reader->shifted;
-}
-
-static uint64_t hash_description(struct event *event)
-{
-    uint64_t identity[] = {event->type, event->process,
-                           event->type == EVENT_thread_name ? event->thread : 0};
-    uint64_t hash = XXH3_64bits(identity, sizeof identity);
-    /* A process starts once, whatever is said of it later. */
-    if (event->type == EVENT_process_start)
-        return hash;
-    const struct event_schema *schema = event_schema(event->type);
-    for (size_t i = 0; i < schema->field_count; i++) {
-        struct bytes value =
-            field_bytes(event_field(event, schema->fields[i].offset), schema->fields[i].type);
-        hash = XXH3_64bits_withSeed(value.data, value.size, hash);
-    }
-    return hash;
 }
 
 static const char *find_nonsense(const struct event *event)
@@ -117,8 +111,9 @@ const struct event *reader_next(struct reader *reader, GError **error)
     struct event *event;
     do
         event = reader->source->next(reader->source, &failure);
-    while (event && reader->is_description[event->type] &&
-           !g_hash_table_add(reader->descriptions, GSIZE_TO_POINTER(hash_description(event))));
+    while (
+        event && reader->is_description[event->type] &&
+        !g_hash_table_add(reader->descriptions, GSIZE_TO_POINTER(event_hash_description(event))));
 
     const char *nonsense = event ? find_nonsense(event) : NULL;
     if (UNLIKELY(nonsense))
@@ -133,7 +128,7 @@ const struct event *reader_next(struct reader *reader, GError **error)
     if (UNLIKELY(event->type == EVENT_process_start)) {
         g_array_set_size(reader->shifts, MAX(reader->shifts->len, event->process + 1));
         g_array_index(reader->shifts, uint64_t, event->process) =
-            find_shift(reader->clocks, host_clock_of(&event->process_start));
+            find_shift(reader, &event->process_start);
     }
     uint64_t shift = g_array_index(reader->shifts, uint64_t, event->process);
     return UNLIKELY(shift) ? shift_times(reader, event, shift) : event;

@@ -56,16 +56,13 @@ static void close_source(struct source *source)
     g_free(recording);
 }
 
-static bool list_process(struct recording_source *recording, const char *path, GArray *clocks,
-                         GError **error)
+static bool list_process(struct recording_source *recording, const char *path, GError **error)
 {
     struct process_file *file = process_file_open(path, error);
     const struct event *start = file ? process_file_next(file, error) : NULL;
     if (start) {
         struct listed_process process = {g_strdup(path), start->process_start.wall_clock_ns};
         g_array_append_val(recording->processes, process);
-        struct host_clock clock = host_clock_of(&start->process_start);
-        g_array_append_val(clocks, clock);
     }
     GStatBuf status;
     if (g_stat(path, &status) == 0)
@@ -88,14 +85,14 @@ static void clear_process(void *data)
     g_free(process->path);
 }
 
-struct source *recording_source_open(GPtrArray *paths, GArray *clocks, GError **error)
+struct source *recording_source_open(GPtrArray *paths, GError **error)
 {
     struct recording_source *recording = g_new0(struct recording_source, 1);
     recording->source = (struct source){next_event, progress, close_source};
     recording->processes = g_array_new(false, false, sizeof(struct listed_process));
     g_array_set_clear_func(recording->processes, clear_process);
     for (guint i = 0; i < paths->len; i++) {
-        if (!list_process(recording, paths->pdata[i], clocks, error)) {
+        if (!list_process(recording, paths->pdata[i], error)) {
             close_source(&recording->source);
             return NULL;
         }

@@ -12,12 +12,8 @@ struct source {
     void (*close)(struct source *source);
 };
 
-struct host_clock {
-    uint64_t identity;
-    uint64_t epoch; /* the wall clock's time when CLOCK_MONOTONIC was 0 */
-};
-
-struct host_clock host_clock_of(const struct process_start_event *start);
+/* Equal for a description and its repeats. */
+uint64_t event_hash_description(struct event *event);
 
 /* Gives an event of this type whose texts are empty and whose other fields are 0. */
 struct event event_blank(enum event_type type);
@@ -42,5 +38,11 @@ static inline void field_store_number(void *field, enum field_type type, uint64_
 #define READER_ERROR g_quark_from_static_string("clscope-reader")
 enum reader_error { READER_ERROR_NO_RECORDING, READER_ERROR_CORRUPT, READER_ERROR_NEWER };
 
-/* `paths` are the processes' files. Each process's struct host_clock is added to `clocks`. */
-struct source *recording_source_open(GPtrArray *paths, GArray *clocks, GError **error);
+/* Says that the directory holds nothing to read, and returns false. */
+bool source_refuse_directory(const char *directory, GError **error);
+
+/* `paths` are the processes' files. */
+struct source *recording_source_open(GPtrArray *paths, GError **error);
+
+/* `paths` are directories that may hold CTF. `directory` is for messages. */
+struct source *lttng_source_open(const char *directory, GPtrArray *paths, GError **error);

@@ -1,4 +1,4 @@
-#include "tracepoints/process.h"
+#include "tracepoints/own_process.h"
 
 #include "support/files.h"
 #include "tracepoints/timebase.h"
@@ -8,7 +8,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-static int32_t find_rank(void)
+int32_t own_process_rank(void)
 {
     static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
                                             "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "SLURM_PROCID"};
@@ -36,7 +36,7 @@ static const char *read_line(const char *path, char **text)
     return *text;
 }
 
-struct process_start_event process_describe(void)
+struct process_start_event own_process_describe(void)
 {
     static struct utsname system;
     static char *boot, *command_line;
@@ -48,7 +48,7 @@ struct process_start_event process_describe(void)
         .wall_clock_ns = clock_read_ns(CLOCK_REALTIME),
         .pid = (uint32_t)getpid(),
         .parent_pid = (uint32_t)getppid(),
-        .rank = find_rank(),
+        .rank = own_process_rank(),
         .host = system.nodename,
         .boot = read_line("/proc/sys/kernel/random/boot_id", &boot),
         .command_line = read_line("/proc/self/cmdline", &command_line),

@@ -1,0 +1,102 @@
+#include "tracepoints/clock.h"
+#include "tracepoints/lttng/tracepoints.h"
+#include "tracepoints/schema.h"
+
+#include <lttng/ust-fork.h>
+
+/* A snapshot keeps only the latest events, and a session that replaces another can go unnoticed. So
+ * descriptions are repeated, the more rarely the larger they are. */
+enum {
+    MIN_EVENTS_BETWEEN_REPEATS = 2048,
+    DESCRIBED_BYTES_PER_EVENT = 16,
+    DESCRIBED_BYTES_PER_SECOND = 16 * 1024,
+};
+
+#define LIST_TRACEPOINT(provider, name) &provided_##name,
+static const struct provided_event *const tracepoints[] = {EVENTS(LIST_TRACEPOINT)};
+
+static _Atomic uintptr_t known_listeners;
+static _Atomic uint64_t described_at, described_bytes;
+static THREAD_LOCAL uint64_t events_since_repeat;
+static atomic_bool closed;
+
+static void count_description(enum event_type type, const char *fields)
+{
+    const struct event_schema *schema = event_schema(type);
+    for (size_t i = 0; i < schema->field_count; i++)
+        described_bytes +=
+            field_bytes(fields + schema->fields[i].offset, schema->fields[i].type).size;
+}
+
+static void emit(const struct event_writer *writer, enum event_type type, const void *fields)
+{
+    if (!tracepoints[type]->listeners() || closed)
+        return;
+    struct undisturbed program = undisturbed_begin();
+    tracepoints[type]->fire(writer, fields);
+    undisturbed_end(program);
+    events_since_repeat++;
+    if (event_is_description(type))
+        count_description(type, fields);
+}
+
+static bool needs_descriptions(void)
+{
+    uintptr_t listeners = provided_process_start.listeners();
+    bool changed = listeners != known_listeners;
+    if (changed)
+        known_listeners = listeners;
+    if (!listeners)
+        return false;
+
+    uint64_t now = clock_read_ns(CLOCK_MONOTONIC_COARSE), bytes = described_bytes;
+    if (!changed &&
+        events_since_repeat < MIN_EVENTS_BETWEEN_REPEATS + bytes / DESCRIBED_BYTES_PER_EVENT &&
+        now < described_at + (1 + bytes / DESCRIBED_BYTES_PER_SECOND) * NS_PER_SECOND)
+        return false;
+    described_at = now;
+    described_bytes = events_since_repeat = 0;
+    return true;
+}
+
+static THREAD_LOCAL bool forking;
+static sigset_t mask_before_fork; /* under LTTng-UST's own lock */
+
+static void before_fork(void)
+{
+    forking = !closed;
+    sigset_t mask;
+    if (forking) {
+        lttng_ust_before_fork(&mask);
+        mask_before_fork = mask;
+    }
+}
+
+static void after_fork(void (*resume)(sigset_t *))
+{
+    if (!forking)
+        return;
+    int saved_errno = errno;
+    sigset_t mask = mask_before_fork;
+    resume(&mask);
+    errno = saved_errno;
+}
+
+static void after_fork_in_parent(void)
+{
+    after_fork(lttng_ust_after_fork_parent);
+}
+
+static void after_fork_in_child(void)
+{
+    after_fork(lttng_ust_after_fork_child);
+}
+
+/* LTTng-UST's own destructors follow, and calls may still come after those. */
+__attribute__((destructor)) static void close_sink(void)
+{
+    closed = true;
+}
+
+EXPORTED const struct lttng_sink clscope_lttng_sink = {emit, needs_descriptions, before_fork,
+                                                       after_fork_in_parent, after_fork_in_child};

@@ -4,10 +4,7 @@
 
 #include <stdlib.h>
 
-enum {
-    MIN_CAPACITY = 384, /* enough for most commands, so that any spare one will do */
-    MAX_SPARE_COMMANDS = 4096,
-};
+enum { MAX_SPARE_COMMANDS = 4096 };
 
 /* Commands that this thread has yet to start, in the order in which they became ready. Were each to
  * start its successors itself, a long chain of markers would overflow the stack. */
@@ -39,7 +36,7 @@ static struct command *command_allocate(cl_command_queue queue, size_t capacity)
         return command;
 
     free(command);
-    capacity = round_up(max_u64(capacity, MIN_CAPACITY), KERNEL_ALIGNMENT);
+    capacity = round_up(capacity, KERNEL_ALIGNMENT);
     command =
         aligned_alloc(KERNEL_ALIGNMENT, round_up(sizeof *command, KERNEL_ALIGNMENT) + capacity);
     if (command)

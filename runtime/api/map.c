@@ -2,47 +2,15 @@
  * place in the queue's order. */
 #include "runtime/api/image.h"
 
-#include <stdlib.h>
-
-static bool mapping_add(cl_mem memory, void *pointer)
-{
-    pthread_mutex_lock(&memory->context->lock);
-    if (memory->mapping_count == memory->mapping_capacity) {
-        size_t capacity = 2 * memory->mapping_capacity + 2;
-        void **grown = reallocarray(memory->mappings, capacity, sizeof *grown);
-        if (grown) {
-            memory->mappings = grown;
-            memory->mapping_capacity = capacity;
-        }
-    }
-    bool has_room = memory->mapping_count < memory->mapping_capacity;
-    if (has_room)
-        memory->mappings[memory->mapping_count++] = pointer;
-    pthread_mutex_unlock(&memory->context->lock);
-    return has_room;
-}
-
-static bool mapping_remove(cl_mem memory, const void *pointer)
-{
-    pthread_mutex_lock(&memory->context->lock);
-    size_t end = memory->mapping_count;
-    while (end > 0 && memory->mappings[end - 1] != pointer)
-        end--;
-    if (end > 0)
-        memory->mappings[end - 1] = memory->mappings[--memory->mapping_count];
-    pthread_mutex_unlock(&memory->context->lock);
-    return end > 0;
-}
-
 static void *enqueue_map(const struct request *request, cl_mem memory, void *pointer,
                          cl_int *errcode_ret)
 {
-    if (!mapping_add(memory, pointer))
+    if (!memory_add_mapping(memory, pointer))
         return refused(CL_OUT_OF_HOST_MEMORY, errcode_ret);
     cl_int status = command_enqueue_empty(request, memory);
     if (status == CL_SUCCESS)
         return created(pointer, errcode_ret);
-    mapping_remove(memory, pointer);
+    memory_remove_mapping(memory, pointer);
     return refused(status, errcode_ret);
 }
 
@@ -97,7 +65,7 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, vo
     cl_int status = memory_check_request(request, memobj, MEMORY_EITHER, 0);
     if (status != CL_SUCCESS)
         return status;
-    if (!mapping_remove(memobj, mapped_ptr))
+    if (!memory_remove_mapping(memobj, mapped_ptr))
         return CL_INVALID_VALUE;
     return command_enqueue_empty(request, memobj);
 }

@@ -4,6 +4,7 @@
 #include "runtime/api/storage.h"
 #include "runtime/api/svm.h"
 
+#include <search.h>
 #include <stdlib.h>
 
 void memory_watch(cl_mem memory)
@@ -18,6 +19,11 @@ void memory_unwatch(cl_mem memory)
         free(memory);
 }
 
+static void forget_mapping(void *pointer)
+{
+    (void)pointer;
+}
+
 static void memory_destroy(struct object *object)
 {
     cl_mem memory = (cl_mem)object;
@@ -28,7 +34,7 @@ static void memory_destroy(struct object *object)
     else if (!(memory->flags & CL_MEM_USE_HOST_PTR))
         storage_free(memory->data, memory->size);
     object_drop(memory->context);
-    free(memory->mappings);
+    tdestroy(memory->mappings, forget_mapping);
     memory_unwatch(memory);
 }
 
@@ -162,10 +168,39 @@ cl_int clSetMemObjectDestructorCallback(cl_mem memobj,
                            (struct destructor){.of_memory = pfn_notify, .user_data = user_data});
 }
 
+static int compare_pointers(const void *a, const void *b)
+{
+    return (a > b) - (a < b);
+}
+
+/* Never finds two equal, so that a repeat gets a node of its own. */
+static int place_pointer(const void *a, const void *b)
+{
+    return a < b ? -1 : 1;
+}
+
+bool memory_add_mapping(cl_mem memory, const void *pointer)
+{
+    pthread_mutex_lock(&memory->context->lock);
+    bool added = tsearch(pointer, &memory->mappings, place_pointer);
+    memory->mapping_count += added;
+    pthread_mutex_unlock(&memory->context->lock);
+    return added;
+}
+
+bool memory_remove_mapping(cl_mem memory, const void *pointer)
+{
+    pthread_mutex_lock(&memory->context->lock);
+    bool found = tdelete(pointer, &memory->mappings, compare_pointers);
+    memory->mapping_count -= found;
+    pthread_mutex_unlock(&memory->context->lock);
+    return found;
+}
+
 static cl_uint count_mappings(cl_mem memory)
 {
     pthread_mutex_lock(&memory->context->lock);
-    cl_uint count = (cl_uint)memory->mapping_count;
+    cl_uint count = memory->mapping_count;
     pthread_mutex_unlock(&memory->context->lock);
     return count;
 }

@@ -17,9 +17,9 @@ struct _cl_mem {
     struct kernel_image image;
     atomic_uint watchers; /* the object itself, until it is destroyed, and kernels' arguments */
 
-    /* The pointers that are mapped, with repeats. The context's lock guards them. */
-    void **mappings;
-    size_t mapping_count, mapping_capacity;
+    /* The context's lock guards both. */
+    void *mappings; /* a tsearch() tree of the pointers that are mapped, with repeats */
+    cl_uint mapping_count;
 };
 
 extern const struct object_type memory_type;
@@ -49,6 +49,10 @@ cl_mem memory_create(cl_context context, cl_mem_flags flags, size_t size, void *
 /* Makes a buffer of a checked part of `parent`, if `flags` allow no more than the parent's do. */
 cl_mem memory_create_view(cl_mem parent, cl_mem_flags flags, size_t offset, size_t size,
                           cl_int *errcode_ret);
+
+/* These return false when memory runs out, and when the pointer is not mapped. */
+bool memory_add_mapping(cl_mem memory, const void *pointer);
+bool memory_remove_mapping(cl_mem memory, const void *pointer);
 
 static inline bool memory_is_buffer(cl_mem memory)
 {

@@ -13,7 +13,7 @@ enum {
 
 struct transfer_payload {
     struct transfer transfer;
-    char pattern[MAX_PATTERN_BYTES];
+    char pattern[];
 };
 
 static size_t transfer_bytes(const struct transfer *transfer)
@@ -166,7 +166,8 @@ cl_int transfer_enqueue(const struct transfer *transfer, const struct request *r
         pthread_mutex_unlock(&request->queue->lock);
         return CL_SUCCESS;
     }
-    struct command *command = command_create(request, 2, sizeof(struct transfer_payload));
+    struct command *command =
+        command_create(request, 2, sizeof(struct transfer_payload) + transfer->pattern_bytes);
     if (!command)
         return CL_OUT_OF_HOST_MEMORY;
 

@@ -38,6 +38,8 @@
     FIELD(U32, kernel_code) \
     FIELD(U32, code) \
     FIELD(U32, lanes) \
+    FIELD(U32, rows)            /* this and the next two are as in struct kernel_info */ \
+    FIELD(U8, merges_groups) \
     FIELD(U8, vector_dimension) \
     FIELD(U8, ordered)          /* its groups must start in rising order */ \
     FIELD(TEXT, name) \

@@ -66,7 +66,8 @@ static void describe_code(const struct tracer *tracer, const struct kernel_code 
                     .object = {loaded->object, (uint32_t)loaded->size});
     if (is_new(&kernels, code->serial, generation))
         TRACER_EMIT(tracer, kernel_code, .kernel_code = (uint32_t)code->serial,
-                    .code = (uint32_t)loaded->serial, .lanes = info->lanes,
+                    .code = (uint32_t)loaded->serial, .lanes = info->lanes, .rows = info->rows,
+                    .merges_groups = info->merges_groups,
                     .vector_dimension = (uint8_t)info->vector_dimension, .ordered = info->ordered,
                     .name = info->name, .remarks = info->remarks ? info->remarks : "");
 }

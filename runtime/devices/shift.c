@@ -2,6 +2,7 @@
 
 #include "runtime/build/launch_shape.h"
 #include "runtime/devices/describe.h"
+#include "runtime/devices/float_mode.h"
 
 #include <sys/mman.h>
 
@@ -88,6 +89,9 @@ bool shift_begin(struct shift *shift, struct worker *worker, struct job *job,
         return false;
     shift->local_memory = worker->scratch;
     shift->private_memory = worker->scratch + local_bytes;
+    shift->flushes_denormals = job->kernel.code->info->flushes_denormals;
+    if (shift->flushes_denormals)
+        float_mode_flush_denormals(true);
     shift->tracer = job_tracer(job);
     if (shift->tracer)
         begin_recording(shift, forecast, now);
@@ -160,6 +164,8 @@ uint64_t shift_run(struct shift *shift, uint64_t first_group, uint64_t groups, u
 
 void shift_end(struct shift *shift)
 {
+    if (shift->flushes_denormals)
+        float_mode_flush_denormals(false);
     if (shift->tracer) {
         write_slice(shift);
         sampler_leave(shift->groups_run);

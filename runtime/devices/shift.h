@@ -13,6 +13,7 @@ struct shift {
     struct job *job;
     const struct tracer *tracer; /* NULL when nothing is recorded */
     void *local_memory, *private_memory;
+    bool flushes_denormals;
     uint64_t piece_groups; /* how many to run before the next look at the clock */
     struct slice slice;    /* not yet written */
     uint64_t groups_run;

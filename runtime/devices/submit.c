@@ -7,11 +7,10 @@
 #include "runtime/devices/runs.h"
 #include "runtime/devices/shift.h"
 #include "runtime/devices/this_thread.h"
+#include "runtime/schedule/plan.h"
 
 enum {
-    /* Sharing a job costs about a microsecond while the workers spin, and far more once they
-     * sleep. */
-    SHORT_WHILE_SPINNING_NS = 2000,
+    /* Waking the workers takes about this long. */
     SHORT_WHILE_ASLEEP_NS = 20000,
     SHORT_COPY_BYTES = 128 * 1024,
     /* A launch that outlasts its forecast by this much goes to the workers after all. */
@@ -44,7 +43,7 @@ static bool is_short(struct pool *pool, const struct forecast *forecast, uint64_
 {
     if (!forecast->reliable || forecast->ticks > SHORT_WHILE_ASLEEP_NS * pool->ticks_per_ns)
         return false;
-    if (forecast->ticks < SHORT_WHILE_SPINNING_NS * pool->ticks_per_ns || groups == 1 ||
+    if (forecast->ticks < SHORTEST_SHARED_NS * pool->ticks_per_ns || groups == 1 ||
         pool->used_count == 1)
         return true;
     /* The first of a burst stays here, and the second wakes the workers for the rest. */

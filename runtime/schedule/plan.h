@@ -12,6 +12,10 @@ struct experience;
 struct experience *experience_create(void);
 void experience_destroy(struct experience *experience);
 
+/* Sharing a launch out costs about a microsecond, so one with less work than this stays on the
+ * thread that enqueues it, under every policy. */
+enum { SHORTEST_SHARED_NS = 2000 };
+
 struct plan_request {
     struct scheduler scheduler;
     uint64_t groups;

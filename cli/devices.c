@@ -120,7 +120,7 @@ static const struct subcommand devices = {
     .summary = "list the OpenCL devices and the processor's kinds of core",
     .description =
         "Lists the devices of the system's drivers and of the built-in runtime, which "
-        "`--runtime builtin` selects. Then it shows the CPUs that this process may use, by kind "
+        "'--runtime builtin' selects. Then it shows the CPUs that this process may use, by kind "
         "of core, with their SMT siblings, caches and NUMA nodes.",
     .options =
         (const struct subcommand_option[]){
@@ -132,7 +132,7 @@ static const struct subcommand devices = {
     .examples =
         (const struct subcommand_example[]){
             {"clscope devices", "see whether this CPU has efficiency cores"},
-            {"clscope devices --topology laptop.xml", "the same for `lstopo laptop.xml`'s machine"},
+            {"clscope devices --topology laptop.xml", "the same for 'lstopo laptop.xml''s machine"},
             {0},
         },
     .run = run,

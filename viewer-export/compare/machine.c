@@ -13,7 +13,7 @@ struct topology *machine_load(const char *path, GError **error)
     struct topology *topology = topology_load(xml);
     if (!topology && path)
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
-                    "%s is not a topology that hwloc can read; make one with `lstopo FILE.xml`",
+                    "%s is not a topology that hwloc can read; make one with 'lstopo FILE.xml'",
                     path);
     else if (!topology)
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "there are no CPUs to show");
@@ -99,10 +99,10 @@ void machine_print(const struct topology *topology, FILE *out)
                 units_of(topology->quota, "CPU", "CPUs").text);
     text_print_wrapped(out, "",
                        kinds->row_count > 1
-                           ? "This CPU is hybrid. `clscope compare -- PROGRAM` shows which "
+                           ? "This CPU is hybrid. 'clscope compare -- PROGRAM' shows which "
                              "scheduler suits a program."
                            : "These cores are all of one kind. To try the schedulers on slow "
-                             "cores, use `clscope compare --emulate-cores 1,0.4 -- PROGRAM`.");
+                             "cores, use 'clscope compare --emulate-cores 1,0.4 -- PROGRAM'.");
     table_free(kinds);
 }
 

@@ -1,0 +1,43 @@
+/* A recording's launches on the built-in runtime, each with all its slices. */
+#pragma once
+
+#include "runtime/schedule/cores.h"
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Times count from the launch's start. */
+struct timed_groups {
+    uint32_t worker; /* its place in the launch's `cores` */
+    int32_t cpu;
+    uint64_t first_group, groups;
+    uint64_t begin_ns, end_ns;
+};
+
+struct timed_launch {
+    const char *name;
+    const char *key; /* the same for this kernel in every run of the program */
+    uint32_t process;
+    uint64_t groups, group_items, shape;
+    bool ordered;
+    bool emulated;
+    const struct core_list *cores;
+    double kind_speeds[CORE_KIND_COUNT]; /* of real cores: 1 until kind_speeds_apply */
+    uint64_t duration_ns;
+    GArray *slices; /* struct timed_groups */
+};
+
+static inline double launch_worker_speed(const struct timed_launch *launch, uint32_t worker)
+{
+    const struct core *core = &launch->cores->cores[worker];
+    return core->speed * launch->kind_speeds[core->kind];
+}
+
+struct launch_visitor {
+    void (*visit)(void *data, struct timed_launch *launch);
+    void *data;
+    bool incomplete; /* is set if the recording lacks events */
+};
+
+/* Visits the launches that ran whole, as they end. Fails if there is none. */
+bool launches_read(const char *directory, struct launch_visitor *visitor, GError **error);

@@ -1,0 +1,249 @@
+#include "viewer-export/compare/print.h"
+
+#include "viewer-export/compare/standings.h"
+#include "viewer-export/format/html.h"
+#include "viewer-export/format/json.h"
+#include "viewer-export/format/text.h"
+#include "viewer-export/model/process.h"
+
+#include <math.h>
+
+enum { TEXT_KERNELS = 5, HTML_KERNELS = 100 };
+
+static const char legend[] =
+    "ideal: with the work spread perfectly. idle: of the average worker. tail: for which the "
+    "average fast core was done and waited for a slower one. P, M, E, LP: the share of the work "
+    "done by performance, middle, efficiency and low-power cores.";
+
+/* One kernel, or all of them. */
+struct section {
+    const struct compared_kernel *kernel;
+    struct standings *standings;
+    struct table *table;
+};
+
+static const struct column columns[] = {
+    {"kernel", NULL, COLUMN_TEXT},
+    {"scheduler", "scheduler", COLUMN_TEXT},
+    {"launches", NULL, COLUMN_COUNT},
+    {"kernel_ns", "time", COLUMN_TIME},
+    {"spread_ns", NULL, COLUMN_TIME},
+    {NULL, "spread", COLUMN_SHARE},
+    {"min_ns", NULL, COLUMN_TIME},
+    {"max_ns", NULL, COLUMN_TIME},
+    {"ideal_ns", "ideal", COLUMN_TIME},
+    {"idle_ns", NULL, COLUMN_TIME},
+    {NULL, "idle", COLUMN_SHARE},
+    {"tail_ns", "tail", COLUMN_TIME},
+    {"performance_share", "P", COLUMN_SHARE},
+    {"middle_share", "M", COLUMN_SHARE},
+    {"efficiency_share", "E", COLUMN_SHARE},
+    {"low_power_share", "LP", COLUMN_SHARE},
+    {"among_fastest", NULL, COLUMN_FLAG},
+    {"emulated", NULL, COLUMN_FLAG},
+    {"simulated", NULL, COLUMN_FLAG},
+    {0},
+};
+
+static struct cell share_of_work(const struct comparison *comparison, const struct tally *tally,
+                                 enum core_kind kind)
+{
+    double all = 0;
+    bool present = false;
+    for (int each = 0; each < CORE_KIND_COUNT; each++)
+        all += tally->work[each];
+    for (unsigned i = 0; i < comparison->cores.count; i++)
+        present |= comparison->cores.cores[i].kind == kind;
+    return present ? CELL_REAL(tally->work[kind] / all) : CELL_NONE;
+}
+
+static struct cell nanoseconds(double ns)
+{
+    return isnan(ns) ? CELL_NONE : CELL_INTEGER(llround(ns));
+}
+
+static const char *provenance(const struct comparison *comparison)
+{
+    if (comparison->simulated)
+        return ", simulated";
+    return comparison->emulated ? ", on emulated cores" : "";
+}
+
+static struct section section_new(const struct comparison *comparison,
+                                  const struct compared_kernel *kernel)
+{
+    struct standings *standings = standings_new(comparison, kernel);
+    bool only = comparison->kernels->len == 1;
+    const struct compared_kernel *named = only ? comparison->kernels->pdata[0] : kernel;
+    g_autofree char *title =
+        g_strdup_printf("%s, %s%s", named->label ?: "All kernels",
+                        units_of(standings->fastest->tally->launches, "launch", "launches").text,
+                        provenance(comparison));
+    struct table *table = table_new(kernel->name ? "kernels" : "runs", title, columns);
+    for (const struct standing *each = standings->of; each < standings->of + standings->count;
+         each++) {
+        const struct tally *tally = each->tally;
+        TABLE_ADD(table, CELL_TEXT(kernel->label), CELL_TEXT(each->scheduler),
+                  CELL_INTEGER(tally->launches), nanoseconds(tally->ns),
+                  nanoseconds(each->spread_ns), CELL_REAL(each->spread_ns / tally->ns),
+                  nanoseconds(each->min_ns), nanoseconds(each->max_ns),
+                  nanoseconds(tally->ideal_ns), nanoseconds(tally->idle_ns),
+                  CELL_REAL(tally->idle_ns / tally->ns), nanoseconds(tally->tail_ns),
+                  share_of_work(comparison, tally, CORE_PERFORMANCE),
+                  share_of_work(comparison, tally, CORE_MIDDLE),
+                  share_of_work(comparison, tally, CORE_EFFICIENCY),
+                  share_of_work(comparison, tally, CORE_LOW_POWER), CELL_INTEGER(each->contends),
+                  CELL_INTEGER(comparison->emulated), CELL_INTEGER(comparison->simulated));
+    }
+    return (struct section){kernel, standings, table};
+}
+
+static void section_clear(void *data)
+{
+    struct section *section = data;
+    standings_free(section->standings);
+    table_free(section->table);
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    double a = ((const struct section *)left)->standings->fastest->tally->ns;
+    double b = ((const struct section *)right)->standings->fastest->tally->ns;
+    return (a < b) - (a > b);
+}
+
+/* The first is for all kernels. */
+static GArray *make_sections(const struct comparison *comparison)
+{
+    GArray *sections = g_array_new(false, false, sizeof(struct section));
+    g_array_set_clear_func(sections, section_clear);
+    for (unsigned i = 0; i < comparison->kernels->len; i++) {
+        struct section section = section_new(comparison, comparison->kernels->pdata[i]);
+        g_array_append_val(sections, section);
+    }
+    g_array_sort(sections, longest_first);
+    struct section all = section_new(comparison, &comparison->all);
+    return g_array_prepend_val(sections, all);
+}
+
+static char *introduce(const struct comparison *comparison)
+{
+    g_autofree char *cores = comparison_cores_in_words(comparison);
+    if (comparison->simulated)
+        return g_strdup_printf("Simulated on %s. These times were not measured.", cores);
+    return g_strdup_printf("On the built-in CPU runtime, with %s. Each time is the median of %s.%s",
+                           cores, units_of(comparison->rounds, "run", "runs").text,
+                           comparison->emulated ? " " EMULATED_NOTE : "");
+}
+
+/* A lone kernel's section would repeat the first. */
+static unsigned sections_shown(const GArray *sections, unsigned most_kernels)
+{
+    return sections->len == 2 ? 1 : MIN(sections->len, most_kernels + 1);
+}
+
+static void print_text(const struct comparison *comparison, const GArray *sections, FILE *out)
+{
+    g_autofree char *introduction = introduce(comparison);
+    text_print_wrapped(out, "", introduction);
+    for (unsigned i = 0; i < sections_shown(sections, TEXT_KERNELS); i++) {
+        const struct section *section = &g_array_index(sections, struct section, i);
+        table_print_text(section->table, out);
+        text_print_wrapped(out, "  ", section->standings->verdict);
+    }
+    fputc('\n', out);
+    if (comparison->kernels->len > TEXT_KERNELS)
+        fprintf(out, "- These are the longest %d of %s kernels; --format json or csv has all.\n",
+                TEXT_KERNELS, units_count(comparison->kernels->len).text);
+    text_print_wrapped(out, "- ", legend);
+    for (unsigned i = 0; i < comparison->notes->len; i++)
+        text_print_wrapped(out, "- ", comparison->notes->pdata[i]);
+}
+
+static json_t *section_to_json(const struct section *section)
+{
+    json_t *runs = json_from_table(section->table);
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        json_object_del(json_array_get(runs, i), "kernel");
+    return json_pack("{ss? ss so}", "winner", section->standings->winner, "verdict",
+                     section->standings->verdict, "runs", runs);
+}
+
+static void print_json(const struct comparison *comparison, const GArray *sections, FILE *out)
+{
+    json_t *kernels = json_array(), *cores = json_array(), *notes = json_array();
+    for (unsigned i = 1; i < sections->len; i++) {
+        const struct section *section = &g_array_index(sections, struct section, i);
+        json_t *kernel = json_pack("{so so}", "name", json_from_text(section->kernel->name),
+                                   "label", json_from_text(section->kernel->label));
+        json_object_update_new(kernel, section_to_json(section));
+        json_array_append_new(kernels, kernel);
+    }
+    for (const struct core *core = comparison->cores.cores;
+         core < comparison->cores.cores + comparison->cores.count; core++)
+        json_array_append_new(
+            cores, json_pack("{ss so}", "kind", core_kind_name(core->kind), "speed",
+                             comparison->emulated || comparison->simulated ? json_real(core->speed)
+                                                                           : json_null()));
+    for (unsigned i = 0; i < comparison->notes->len; i++)
+        json_array_append_new(notes, json_from_text(comparison->notes->pdata[i]));
+    json_t *all = json_pack("{sb sb si}", "emulated", comparison->emulated, "simulated",
+                            comparison->simulated, "repeats", comparison->rounds);
+    json_object_update_new(all, section_to_json(&g_array_index(sections, struct section, 0)));
+    json_object_update_new(
+        all, json_pack("{so so so}", "kernels", kernels, "cores", cores, "notes", notes));
+    json_print_and_release(all, out);
+}
+
+static void print_csv(const GArray *sections, FILE *out)
+{
+    g_autofree struct table **tables = g_new(struct table *, sections->len);
+    for (unsigned i = 0; i < sections->len; i++)
+        tables[i] = g_array_index(sections, struct section, i).table;
+    tables_print_csv(tables, sections->len, out);
+}
+
+static void print_chart(const struct standings *standings, FILE *out)
+{
+    g_autofree struct html_bar *bars = g_new(struct html_bar, standings->count);
+    g_autofree struct quantity *times = g_new(struct quantity, standings->count);
+    for (unsigned i = 0; i < standings->count; i++) {
+        const struct standing *each = &standings->of[i];
+        times[i] = units_time(each->tally->ns);
+        bars[i] =
+            (struct html_bar){each->scheduler, each->tally->ns, times[i].text, each->contends};
+    }
+    html_bars(out, bars, standings->count, 0, standings->fastest->tally->ideal_ns);
+    html_printf(out, "<p>%s <span class=faint>The dashed line is the ideal time.</span>\n",
+                standings->verdict);
+}
+
+static void print_html(const struct comparison *comparison, const GArray *sections, FILE *out)
+{
+    g_autofree char *introduction = introduce(comparison);
+    html_begin(out, comparison->simulated ? "Schedulers, simulated" : "Schedulers compared");
+    html_printf(out, "<p class=%s>%s\n",
+                comparison->emulated || comparison->simulated ? "warning" : "faint", introduction);
+    for (unsigned i = 0; i < sections_shown(sections, HTML_KERNELS); i++) {
+        const struct section *section = &g_array_index(sections, struct section, i);
+        html_table(out, section->table, 2);
+        print_chart(section->standings, out);
+    }
+    html_printf(out, "<h2>Notes</h2>\n<p class=faint>%s\n", legend);
+    for (unsigned i = 0; i < comparison->notes->len; i++)
+        html_printf(out, "<p class=faint>%s\n", (char *)comparison->notes->pdata[i]);
+    html_end(out);
+}
+
+void comparison_print(const struct comparison *comparison, enum output_format format, FILE *out)
+{
+    g_autoptr(GArray) sections = make_sections(comparison);
+    if (format == FORMAT_JSON)
+        print_json(comparison, sections, out);
+    else if (format == FORMAT_CSV)
+        print_csv(sections, out);
+    else if (format == FORMAT_HTML)
+        print_html(comparison, sections, out);
+    else
+        print_text(comparison, sections, out);
+}

@@ -1,0 +1,179 @@
+#include "viewer-export/compare/simulation.h"
+
+#include "runtime/schedule/replay.h"
+#include "viewer-export/compare/kind_speeds.h"
+
+#include <math.h>
+
+/* Two busy threads of a core do about 1.25 times the work of one. */
+#define SMT_THREAD_SPEED 0.625
+
+/* The groups from `first_group` to the next entry's, which were timed together. */
+struct cost_step {
+    uint64_t first_group;
+    double cost_before;
+};
+
+struct simulation {
+    struct comparison *comparison;
+    struct stack *stack;
+    GHashTable *speeds;
+    GHashTable *experiences; /* by process and kernel */
+    struct plan *plan;
+    GArray *steps; /* the launch's, and one more with its totals */
+    GArray *slices;
+};
+
+void simulation_cores(const struct topology *topology, struct core_list *cores)
+{
+    topology_pick_cores(topology, 0, -1, cores);
+    for (struct core *core = cores->cores; core < cores->cores + cores->count; core++) {
+        const struct cpu *cpu = topology->cpus, *end = cpu + topology->cpu_count;
+        while (cpu->number != core->cpu)
+            cpu++;
+        bool has_sibling = cpu->sibling || (cpu + 1 < end && cpu[1].sibling);
+        core->speed = core_kind_usual_speed(core->kind) * (has_sibling ? SMT_THREAD_SPEED : 1);
+    }
+}
+
+static int by_first_group(const void *left, const void *right)
+{
+    const struct timed_groups *a = left, *b = right;
+    return (a->first_group > b->first_group) - (a->first_group < b->first_group);
+}
+
+static double find_costs(GArray *steps, const struct timed_launch *launch)
+{
+    struct cost_step step = {0};
+    g_array_sort(launch->slices, by_first_group);
+    g_array_set_size(steps, 0);
+    for (unsigned i = 0; i < launch->slices->len; i++) {
+        const struct timed_groups *slice = &g_array_index(launch->slices, struct timed_groups, i);
+        g_array_append_val(steps, step);
+        step.first_group += slice->groups;
+        step.cost_before +=
+            (double)(slice->end_ns - slice->begin_ns) * launch_worker_speed(launch, slice->worker);
+    }
+    g_array_append_val(steps, step);
+    return step.cost_before;
+}
+
+static const struct cost_step *step_at(const GArray *steps, uint64_t group)
+{
+    const struct cost_step *step = &g_array_index(steps, struct cost_step, 0);
+    for (unsigned length = steps->len - 1; length > 1; length -= length / 2)
+        if (step[length / 2].first_group <= group)
+            step += length / 2;
+    return step;
+}
+
+static double cost_before(const GArray *steps, uint64_t group)
+{
+    const struct cost_step *step = step_at(steps, group);
+    return step->cost_before + (step[1].cost_before - step->cost_before) *
+                                   (double)(group - step->first_group) /
+                                   (double)(step[1].first_group - step->first_group);
+}
+
+static double range_cost(void *data, uint64_t first_group, uint64_t groups)
+{
+    const GArray *steps = ((struct simulation *)data)->steps;
+    return cost_before(steps, first_group + groups) - cost_before(steps, first_group);
+}
+
+/* A group that was timed alone gets a slice of its own here too. */
+static void keep_range(void *data, const struct replayed_range *range)
+{
+    struct simulation *simulation = data;
+    const struct core *core = &simulation->comparison->cores.cores[range->worker];
+    uint64_t end = range->first_group + range->groups;
+    double begin_ns = range->begin_ns;
+    for (uint64_t first = range->first_group, groups; first < end; first += groups) {
+        groups = MIN(step_at(simulation->steps, first)[1].first_group, end) - first;
+        double end_ns =
+            fmin(begin_ns + range_cost(data, first, groups) / core->speed, range->end_ns);
+        struct timed_groups slice = {range->worker,
+                                     core->cpu < 0 ? (int32_t)range->worker : core->cpu,
+                                     first,
+                                     groups,
+                                     (uint64_t)begin_ns,
+                                     (uint64_t)end_ns};
+        g_array_append_val(simulation->slices, slice);
+        begin_ns = end_ns;
+    }
+}
+
+static double run_unshared(struct simulation *simulation, enum policy_name policy, uint64_t groups)
+{
+    const struct core *cores = simulation->comparison->cores.cores;
+    struct replayed_range range = {.groups = groups};
+    while (!policy_uses_kind(policy, cores[range.worker].kind))
+        range.worker++;
+    range.end_ns = range_cost(simulation, 0, groups) / cores[range.worker].speed;
+    keep_range(simulation, &range);
+    return range.end_ns;
+}
+
+static struct experience *experience_of(struct simulation *simulation,
+                                        const struct timed_launch *launch)
+{
+    g_autofree char *key = g_strdup_printf("%u %s", launch->process, launch->key);
+    struct experience *experience = g_hash_table_lookup(simulation->experiences, key);
+    if (!experience)
+        g_hash_table_insert(simulation->experiences, g_steal_pointer(&key),
+                            experience = experience_create());
+    return experience;
+}
+
+static void simulate(void *data, struct timed_launch *recorded)
+{
+    struct simulation *simulation = data;
+    struct comparison *comparison = simulation->comparison;
+    kind_speeds_apply(simulation->speeds, recorded);
+    comparison->emulated |= recorded->emulated;
+    bool shared = find_costs(simulation->steps, recorded) >= SHORTEST_SHARED_NS;
+
+    struct replay replay = {&comparison->cores, range_cost, keep_range, simulation};
+    struct plan_request request = {.groups = recorded->groups,
+                                   .group_items = recorded->group_items,
+                                   .shape = recorded->shape,
+                                   .ordered = recorded->ordered,
+                                   .experience = experience_of(simulation, recorded)};
+    struct timed_launch launch = *recorded;
+    launch.cores = &comparison->cores;
+    launch.slices = simulation->slices;
+    for (int kind = 0; kind < CORE_KIND_COUNT; kind++)
+        launch.kind_speeds[kind] = 1;
+    for (unsigned i = 0; i < comparison->contenders->len; i++) {
+        request.scheduler = comparison_contender(comparison, i)->scheduler;
+        g_array_set_size(simulation->slices, 0);
+        launch.duration_ns =
+            (uint64_t)(shared ? replay_launch(&replay, simulation->plan, &request)
+                              : run_unshared(simulation, request.scheduler.policy, request.groups));
+        comparison_add_launch(comparison, i, 0, &launch);
+        stack_add_launch(simulation->stack, i, &launch);
+    }
+}
+
+bool simulation_run(struct comparison *comparison, struct stack *stack, const char *directory,
+                    GError **error)
+{
+    g_autoptr(GHashTable) speeds = kind_speeds_new();
+    g_autoptr(GHashTable) experiences =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)experience_destroy);
+    g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct cost_step));
+    g_autoptr(GArray) slices = g_array_new(false, false, sizeof(struct timed_groups));
+    struct plan *plan = plan_create(&comparison->cores);
+    struct simulation simulation = {comparison, stack, speeds, experiences, plan, steps, slices};
+    struct launch_visitor visitor = {simulate, &simulation, false};
+    comparison->simulated = true;
+    if (!plan)
+        g_error("out of memory");
+    bool done =
+        kind_speeds_measure(speeds, directory, error) && launches_read(directory, &visitor, error);
+    if (visitor.incomplete)
+        comparison_add_note(comparison,
+                            "The recording lacks events, and only its whole launches are counted.");
+    plan_destroy(plan);
+    return done;
+}

@@ -19,7 +19,7 @@ static const char source_format[] =
     "                  read_only image2d_t floats, write_only image2d_t written) {\n"
     "    int2 place = (int2)(get_global_id(0), get_global_id(1));\n"
     "    size_t i = get_global_id(1) * get_global_size(0) + get_global_id(0);\n"
-    "    T scale = (T)0.5f ? 1 : (T)-1 / 7, sum = 0;\n"
+    "    T scale = (T)0.5f > 0 ? 1 : (T)-1 / 7, sum = 0;\n"
     "    T x = in[i] * scale, y = in[i + 65536] * scale, step = scale / 64;\n"
     "    for (int j = 0; j < 16; j++, x += step, y += step)\n"
     "        sum += %s;\n"

@@ -1,5 +1,7 @@
 #include "runtime/compiler/builtins/vector_math.h"
 
+#include "runtime/compiler/builtins/avx512.h"
+
 /* SLEEF's scalars are Sleef_NAME_uBOUND for doubles and Sleef_NAMEf_uBOUND for floats. */
 char *vector_math_name(const char *scalar_name, enum instruction_set instruction_set)
 {
@@ -12,6 +14,8 @@ char *vector_math_name(const char *scalar_name, enum instruction_set instruction
         [ISA_AVX512] = {"avx512f", 64},
         [ISA_NEON] = {"advsimd", 16},
     };
+    if (g_str_has_prefix(scalar_name, AVX512_PREFIX))
+        return g_strconcat(scalar_name, ".vector", NULL);
     const char *bound = g_strrstr(scalar_name, "_u");
     if (!g_str_has_prefix(scalar_name, "Sleef_") || !bound)
         return NULL;

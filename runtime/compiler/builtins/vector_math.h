@@ -2,6 +2,6 @@
 
 #include "runtime/compiler/compilation.h"
 
-/* The name of the SLEEF function that does the work of `scalar_name` on a full vector register,
+/* The name of the function that does the work of `scalar_name` on a full vector register,
  * with every argument and the result widened, or NULL. The caller frees it with g_free. */
 char *vector_math_name(const char *scalar_name, enum instruction_set instruction_set);

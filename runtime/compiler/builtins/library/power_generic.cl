@@ -7,7 +7,7 @@ HELPER T sleef_power(T x, T y)
     if (!RARELY(isinf(power)))
         return power;
     T root = SLEEF2(pow, 10, fabs(x), y / 2);
-    return copysign(root * root, power);
+    return isinf(x) || x == 0 ? power : copysign(root * root, power);
 }
 
 #if MODERN_TARGET

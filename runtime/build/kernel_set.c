@@ -12,11 +12,11 @@
 #include <string.h>
 
 /* A program that tries size after size, as a tuner does, would otherwise wait for each. */
-enum { MAX_LOCAL_SIZES = 16 };
+enum { MAX_SHAPES = 16 };
 
 /* A shared object that was compiled after the build. */
 struct piece {
-    uint64_t local_size[3]; /* zeros for generic code */
+    struct launch_shape shape; /* zeros for generic code */
     struct bundle reply;
     struct loaded_object *object; /* NULL if it could not be had */
     struct piece *next;
@@ -114,8 +114,8 @@ static const char *compile_piece(struct piece *piece, const struct bundle *binar
     bundle_add_text(&request, RECORD_OPTIONS, "");
     if (name)
         bundle_add_text(&request, RECORD_KERNEL, name);
-    if (piece->local_size[0])
-        bundle_add(&request, RECORD_LOCAL_SIZE, piece->local_size, sizeof piece->local_size);
+    if (piece->shape.local_size[0])
+        bundle_add(&request, RECORD_SHAPE, &piece->shape, sizeof piece->shape);
     bool answered = bundle_seal(&request) && compile(&request, &piece->reply);
     bundle_free(&request);
 
@@ -166,20 +166,20 @@ void kernel_set_complete(struct kernel_set *set)
         add_generic(set, 0, NULL);
 }
 
-/* Returns NULL for a size that is not to have a piece. */
-static const struct piece *piece_for_size(const struct kernel_set *set, struct slot *slot,
-                                          const uint64_t local_size[3])
+/* Returns NULL for a shape that is not to have a piece. */
+static const struct piece *piece_for_shape(const struct kernel_set *set, struct slot *slot,
+                                           const struct launch_shape *shape)
 {
     unsigned count = 0;
     for (const struct piece *known = slot->specialised; known; known = known->next, count++)
-        if (memcmp(known->local_size, local_size, sizeof known->local_size) == 0)
+        if (memcmp(&known->shape, shape, sizeof *shape) == 0)
             return known;
-    if (count >= MAX_LOCAL_SIZES || !bundle_find(set->binary, RECORD_BITCODE).data)
+    if (count >= MAX_SHAPES || !bundle_find(set->binary, RECORD_BITCODE).data)
         return NULL;
     struct piece *piece = calloc(1, sizeof *piece);
     if (!piece)
         return NULL;
-    memcpy(piece->local_size, local_size, sizeof piece->local_size);
+    piece->shape = *shape;
     /* Should this fail, as it does where there is no compiler, the generic code serves. */
     compile_piece(piece, set->binary, slot->name);
     push_piece(&slot->specialised, piece);
@@ -192,6 +192,9 @@ const struct kernel_code *kernel_set_code(struct kernel_set *set, size_t index,
     const struct kernel_code *generic = kernel_set_generic(set, index);
     if (!generic || !launch_wants_specialised(launch, generic->info))
         return generic;
-    const struct piece *piece = piece_for_size(set, &set->slots[index], launch->local_size);
+    struct launch_shape shape = {.distinct_buffers =
+                                     launch->distinct_buffers && generic->info->fears_overlap};
+    memcpy(shape.local_size, launch->local_size, sizeof shape.local_size);
+    const struct piece *piece = piece_for_shape(set, &set->slots[index], &shape);
     return piece && piece->object ? &piece->object->kernels[0] : generic;
 }

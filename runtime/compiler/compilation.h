@@ -13,6 +13,7 @@
 struct kernel {
     LLVMValueRef function; /* as the user wrote it, until `entry` replaces it */
     LLVMValueRef entry;    /* a kernel_entry */
+    bool distinct_buffers; /* as in every struct kernel_launch that it will get */
     struct kernel_info info;
 };
 

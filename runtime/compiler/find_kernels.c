@@ -169,15 +169,23 @@ void find_kernels(struct compilation *compilation)
     compilation->kernels = keep(compilation, g_array_free(kernels, false));
 }
 
-bool select_kernel(struct compilation *compilation, const char *name, const uint64_t *size)
+static void specialise(struct kernel *kernel, const struct launch_shape *shape)
+{
+    for (unsigned i = 0; i < 3; i++)
+        kernel->info.required_local_size[i] = (uint32_t)shape->local_size[i];
+    kernel->info.uniform_groups = true;
+    kernel->distinct_buffers = shape->distinct_buffers;
+}
+
+bool select_kernel(struct compilation *compilation, const char *name,
+                   const struct launch_shape *shape)
 {
     for (size_t i = 0; i < compilation->kernel_count; i++) {
         struct kernel *kernel = &compilation->kernels[i];
         if (!g_str_equal(kernel->info.name, name))
             continue;
-        for (unsigned dimension = 0; size && dimension < 3; dimension++)
-            kernel->info.required_local_size[dimension] = (uint32_t)size[dimension];
-        kernel->info.uniform_groups |= size != NULL;
+        if (shape)
+            specialise(kernel, shape);
         compilation->kernels = kernel;
         compilation->kernel_count = 1;
         return true;

@@ -46,6 +46,8 @@ struct kernel_launch {
     uint64_t local_size[3]; /* the last group in a dimension may be smaller */
     uint64_t group_count[3];
     uint32_t dimensions;
+    /* No buffer that may be written overlaps another. Set only for kernels that fear overlap. */
+    bool distinct_buffers;
     /* Serves printf. `values` is packed as runtime/build/print.c reads it. */
     int (*print)(const char *format, const void *values, uint64_t size);
 };
@@ -72,6 +74,7 @@ struct kernel_info {
     uint32_t rows; /* of the lanes, along the other of dimensions 0 and 1 */
     bool has_barriers;
     bool merges_groups; /* neighbouring groups run as one */
+    bool fears_overlap; /* it would be faster if its buffers were known to be distinct */
     /* How it was vectorised, a line each: KIND, LINE, FILE and TEXT, parted by tabs. KIND is
      * scalar, gather, scatter or masked. */
     const char *remarks;

@@ -79,8 +79,8 @@ static bool make_executable(struct compilation *compilation, const struct bundle
     bundle_add_number(reply, RECORD_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
     find_kernels(compilation);
     const char *only = bundle_find(request, RECORD_KERNEL).data;
-    const void *local_size = bundle_find(request, RECORD_LOCAL_SIZE).data;
-    if (only && !select_kernel(compilation, only, local_size))
+    const void *shape = bundle_find(request, RECORD_SHAPE).data;
+    if (only && !select_kernel(compilation, only, shape))
         return false;
     for (size_t i = 0; i < compilation->kernel_count; i++)
         bundle_add_text(reply, RECORD_KERNEL, compilation->kernels[i].info.name);

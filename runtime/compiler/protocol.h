@@ -18,7 +18,7 @@ enum record_tag {
     RECORD_HEADER_NAME, /* text, once for each embedded header */
     RECORD_HEADER,      /* text, likewise */
     RECORD_MAY_PUT_OFF, /* number: kernels' code may be left for later requests */
-    RECORD_LOCAL_SIZE,  /* three numbers: the only local size that the kernel must serve */
+    RECORD_SHAPE,       /* struct launch_shape: the only launches that the kernel must serve */
 
     /* In a request and in a reply. */
     RECORD_BITCODE, /* each unit to link; the linked program, before any pass */
@@ -36,6 +36,12 @@ enum record_tag {
     RECORD_KEY,   /* struct digest */
     RECORD_LOG,   /* text */
     RECORD_TOOLS, /* number: a fingerprint of the compiler's files */
+};
+
+/* What specialised code may take for granted. Its groups are all of the full size. */
+struct launch_shape {
+    uint64_t local_size[3];
+    uint64_t distinct_buffers;
 };
 
 enum build_outcome { OUTCOME_FAILED, OUTCOME_BUILT, OUTCOME_BAD_OPTIONS };

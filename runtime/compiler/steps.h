@@ -18,8 +18,9 @@ bool link_inputs(struct compilation *compilation, const struct bundle *request);
 /* Lists the kernels, with all that their signatures and attributes say. */
 void find_kernels(struct compilation *compilation);
 
-/* Drops all kernels but one. With a `size`, it need serve only uniform groups of that size. */
-bool select_kernel(struct compilation *compilation, const char *name, const uint64_t *size);
+/* Drops all kernels but one. `shape` is NULL for generic code. */
+bool select_kernel(struct compilation *compilation, const char *name,
+                   const struct launch_shape *shape);
 
 /* Ends linking: leaves only the kernels visible, drops what they do not use, and fails if they
  * need something that is neither defined nor a builtin. */

@@ -90,13 +90,19 @@ static struct ending start_kernel(struct pool *pool, struct job *job, bool may_s
                                            : (struct ending){job, CL_OUT_OF_RESOURCES};
 }
 
+/* A copy that its caller waits for must not queue behind another queue's kernel. */
+static bool copies_alone(struct pool *pool, const struct job *job, bool waits)
+{
+    return job->memory.bytes <= SHORT_COPY_BYTES ||
+           (waits &&
+            (job->memory.parts == 1 || pool->used_count == 1 || atomic_load(&pool->open_slots)));
+}
+
 static struct ending start(struct pool *pool, struct job *job, bool may_stay, bool waits)
 {
     uint64_t size = job_size(job);
     job->first_left = 0;
-    bool small_copy = job->kind == JOB_MEMORY && (job->memory.bytes <= SHORT_COPY_BYTES ||
-                                                  (waits && (size == 1 || pool->used_count == 1)));
-    if (!size || (may_stay && small_copy)) {
+    if (!size || (may_stay && job->kind == JOB_MEMORY && copies_alone(pool, job, waits))) {
         job_announce(pool, job);
         if (size)
             job->memory.run(job, 0, size);

@@ -5,6 +5,7 @@
 #include "support/message.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <locale.h>
 #include <poll.h>
@@ -22,26 +23,36 @@ static struct {
     gboolean scalar;
 } command;
 
-/* The runtime closes our stdin when its program ends, however that happens. */
-static void *end_with_runtime(void *unused)
+static void end_if_abandoned(int signal_number)
 {
-    (void)unused;
-    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLRDHUP};
-    while (poll(&input, 1, -1) < 0)
-        continue;
-    kill(-getpid(), SIGKILL);
-    _exit(EXIT_FAILURE);
+    (void)signal_number;
+    int saved_errno = errno;
+    if (poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLRDHUP}, 1, 0) > 0) {
+        kill(-getpid(), SIGKILL);
+        _exit(EXIT_FAILURE);
+    }
+    errno = saved_errno;
+}
+
+/* Our stdin closes when the runtime's program ends, however that happens. */
+static void end_with_runtime(void)
+{
+    sigaction(SIGIO, &(struct sigaction){.sa_handler = end_if_abandoned, .sa_flags = SA_RESTART},
+              NULL);
+    fcntl(STDIN_FILENO, F_SETOWN, getpid());
+    fcntl(STDIN_FILENO, F_SETFL, O_ASYNC);
+    end_if_abandoned(SIGIO);
 }
 
 static int serve(void)
 {
     /* A crash is reported in the log, and should leave nothing in the user's folder. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    g_thread_unref(g_thread_new("lifeline", end_with_runtime, NULL));
 
     struct bundle request, reply = {0};
     bool served = bundle_read(STDIN_FILENO, &request);
     if (served) {
+        end_with_runtime();
         pipeline_run(&request, &reply, NULL);
         served = bundle_seal(&reply) && write_all(STDOUT_FILENO, reply.data, reply.size);
     }

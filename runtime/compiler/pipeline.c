@@ -1,5 +1,6 @@
 #include "runtime/compiler/pipeline.h"
 
+#include "runtime/compiler/builtins/avx512.h"
 #include "runtime/compiler/front_end.h"
 #include "runtime/compiler/sources.h"
 #include "runtime/compiler/steps.h"
@@ -38,6 +39,7 @@ static const struct step linking_steps[] = {
 
 static const struct step generating_steps[] = {
     {build_work_groups, NULL},
+    {lower_avx512_calls, NULL},
     {use_target, NULL},
     {describe_program, "final"},
     {0},

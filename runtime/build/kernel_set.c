@@ -14,6 +14,9 @@
 /* A program that tries size after size, as a tuner does, would otherwise wait for each. */
 enum { MAX_SHAPES = 16 };
 
+/* Each run of the compiler reads the whole program, so after this many, one run makes the rest. */
+enum { MAX_SINGLE_KERNELS = 8 };
+
 /* A shared object that was compiled after the build. */
 struct piece {
     struct launch_shape shape; /* zeros for generic code */
@@ -32,6 +35,7 @@ struct kernel_set {
     const struct bundle *binary;
     struct loaded_object *object; /* the binary's own, if it has one */
     struct piece *_Atomic generic_pieces;
+    atomic_uint single_kernels;
     size_t count;
     struct slot slots[];
 };
@@ -149,6 +153,8 @@ static const char *add_generic(struct kernel_set *set, size_t first, const char 
 const struct kernel_code *kernel_set_generic(struct kernel_set *set, size_t index)
 {
     struct slot *slot = &set->slots[index];
+    if (!slot->generic && set->single_kernels++ == MAX_SINGLE_KERNELS)
+        kernel_set_complete(set);
     if (!slot->generic) {
         const char *error = add_generic(set, index, slot->name);
         if (error)

@@ -49,6 +49,7 @@ list(REMOVE_ITEM sources ${shared_sources})
 add_executable(clscope_cc ${sources})
 set_target_properties(clscope_cc PROPERTIES OUTPUT_NAME clscope-cc)
 target_compile_definitions(clscope_cc PRIVATE
+    SANITIZED=$<BOOL:${CLSCOPE_SANITIZE}>
     LLVM_RELEASE="${LLVM_RELEASE}"
     CLANG_HEADERS="${llvm_folder}/clang/${LLVM_RELEASE}/include"
     DEFAULT_LINKER="${CLSCOPE_KERNEL_LINKER}"

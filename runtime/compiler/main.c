@@ -44,10 +44,22 @@ static void end_with_runtime(void)
     end_if_abandoned(SIGIO);
 }
 
+/* These hold for clang too. A crash leaves no core file in the user's folder, and a runaway source
+ * fails before the system has to choose a process to kill. */
+static void limit_damage(void)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    struct rlimit memory;
+    getrlimit(RLIMIT_DATA, &memory);
+    memory.rlim_cur = MIN(memory.rlim_cur, (rlim_t)sysconf(_SC_PHYS_PAGES) / 2 * getpagesize());
+    /* A sanitizer reserves terabytes. */
+    if (!SANITIZED)
+        setrlimit(RLIMIT_DATA, &memory);
+}
+
 static int serve(void)
 {
-    /* A crash is reported in the log, and should leave nothing in the user's folder. */
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    limit_damage();
 
     struct bundle request, reply = {0};
     bool served = bundle_read(STDIN_FILENO, &request);

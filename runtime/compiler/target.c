@@ -37,8 +37,19 @@ static void initialise_llvm(void)
     INITIALISE(Target);
     INITIALISE(TargetMC);
     INITIALISE(AsmPrinter);
-    /* libdw finds a compilation unit only through .debug_aranges. */
-    static const char *const options[] = {"clscope-cc", "-generate-arange-section"};
+    static const char *const options[] = {
+        "clscope-cc",
+        /* libdw finds a compilation unit only through .debug_aranges. */
+        "-generate-arange-section",
+        /* Together these save a fifth of the time of a large kernel. There are no variables to
+         * locate, CodeGenPrepare would start over after each change, and an out-of-order core
+         * gains nothing from a second scheduling. */
+        "-experimental-debug-variable-locations=false",
+        "-cgpp-huge-func=0",
+#ifdef __x86_64__
+        "-disable-post-ra",
+#endif
+    };
     LLVMParseCommandLineOptions(ARRAY_LENGTH(options), options, NULL);
 }
 

@@ -8,7 +8,7 @@
 #include "runtime/devices/waiting.h"
 #include "runtime/schedule/plan.h"
 
-enum { GATE_OPEN = 1 << 30, HELD_RETRY_NS = 20000 };
+enum { GATE_OPEN = 1 << 30, HELD_RETRY_NS = 20000, LINGER_NS = 3000 };
 enum { STAGE_OPEN, STAGE_ANNOUNCING, STAGE_RUNNING };
 
 /* Copies are limited by memory and need no learning. Equal shares keep each worker on the part of
@@ -115,8 +115,9 @@ static bool enter(struct run *run)
     return true;
 }
 
-/* Returns whether the caller was the last to leave a job that is done. */
-static bool leave(struct run *run, uint64_t groups, uint64_t ticks)
+/* Returns whether the caller was the last to leave a job that is done. One that lingers lets the
+ * others go first if they are nearly done. */
+static bool leave(struct run *run, uint64_t groups, uint64_t ticks, uint64_t linger_ticks)
 {
     unsigned change = 1;
     if (groups) {
@@ -124,6 +125,10 @@ static bool leave(struct run *run, uint64_t groups, uint64_t ticks)
         if (atomic_fetch_sub_explicit(&run->groups_left, groups, memory_order_relaxed) == groups)
             change += GATE_OPEN;
     }
+    if (linger_ticks && atomic_load(&run->gate) != change)
+        for (uint64_t end = clock_ticks() + linger_ticks;
+             atomic_load(&run->gate) != change && clock_ticks() < end;)
+            spin_pause();
     return atomic_fetch_sub(&run->gate, change) == change;
 }
 
@@ -219,7 +224,9 @@ static struct service serve_run(struct worker *worker, unsigned slot, const stru
     struct tally tally = take_ranges(worker, slot, goal);
     worker_release(worker);
 
-    struct job *done = leave(run, tally.groups, tally.ticks) ? run->job : NULL;
+    /* The program's thread has the job's queue in its cache, so it finishes the job soonest. */
+    uint64_t linger_ticks = goal && !tally.retry_at ? pool_ticks(pool, LINGER_NS) : 0;
+    struct job *done = leave(run, tally.groups, tally.ticks, linger_ticks) ? run->job : NULL;
     cl_int status = done ? atomic_load(&run->status) : CL_SUCCESS;
     if (done)
         close_run(pool, slot);

@@ -17,6 +17,9 @@ enum {
     /* Reading the hardware counters takes a few microseconds. */
     COUNTED_NS = 500000,
 
+    /* A masked vector access whose idle lanes hang over a page that is not resident takes hundreds
+     * of cycles, so the memory on both sides of a kernel's is touched. */
+    SCRATCH_MARGIN_BYTES = 512,
     SCRATCH_STEP_BYTES = 256 * 1024,
     SCRATCH_KEPT_BYTES = 64 * 1024 * 1024,
 };
@@ -85,10 +88,12 @@ bool shift_begin(struct shift *shift, struct worker *worker, struct job *job,
 
     uint64_t local_bytes = round_up(job->kernel.local_bytes, KERNEL_ALIGNMENT);
     uint64_t private_bytes = launch_private_bytes(&job->kernel.launch, job->kernel.code->info);
-    if (private_bytes > INT64_MAX || !reserve_scratch(worker, local_bytes + private_bytes + 1))
+    uint64_t bytes = local_bytes + private_bytes + 2 * SCRATCH_MARGIN_BYTES;
+    if (private_bytes > INT64_MAX || !reserve_scratch(worker, bytes))
         return false;
-    shift->local_memory = worker->scratch;
-    shift->private_memory = worker->scratch + local_bytes;
+    worker->scratch[0] = worker->scratch[bytes - 1] = 0;
+    shift->local_memory = worker->scratch + SCRATCH_MARGIN_BYTES;
+    shift->private_memory = worker->scratch + SCRATCH_MARGIN_BYTES + local_bytes;
     shift->flushes_denormals = job->kernel.code->info->flushes_denormals;
     if (shift->flushes_denormals)
         float_mode_flush_denormals(true);

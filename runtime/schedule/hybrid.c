@@ -13,7 +13,7 @@
 
 enum {
     /* A chunk or a theft must be worth the cache misses that it costs. */
-    SHORTEST_CHUNK_NS = 1000,
+    SHORTEST_CHUNK_NS = 1500,
     /* A worker that has not asked for work for this long is not counted on. */
     ABSENT_NS = 500000,
     /* It takes this many ranges for a worker's own pace to count as much as what was believed. */
@@ -265,7 +265,7 @@ static struct offer next(struct plan *plan, unsigned worker, double now_ns)
             double cost = layout_cost(layout, left),
                    least = SHORTEST_CHUNK_NS * own->progress.speed;
             struct span taken =
-                take(layout, own, left, FRONT, cost < 2 * least ? 2 * cost : cost / 2);
+                take(layout, own, left, FRONT, cost < 2 * least ? 2 * cost : cost * 2 / 3);
             if (span_length(taken))
                 return start(plan, worker, taken, now_ns);
             continue;

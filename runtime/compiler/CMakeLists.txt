@@ -48,8 +48,9 @@ file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
 list(REMOVE_ITEM sources ${shared_sources})
 add_executable(clscope_cc ${sources})
 set_target_properties(clscope_cc PROPERTIES OUTPUT_NAME clscope-cc)
+string(COMPARE NOTEQUAL "${CLSCOPE_SANITIZE}" "" sanitized)
 target_compile_definitions(clscope_cc PRIVATE
-    SANITIZED=$<BOOL:${CLSCOPE_SANITIZE}>
+    SANITIZED=${sanitized}
     LLVM_RELEASE="${LLVM_RELEASE}"
     CLANG_HEADERS="${llvm_folder}/clang/${LLVM_RELEASE}/include"
     DEFAULT_LINKER="${CLSCOPE_KERNEL_LINKER}"

@@ -159,6 +159,13 @@ static struct tally take_ranges(struct worker *worker, unsigned slot, const stru
     struct pool *pool = worker->pool;
     struct run *run = &pool->runs[slot];
     struct job *job = run->job;
+    /* Another core has just written these, and the misses would otherwise come one after another.
+     */
+    plan_prefetch(run->plan, worker->index);
+    for (size_t offset = 0; offset < sizeof *job; offset += CACHE_LINE)
+        __builtin_prefetch((char *)job + offset);
+    if (job->kind == JOB_KERNEL)
+        __builtin_prefetch(job->kernel.launch.arguments);
     announce_once(pool, run);
 
     /* After a failure the groups are still handed out, so that the job ends in the usual way. */

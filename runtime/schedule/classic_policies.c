@@ -26,15 +26,16 @@ const struct policy static_policy = {.begin = deal_equal_shares, .next = next_st
 static void reset_counter(struct plan *plan)
 {
     atomic_store_explicit(&plan->counter, 0, memory_order_relaxed);
-    plan->workers_used = 0;
+    unsigned used = 0;
     for (unsigned worker = 0; worker < plan->workers; worker++)
-        plan->workers_used += policy_uses_kind(plan->request.scheduler.policy, plan->kinds[worker]);
+        used += policy_uses_kind(plan->scheduler.policy, plan->kinds[worker]);
+    UPDATE(plan->workers_used, used);
 }
 
 static struct offer next_dynamic(struct plan *plan, unsigned worker, double now_ns)
 {
     (void)worker, (void)now_ns;
-    uint64_t chunk = plan->request.scheduler.chunk;
+    uint64_t chunk = plan->scheduler.chunk;
     if (!chunk)
         chunk = max_u64(1, plan->units / (plan->workers_used * DYNAMIC_CHUNKS_PER_WORKER));
     uint64_t begin = atomic_fetch_add_explicit(&plan->counter, chunk, memory_order_relaxed);

@@ -18,6 +18,11 @@ enum {
 
 /* Of the logarithm of a bin's cost between two launches. */
 #define ERRATIC_VARIANCE 0.25
+/* Workers that end this close together would gain nothing by stealing. */
+#define BALANCED_NS 1000
+#define BALANCED_SHARE 0.05
+/* A smaller change in a launch's cost is not worth a new layout. */
+#define COST_TOLERANCE 0.2
 
 struct experience *experience_create(void)
 {
@@ -142,6 +147,21 @@ static void learn_from_totals(struct experience *experience, const struct plan *
     speeds_nudge(&experience->speeds, seen->pairs, count);
 }
 
+static bool kept_pace(const struct plan *plan)
+{
+    double slowest = 0, fastest = INFINITY, longest_ns = 1;
+    for (unsigned worker = 0; worker < plan->workers; worker++) {
+        const struct progress *progress = &plan->shares[worker].progress;
+        if (!progress->ranges)
+            continue;
+        double pace = progress->done_ns * progress->speed / progress->done_cost;
+        slowest = greater(slowest, pace);
+        fastest = lesser(fastest, pace);
+        longest_ns = greater(longest_ns, progress->done_ns);
+    }
+    return longest_ns * (1 - fastest / slowest) < BALANCED_NS + BALANCED_SHARE * longest_ns;
+}
+
 void experience_learn(struct experience *experience, struct profile *profile,
                       const struct plan *plan, struct observations *seen)
 {
@@ -150,9 +170,12 @@ void experience_learn(struct experience *experience, struct profile *profile,
     else if (experience->launches % SHORT_LAUNCH_STRIDE == 0)
         learn_from_totals(experience, plan, seen);
 
-    profile->cost = 0;
+    profile->balanced = profile->bins == 1 && kept_pace(plan) ? profile->balanced + 1 : 0;
+    double cost = 0;
     for (unsigned worker = 0; worker < plan->workers; worker++)
-        profile->cost += plan->shares[worker].progress.done_ns * experience->speeds.of[worker];
+        cost += plan->shares[worker].progress.done_ns * experience->speeds.of[worker];
+    if (fabs(cost - profile->cost) > COST_TOLERANCE * cost)
+        profile->cost = cost;
     experience->item_cost =
         profile->cost / ((double)plan->request.groups * (double)plan->request.group_items);
 }

@@ -22,6 +22,7 @@ struct profile {
     uint32_t bin_units, bins;
     unsigned launches; /* that were timed in these bins */
     bool erratic;      /* the last two launches had little in common */
+    unsigned balanced; /* short launches in a row whose workers all kept to their speeds */
     struct timing *last, *before;
 };
 

@@ -18,6 +18,8 @@ enum {
     ABSENT_NS = 500000,
     /* It takes this many ranges for a worker's own pace to count as much as what was believed. */
     RANGES_TO_CONVINCE = 3,
+    /* After this many short launches that needed no stealing, shares are not split for it. */
+    BALANCED_LAUNCHES = 2,
     /* The end of a launch is near when this many units are left for each worker. */
     LAST_UNITS_PER_WORKER = 16,
 };
@@ -25,13 +27,15 @@ enum {
 enum end { FRONT, BACK };
 
 struct hybrid {
-    struct profile *profile;
-    struct profile blank; /* stands in when there is no experience */
-    bool drawing;         /* from the first worker's share */
+    bool drawing; /* from the first worker's share */
     bool two_ended;
-    _Atomic float end_cost[2]; /* of a unit, lately, at each end of that share */
-    atomic_uint draws;
+    bool whole_shares; /* each is run as one range */
+    uint32_t bin_units;
     struct layout layout;
+
+    struct profile *profile;   /* NULL when there is no experience */
+    _Atomic float end_cost[2]; /* of a unit, lately, at each end of the share that is drawn from */
+    atomic_uint draws;
     _Atomic struct timing timings[MAX_BINS];
     struct observations seen;
 };
@@ -54,10 +58,11 @@ static void begin(struct plan *plan)
     struct hybrid *hybrid = plan->hybrid;
     struct experience *experience = plan->request.experience;
     struct profile *profile = experience ? experience_profile(experience, plan) : NULL;
+    struct profile blank = {.bin_units = plan->units, .bins = 1};
+    hybrid->profile = profile;
     if (!profile) {
         experience = NULL;
-        profile = &hybrid->blank;
-        *profile = (struct profile){.bin_units = plan->units, .bins = 1};
+        profile = &blank;
     }
     for (unsigned worker = 0; worker < plan->workers; worker++)
         plan->shares[worker] = (struct share){
@@ -69,9 +74,10 @@ static void begin(struct plan *plan)
 
     bool mapped = profile->launches && !profile->erratic;
     bool brief = profile->bins == 1 && profile->cost > 0 && plan->units > plan->workers;
-    hybrid->profile = profile;
-    hybrid->drawing = plan->request.ordered || !(mapped || brief);
-    hybrid->two_ended = hybrid->drawing && !plan->request.ordered && plan->workers > 1;
+    UPDATE(hybrid->bin_units, profile->bin_units);
+    UPDATE(hybrid->whole_shares, brief && profile->balanced >= BALANCED_LAUNCHES);
+    UPDATE(hybrid->drawing, plan->request.ordered || !(mapped || brief));
+    UPDATE(hybrid->two_ended, hybrid->drawing && !plan->request.ordered && plan->workers > 1);
     layout_in_order(&hybrid->layout, plan, profile, mapped ? experience : NULL);
     if (!hybrid->drawing) {
         layout_deal(&hybrid->layout, plan, profile);
@@ -262,10 +268,10 @@ static struct offer next(struct plan *plan, unsigned worker, double now_ns)
     for (;;) {
         struct span left = share_peek(own);
         if (span_length(left)) {
-            double cost = layout_cost(layout, left),
-                   least = SHORTEST_CHUNK_NS * own->progress.speed;
-            struct span taken =
-                take(layout, own, left, FRONT, cost < 2 * least ? 2 * cost : cost * 2 / 3);
+            double cost = layout_cost(layout, left);
+            bool whole =
+                plan->hybrid->whole_shares || cost < 2 * SHORTEST_CHUNK_NS * own->progress.speed;
+            struct span taken = take(layout, own, left, FRONT, whole ? INFINITY : cost * 2 / 3);
             if (span_length(taken))
                 return start(plan, worker, taken, now_ns);
             continue;
@@ -301,8 +307,8 @@ static void report(struct plan *plan, unsigned worker, double elapsed_ns)
     STORE(own->done_cost, LOAD(own->done_cost) + LOAD(own->running_cost));
     STORE(own->ranges, LOAD(own->ranges) + 1);
     STORE(own->running_cost, 0);
-    if (hybrid->profile->bins > 1)
-        add_to_timing(plan, worker, own->running.begin / hybrid->profile->bin_units, ns);
+    if (hybrid->layout.count > 1)
+        add_to_timing(plan, worker, own->running.begin / hybrid->bin_units, ns);
     if (hybrid->two_ended)
         STORE(hybrid->end_cost[own->at_back], ns * own->speed / (float)span_length(own->running));
 }
@@ -310,7 +316,7 @@ static void report(struct plan *plan, unsigned worker, double elapsed_ns)
 static void end(struct plan *plan)
 {
     struct hybrid *hybrid = plan->hybrid;
-    if (hybrid->profile == &hybrid->blank)
+    if (!hybrid->profile)
         return;
     for (uint32_t bin = 0; bin < hybrid->profile->bins; bin++)
         hybrid->seen.timings[bin] = LOAD(hybrid->timings[bin]);

@@ -12,19 +12,25 @@
 /* For a kernel's first launch. It only matters until a first range has been timed. */
 #define GUESSED_UNIT_COST 100000.0
 
+static void set_segment(struct segment *segment, uint32_t first_unit, double cost_before)
+{
+    UPDATE(segment->position, first_unit);
+    UPDATE(segment->first_unit, first_unit);
+    UPDATE(segment->cost_before, cost_before);
+}
+
 void layout_in_order(struct layout *layout, const struct plan *plan, const struct profile *profile,
                      const struct experience *experience)
 {
     double unit_cost = profile->cost > 0 ? profile->cost / plan->units : GUESSED_UNIT_COST;
     double total = 0;
-    layout->count = profile->bins;
+    UPDATE(layout->count, profile->bins);
     for (uint32_t bin = 0; bin < profile->bins; bin++) {
-        uint32_t first = bin * profile->bin_units;
-        layout->segments[bin] = (struct segment){first, first, total};
+        set_segment(&layout->segments[bin], bin * profile->bin_units, total);
         total += experience ? experience_bin_cost(experience, profile, bin)
                             : unit_cost * profile_bin_length(profile, plan, bin);
     }
-    layout->segments[profile->bins] = (struct segment){plan->units, plan->units, total};
+    set_segment(&layout->segments[profile->bins], plan->units, total);
 }
 
 uint32_t layout_segment_at(const struct layout *layout, uint32_t position)

@@ -40,15 +40,23 @@ void plan_destroy(struct plan *plan)
 void plan_begin(struct plan *plan, const struct plan_request *request)
 {
     plan->request = *request;
-    plan->policy = policies[request->scheduler.policy];
-    plan->unit_groups = (request->groups >> 31) + 1;
-    plan->units = (uint32_t)divide_up(request->groups, plan->unit_groups);
+    UPDATE(plan->scheduler.policy, request->scheduler.policy);
+    UPDATE(plan->scheduler.chunk, request->scheduler.chunk);
+    UPDATE(plan->groups, request->groups);
+    UPDATE(plan->policy, policies[request->scheduler.policy]);
+    UPDATE(plan->unit_groups, (request->groups >> 31) + 1);
+    UPDATE(plan->units, (uint32_t)divide_up(request->groups, plan->unit_groups));
     plan->policy->begin(plan);
+}
+
+void plan_prefetch(const struct plan *plan, unsigned worker)
+{
+    __builtin_prefetch(&plan->shares[worker], 1);
 }
 
 struct assignment plan_next(struct plan *plan, unsigned worker, double now_ns)
 {
-    if (!policy_uses_kind(plan->request.scheduler.policy, plan->kinds[worker]))
+    if (!policy_uses_kind(plan->scheduler.policy, plan->kinds[worker]))
         return (struct assignment){.answer = ASSIGNED_NOTHING};
     struct offer offer = plan->policy->next(plan, worker, now_ns);
     if (!span_length(offer.span))
@@ -58,7 +66,7 @@ struct assignment plan_next(struct plan *plan, unsigned worker, double now_ns)
         };
     uint64_t first = offer.span.begin * plan->unit_groups;
     uint64_t end =
-        offer.span.end == plan->units ? plan->request.groups : offer.span.end * plan->unit_groups;
+        offer.span.end == plan->units ? plan->groups : offer.span.end * plan->unit_groups;
     return (struct assignment){.first_group = first, .groups = end - first};
 }
 

@@ -43,6 +43,9 @@ void plan_destroy(struct plan *plan);
 
 void plan_begin(struct plan *plan, const struct plan_request *request);
 
+/* For a worker that is about to ask. */
+void plan_prefetch(const struct plan *plan, unsigned worker);
+
 /* Workers may call these two at once, each for itself, and report each range before they ask for
  * another. Times count from any moment near the launch's start. */
 struct assignment plan_next(struct plan *plan, unsigned worker, double now_ns);

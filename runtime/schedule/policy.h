@@ -36,7 +36,8 @@ struct share {
 };
 
 struct plan {
-    struct plan_request request;
+    struct scheduler scheduler;
+    uint64_t groups;
     const struct policy *policy;
     uint64_t unit_groups;
     uint32_t units;
@@ -45,6 +46,7 @@ struct plan {
     enum core_kind *kinds;
     struct share *shares; /* one for each worker */
     struct hybrid *hybrid;
+    _Alignas(CACHE_LINE) struct plan_request request; /* for `begin` and `end` */
     _Alignas(CACHE_LINE) _Atomic uint64_t counter;
 };
 
@@ -91,6 +93,15 @@ static inline struct span share_take_back(struct share *share, struct span seen,
     struct span taken = {seen.end - units, seen.end}, rest = {seen.begin, taken.begin};
     return atomic_compare_exchange_strong(&share->left, &seen, rest) ? taken : (struct span){0};
 }
+/* Most of a plan is the same from launch to launch. Left unwritten, it stays in every worker's
+ * cache, where each miss would cost as much as a small launch's whole planning. */
+#define UPDATE(variable, value)                 \
+    do {                                        \
+        __typeof__(variable) updated = (value); \
+        if ((variable) != updated)              \
+            (variable) = updated;               \
+    } while (0)
+
 /* fmin and fmax are library calls on x86-64. */
 static inline double lesser(double a, double b)
 {

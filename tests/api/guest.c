@@ -69,7 +69,7 @@ static void start_spinning(void)
                                      sizeof spinning.state, &spinning.state, &status);
     CHECK(status);
     SET_ARGUMENT(spinning.kernel, 0, spinning.buffer);
-    session_launch(&spinning.session, spinning.kernel, 8, 1);
+    session_launch(&spinning.session, spinning.kernel, ITEMS, 1);
     while (!spinning.state.started)
         usleep(100);
 }
@@ -113,6 +113,21 @@ static void exit_during_launch(void)
     start_spinning();
     for (int i = 0; i < 100; i++)
         session_launch(&spinning.session, spinning.kernel, 8, 1);
+}
+
+/* The host must get on with its own work while a kernel has every worker. */
+static void transfer_during_launch(void)
+{
+    enum { BYTES = 8 << 20 };
+    start_spinning();
+    struct session other = session_open(0);
+    char *contents = memset(allocate(BYTES), 1, BYTES), *read = allocate(BYTES);
+    cl_mem buffer = session_buffer(&other, BYTES, contents);
+    session_read(&other, buffer, BYTES, read);
+    REQUIRE(memcmp(read, contents, BYTES) == 0);
+    CHECK(clReleaseMemObject(buffer));
+    session_close(&other);
+    free(contents), free(read);
 }
 
 static void compute_at_exit(void)
@@ -254,6 +269,7 @@ static const struct {
     {"handle-interrupt", handle_interrupt},
     {"wait-for-interrupt", wait_for_interrupt},
     {"exit-during-launch", exit_during_launch},
+    {"transfer-during-launch", transfer_during_launch},
     {"compute-at-exit", compute_at_exit},
     {"handle-child-signal", handle_child_signal},
     {"ignore-child-signal", ignore_child_signal},

@@ -17,6 +17,7 @@ BUILTIN = driver("builtin")
     [
         "wait-for-interrupt",
         "exit-during-launch",
+        "transfer-during-launch",
         "compute-at-exit",
         "fork-after-listing",
         "fork-after-computing",

@@ -62,6 +62,7 @@ FUNCTIONS = {
     "log10(x)": (3, np.log10),
     "log1p(x)": (2, np.log1p),
     "pow(x, y)": (16, np.power),
+    "powr(x, y)": (16, lambda x, y: np.power(np.abs(x), y) + 0 * np.exp(-np.abs(y * np.log(x)))),
     "pown(x, n)": (16, np.power),
     "remainder(x, y)": (0, from_libm("remainder", 2)),
     "rootn(x, n)": (16, rootn),
@@ -86,6 +87,7 @@ EXACT = {
     "tanh(50 * x)": 1,
     "rsqrt(4 * x)": 0.5,
     "cbrt(27 * x)": 3,
+    "pow(10 * x, 9 * x)": 10**9,
     "cospi(x)": -1,
     "sinpi(x / 2)": 1,
     "log10(1000 * x)": 3,
@@ -163,6 +165,9 @@ def main():
         check_second_results(name, dtype, inputs["x"])
         for expression, found in evaluate(EXACT, dtype, x=np.ones(64, dtype)).items():
             expect_same(expression, found, np.full(64, EXACT[expression]))
+
+        near_zero = np.linspace(-8, 8, 4096, dtype=dtype) * np.sqrt(np.finfo(dtype).eps)
+        assert all(peak.max() == 1 for peak in evaluate(["cos(x)"], dtype, x=near_zero).values())
 
         # The options let LLVM reassociate, which must not reach the builtins' rounding tricks.
         usual = {name: random.uniform(0.1, 3, 1024).astype(dtype) for name in "xy"}

@@ -13,9 +13,11 @@ COMPILER = BUILD / "lib/clscope/clscope-cc"
 SETTINGS = {"host": {}, "scalar": {"CLSCOPE_DEVICES": "basic"}}
 if platform.machine() == "x86_64":
     SETTINGS["sse4"] = {"CLSCOPE_TARGET": "sse4"}
+    if "avx512f" in Path("/proc/cpuinfo").read_text():
+        SETTINGS["avx2"] = {"CLSCOPE_TARGET": "avx2"}
 
 CHECKS = [(name, "host") for name in ("conversions", "images", "integers", "math", "memory")]
-CHECKS += [("math", "scalar"), ("math", "sse4"), ("memory", "sse4")]
+CHECKS += [("math", "scalar"), ("math", "avx2"), ("math", "sse4"), ("memory", "sse4")]
 
 
 @pytest.mark.uninstrumented

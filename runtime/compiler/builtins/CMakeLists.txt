@@ -18,10 +18,10 @@ set(foreign_marks [["target-features"="[^"]*"|"frame-pointer"="all"|"no-builtins
 string(APPEND foreign_marks "|spir_func|convergent")
 
 file(GLOB library_sources CONFIGURE_DEPENDS library/*)
-function(add_bitcode name modern_target)
+function(add_bitcode name level)
     add_custom_command(OUTPUT ${name}.bc
         COMMAND ${CLSCOPE_CLANG} -x cl -cl-std=CL1.2 --target=spir64-unknown-unknown
-            -cl-no-stdinc -include opencl-c.h -DMODERN_TARGET=${modern_target}
+            -cl-no-stdinc -include opencl-c.h -DTARGET_LEVEL=${level}
             -cl-fp32-correctly-rounded-divide-sqrt -Wall $<$<BOOL:${CLSCOPE_STRICT}>:-Werror>
             -O2 -Xclang -disable-llvm-passes -emit-llvm
             -c ${CMAKE_CURRENT_SOURCE_DIR}/library/library.cl -o ${name}_own.bc
@@ -36,7 +36,8 @@ function(add_bitcode name modern_target)
         ${CMAKE_CURRENT_BINARY_DIR}/${name}.bc)
 endfunction()
 add_bitcode(baseline 0)
-add_bitcode(modern 1)
+add_bitcode(fused 1)
+add_bitcode(avx512 2)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(builtins STATIC ${sources})

@@ -10,18 +10,26 @@
     extern const char name##_bitcode[] __attribute__((visibility("hidden"))); \
     extern const char name##_bitcode_end[] __attribute__((visibility("hidden")))
 
-/* One source, compiled for targets without and with fused multiply-add and half conversions. */
+/* One source, compiled for each level of target. */
 EMBED_BITCODE(baseline);
-EMBED_BITCODE(modern);
+EMBED_BITCODE(fused);
+EMBED_BITCODE(avx512);
+
+static const struct bitcode {
+    const char *start, *end;
+} bitcodes[] = {
+    [ISA_SSE4] = {baseline_bitcode, baseline_bitcode_end},
+    [ISA_AVX2] = {fused_bitcode, fused_bitcode_end},
+    [ISA_AVX512] = {avx512_bitcode, avx512_bitcode_end},
+    [ISA_NEON] = {fused_bitcode, fused_bitcode_end},
+};
 
 /* Reads only the list of functions; the linker reads the bodies that it needs. */
 static LLVMModuleRef load_module(const struct compilation *compilation)
 {
-    bool baseline = compilation->instruction_set == ISA_SSE4;
-    const char *start = baseline ? baseline_bitcode : modern_bitcode;
-    const char *end = baseline ? baseline_bitcode_end : modern_bitcode_end;
+    struct bitcode bitcode = bitcodes[compilation->instruction_set];
     LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(
-        start, (uintptr_t)end - (uintptr_t)start, "builtins", false);
+        bitcode.start, (uintptr_t)bitcode.end - (uintptr_t)bitcode.start, "builtins", false);
     LLVMModuleRef module;
     if (LLVMGetBitcodeModuleInContext2(compilation->context, buffer, &module))
         g_error("this LLVM cannot read the builtins' bitcode");

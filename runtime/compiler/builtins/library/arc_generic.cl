@@ -22,7 +22,7 @@ HELPER T reduced_atan(T x)
 BUILTIN T atan(T x)
 {
     T size = fabs(x), angle = reduced_atan(min(size, 1 / size));
-    return copysign(size > 1 ? CONSTANT(M_PI_2) - angle : angle, x);
+    return copysign(size > 1 ? CONSTANT(M_PI_2) + (PI_REST / 2 - angle) : angle, x);
 }
 
 BUILTIN T atan2(T y, T x)

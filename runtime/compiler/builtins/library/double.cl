@@ -1,9 +1,6 @@
 /* The functions that doubles compute in a way of their own. */
 
 UNARY(cbrt, SLEEF(cbrt, 10, x))
-UNARY(erfc, SLEEF(erfc, 15, x))
-UNARY(erf, SLEEF(erf, 10, x))
-BINARY(fmod, modulo_from_remainder(x, y))
 
 BUILTIN double pown(double x, int n)
 {

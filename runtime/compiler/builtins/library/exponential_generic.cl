@@ -5,12 +5,16 @@
  */
 #define POWER_ROUNDER (ROUNDER + 2 * BIAS)
 
-/* x times 2 to the n, in two steps so that the result may be denormal or infinite. */
+/* x times 2 to the n, where the result may be denormal or infinite. */
 HELPER T scale_by_power(T x, T rounded)
 {
+#if HAS_AVX512
+    return AVX512(scalef, x, rounded - POWER_ROUNDER);
+#else
     U first = AS(U, rounded) >> 1 << MANTISSA_BITS;
     U second = (AS(U, rounded) << MANTISSA_BITS) - first;
     return x * AS(T, first) * AS(T, second);
+#endif
 }
 
 /* Unlike clamp, this keeps a NaN, and takes one instruction a side. */
@@ -26,18 +30,20 @@ HELPER T subtract_ln2s(T x, T count)
     return x - count * BY_TYPE(0x1.7f7d1cp-20f, -0x1.8432a1b0e2634p-43);
 }
 
-/* For |x| up to ln(2) / 2. */
-HELPER T reduced_expm1(T x)
+/* (expm1(x) - x) / x^2, for |x| up to ln(2) / 2. */
+HELPER T expm1_series(T x)
 {
-    return x * x *
-               BY_TYPE(POLYNOMIAL(x, 0x1.fffffep-2f, 0x1.5554bp-3f, 0x1.555674p-5f, 0x1.1227f6p-7f,
-                                  0x1.6bebf8p-10f),
-                       POLYNOMIAL(x, 0x1.000000000000ap-1, 0x1.55555555554f9p-3,
-                                  0x1.55555555507fp-5, 0x1.1111111127e77p-7, 0x1.6c16c1844b3d2p-10,
-                                  0x1.a01a0129b9766p-13, 0x1.a01999ad2bdcfp-16,
-                                  0x1.71df261f915cbp-19, 0x1.28adcf027da6p-22,
-                                  0x1.ad7f17ec9cd53p-26)) +
-           x;
+    return BY_TYPE(POLYNOMIAL(x, 0x1.fffffep-2f, 0x1.5554bp-3f, 0x1.555674p-5f, 0x1.1227f6p-7f,
+                              0x1.6bebf8p-10f),
+                   POLYNOMIAL(x, 0x1.000000000000ap-1, 0x1.55555555554f9p-3, 0x1.55555555507fp-5,
+                              0x1.1111111127e77p-7, 0x1.6c16c1844b3d2p-10, 0x1.a01a0129b9766p-13,
+                              0x1.a01999ad2bdcfp-16, 0x1.71df261f915cbp-19, 0x1.28adcf027da6p-22,
+                              0x1.ad7f17ec9cd53p-26));
+}
+
+HELPER T reduced_exp(T x)
+{
+    return POLYNOMIAL(x, 1, 1, expm1_series(x));
 }
 
 /* For |x| up to 1 / 2. */
@@ -58,7 +64,7 @@ HELPER T exp_of_sum(T high, T low)
     T rest = subtract_ln2s(high, rounded - POWER_ROUNDER) + low;
     T power = BY_TYPE(
         POLYNOMIAL(rest, 1, 1, 0x1.fffdfap-2f, 0x1.5557bp-3f, 0x1.572adap-5f, 0x1.106224p-7f),
-        1 + reduced_expm1(rest));
+        reduced_exp(rest));
     return scale_by_power(power, rounded);
 }
 
@@ -68,9 +74,14 @@ UNARY(exp, exp_of_sum(confine(x, BY_TYPE(-105.0f, -746.0), BY_TYPE(89.0f, 710.0)
 
 BUILTIN T exp2(T x)
 {
+#if HAS_AVX512
+    /* An infinite scale overrides the NaN that it is applied to. */
+    return AVX512(scalef, reduced_exp2(x - rint(x)), rint(x));
+#else
     x = confine(x, -EXP2_LIMIT, EXP2_LIMIT);
     T rounded = x + POWER_ROUNDER;
     return scale_by_power(reduced_exp2(x - (rounded - POWER_ROUNDER)), rounded);
+#endif
 }
 
 /* Adds `count` times log10(2), by halves as above. */
@@ -85,7 +96,7 @@ BUILTIN T exp10(T x)
     x = confine(x, BY_TYPE(-46.0f, -324.0), BY_TYPE(39.0f, 309.0));
     T rounded = x * (T)(M_LN10 * M_LOG2E) + POWER_ROUNDER;
     T rest = add_log10_2s(x, POWER_ROUNDER - rounded);
-    return scale_by_power(1 + reduced_expm1(rest * CONSTANT(M_LN10)), rounded);
+    return scale_by_power(reduced_exp(rest * CONSTANT(M_LN10)), rounded);
 }
 
 /* expm1(x) / 2^shift. The shift gives room for x up to ln(2) (BIAS + shift). */
@@ -93,8 +104,8 @@ HELPER T shifted_expm1(T x, int shift)
 {
     T rounder = ROUNDER + BIAS - shift, rounded = x * CONSTANT(M_LOG2E) + rounder;
     T power = AS(T, AS(U, rounded) << MANTISSA_BITS);
-    return power * reduced_expm1(subtract_ln2s(x, rounded - rounder)) +
-           (power - (T)1 / (1 << shift));
+    T rest = subtract_ln2s(x, rounded - rounder);
+    return power * (rest * rest * expm1_series(rest) + rest) + (power - (T)1 / (1 << shift));
 }
 
 UNARY(expm1, copysign(2 * shifted_expm1(confine(x, (T)-40, BY_TYPE(88.8f, 709.9)), 1), x))

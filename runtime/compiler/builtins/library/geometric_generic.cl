@@ -34,10 +34,10 @@ BUILTIN T4 cross(T4 p, T4 q)
     return (T4)(cross(p.xyz, q.xyz), 0);
 }
 
-/* Whether a sum of squares has overflowed, or may have lost bits to underflow. */
+/* Whether a sum of squares is not finite, or may have lost bits to underflow. */
 HELPER bool needs_scaling(T squares)
 {
-    return squares < BY_TYPE(0x1p-100f, 0x1p-960) || squares == INFINITY;
+    return !is_within(squares, BY_TYPE(0x1p-100f, 0x1p-960));
 }
 
 /* A power of two that brings such a vector's squares into range. */
@@ -82,4 +82,11 @@ DEFINE_LENGTHS(T2)
 DEFINE_LENGTHS(T3)
 DEFINE_LENGTHS(T4)
 
-BINARY(hypot, isinf(x) || isinf(y) ? INFINITY : length((T2)(x, y)))
+BUILTIN T hypot(T x, T y)
+{
+    T2 sides = (T2)(x, y);
+    T squares = dot(sides, sides);
+    if (!RARELY(needs_scaling(squares)))
+        return sqrt(squares);
+    return isinf(x) | isinf(y) ? INFINITY : length(sides);
+}

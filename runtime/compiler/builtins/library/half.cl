@@ -1,6 +1,6 @@
 /* Conversions between floats and the bits of halves. */
 
-#if MODERN_TARGET
+#if HAS_FMA
 
 float __clscope_half_to_float(ushort bits)
 {

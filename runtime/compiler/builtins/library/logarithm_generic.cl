@@ -1,22 +1,24 @@
 /* Logarithms of T. */
 
-HELPER bool is_positive_normal(T x)
-{
-    return AS(U, x) - AS(U, SMALLEST_NORMAL) < AS(U, (T)INFINITY) - AS(U, SMALLEST_NORMAL);
-}
-
 /* Splits x into 2^exponent (1 + fraction), with 1 + fraction within a factor of sqrt(2) of 1, and
- * returns the fraction. Where the logarithm is not finite, the exponent is that logarithm. */
+ * returns the fraction. Where the logarithm is not finite, one of the two makes it so. */
 HELPER T split_for_logarithm(T x, T *exponent)
 {
+#if HAS_AVX512
+    T mantissa = AVX512(getmant, x), whole = AVX512(getexp, x);
+    bool high = mantissa > CONSTANT(M_SQRT2);
+    *exponent = high ? whole + 1 : whole;
+    return mantissa * (high ? 0.5f : 1) - 1;
+#else
     T adjustment = -0.0f;
-    if (RARELY(!is_positive_normal(x))) {
+    if (RARELY(!is_within(x, SMALLEST_NORMAL))) {
         adjustment = x == 0 ? -INFINITY : x < 0 ? NAN : x < 1 ? -MANTISSA_BITS : x;
         x *= (U)1 << MANTISSA_BITS;
     }
     U offset = AS(U, x) - AS(U, CONSTANT(M_SQRT1_2));
     *exponent = (AS(int, (uint)(offset >> BY_TYPE(0, 32))) >> MANTISSA_BITS % 32) + adjustment;
     return AS(T, (offset & (((U)1 << MANTISSA_BITS) - 1)) + AS(U, CONSTANT(M_SQRT1_2))) - 1;
+#endif
 }
 
 /* (atanh(s) / s - 1) / s^2, given s^2, for s = fraction / (fraction + 2). */
@@ -51,7 +53,7 @@ BUILTIN T log1p(T x)
 {
     T sum = 1 + x, exponent, fraction = split_for_logarithm(sum, &exponent);
     T lost = (x - (sum - 1)) / sum;
-    T tail = log1p_tail(fraction, is_positive_normal(sum) ? lost : 0);
+    T tail = log1p_tail(fraction, is_within(sum, SMALLEST_NORMAL) ? lost : 0);
     return copysign(exponent * CONSTANT(M_LN2) + fraction + tail, x);
 }
 

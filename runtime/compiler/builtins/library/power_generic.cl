@@ -10,7 +10,7 @@ HELPER T sleef_power(T x, T y)
     return isinf(x) || x == 0 ? power : copysign(root * root, power);
 }
 
-#if MODERN_TARGET
+#if HAS_FMA
 
 /* For finite y and finite x > 0. Since y magnifies the logarithm's error, that is kept as the sum
  * of two terms. */
@@ -31,47 +31,55 @@ HELPER T positive_power(T x, T y)
     return scale_by_power(reduced_exp2(confine(rest, (T)-1, (T)1)), rounded);
 }
 
-/* For y other than 0. */
-HELPER T general_power(T x, T y)
-{
-    /* A double's range allows exponents that magnify the error past the bound. */
-    if (BY_TYPE(false, RARELY(fabs(y) > 256)))
-        return sleef_power(x, y);
-    T size = fabs(x), power = positive_power(size, y);
-    if (RARELY(!(x > 0 && x < INFINITY && isfinite(y)))) {
-        bool whole = y == rint(y), odd = whole && y / 2 != rint(y / 2);
-        if (size == 0 || isinf(size) || isinf(y))
-            power = size == 1 ? 1 : (size < 1) == (y < 0) ? INFINITY : 0;
-        power = odd ? copysign(power, x) : power;
-        power = isunordered(x, y) || (x < 0 && !isinf(x) && !whole) ? NAN : power;
-        power = x == 1 ? 1 : power;
-    }
-    return power;
-}
-
 #else
 
-HELPER T general_power(T x, T y)
+HELPER T positive_power(T x, T y)
 {
     return sleef_power(x, y);
 }
 
 #endif
 
-/* Small whole exponents are the commonest, and mostly constants, which leaves only the products. */
-BUILTIN T pow(T x, T y)
+/* Small whole exponents are multiplied out. That is exact wherever the result can be, and with a
+ * constant exponent nothing else is left of pow. */
+HELPER bool is_small_and_whole(T y)
 {
-    if (y != confine(rint(y), (T)0, (T)7))
-        return general_power(x, y);
-    int bits = y;
-    T square = x * x;
-    return (bits & 1 ? x : 1) * (bits & 2 ? square : 1) * (bits & 4 ? square * square : 1);
+    return y == confine(rint(y), (T)0, (T)15);
 }
+
+HELPER T multiply_out(T x, int exponent)
+{
+    T power = 1;
+#pragma unroll
+    for (int bit = 1; bit < 16; bit *= 2, x *= x)
+        power *= exponent & bit ? x : 1;
+    return power;
+}
+
+/* Makes pow(x, y) from |x| to the y, which need be right only where both are finite and not 0. */
+HELPER T mend_power(T power, T x, T y)
+{
+    /* A double's range allows exponents that magnify positive_power's error past the bound. */
+    T largest = BY_TYPE(FLT_MAX, 256), size = fabs(x);
+    if (!RARELY(!is_within(x, SMALLEST_NORMAL) | !(fabs(y) <= largest) | (y == rint(y))))
+        return power;
+    if (is_small_and_whole(y))
+        return multiply_out(x, (int)y);
+    if (BY_TYPE(false, fabs(y) > largest))
+        return sleef_power(x, y);
+    bool whole = y == rint(y), odd = whole & (y / 2 != rint(y / 2));
+    T extreme = size == 1 ? 1 : (size < 1) == (y < 0) ? INFINITY : 0;
+    power = (size == 0) | isinf(size) | isinf(y) ? extreme : power;
+    power = odd ? copysign(power, x) : power;
+    power = isunordered(x, y) | ((x < 0) & !isinf(x) & !whole) ? NAN : power;
+    return x == 1 ? 1 : power;
+}
+
+BINARY(pow, mend_power(positive_power(fabs(x), y), x, y))
 
 BUILTIN T powr(T x, T y)
 {
-    bool undefined =
-        !(x >= 0) || isnan(y) || (y == 0 && (x == 0 || isinf(x))) || (x == 1 && isinf(y));
-    T result = pow(fabs(x), y);
-    return undefined ? NAN : result;
+    /* The logarithm leads to all of powr's special values. */
+    T power = pow(x, y);
+    return RARELY(!isfinite(y) | !(x > 0) | isinf(x)) ? exp2(y * log2(x)) : power;
 }

@@ -15,6 +15,10 @@
         SLEEF_NAME(name, bound)(x, y);                                   \
     })
 
+/* Calls one of the instructions of avx512.c. */
+#define AVX512_NAME(name) JOIN(__clscope_avx512_##name, BY_TYPE(_float, _double))
+#define AVX512(name, ...) AVX512_NAME(name)(__VA_ARGS__)
+
 #define CONSTANT(name) BY_TYPE(name##_F, name)
 #define MANTISSA_BITS (BY_TYPE(FLT_MANT_DIG, DBL_MANT_DIG) - 1)
 #define BIAS (BY_TYPE(FLT_MAX_EXP, DBL_MAX_EXP) - 1)
@@ -24,13 +28,10 @@
 
 /* The coefficients start from the constant term. Each list is a minimax fit, by Remez's algorithm,
  * for the least relative error of its function over the stated range. */
-#define POLYNOMIAL(x, ...)                                                             \
-    ({                                                                                 \
-        const T coefficients[] = {__VA_ARGS__};                                        \
-        int degree = sizeof coefficients / sizeof(T) - 1;                              \
-        T sum = coefficients[degree];                                                  \
-        _Pragma("unroll") while (degree-- > 0) sum = sum * (x) + coefficients[degree]; \
-        sum;                                                                           \
+#define POLYNOMIAL(x, ...)                                                \
+    ({                                                                    \
+        const T coefficients[] = {__VA_ARGS__};                           \
+        polynomial(x, coefficients, sizeof coefficients / sizeof(T) - 1); \
     })
 
 #define UNARY(name, expression) \

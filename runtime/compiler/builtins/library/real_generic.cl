@@ -1,5 +1,8 @@
 /* Each part may use the helpers of those before it. */
 
+__attribute__((const, nothrow)) T AVX512_NAME(scalef)(T, T), AVX512_NAME(getexp)(T),
+    AVX512_NAME(getmant)(T), AVX512_NAME(rsqrt14)(T);
+
 // clang-format off
 #include "arithmetic_generic.cl"
 #include "geometric_generic.cl"
@@ -8,5 +11,6 @@
 #include "power_generic.cl"
 #include "trigonometric_generic.cl"
 #include "arc_generic.cl"
+#include "erf_generic.cl"
 #include "sleef_generic.cl"
 // clang-format on

@@ -1,17 +1,22 @@
 /* sin, cos and tan of T. */
 
+/* What T's nearest value to pi leaves out. */
+#define PI_REST BY_TYPE(-0x1.777a5cp-24f, 0x1.1a62633145c07p-53)
+
 /* For |x| up to a little over pi / 2. */
 HELPER T reduced_sin(T x)
 {
     T square = x * x;
-    return x * square *
-               BY_TYPE(POLYNOMIAL(square, -0x1.55554ap-3f, 0x1.110e86p-7f, -0x1.9f6116p-13f,
-                                  0x1.5ce376p-19f),
-                       POLYNOMIAL(square, -0x1.5555555555555p-3, 0x1.11111111110c1p-7,
-                                  -0x1.a01a01a0148a1p-13, 0x1.71de3a528709p-19,
-                                  -0x1.ae6454cafddf6p-26, 0x1.6123cb11fdad6p-33,
-                                  -0x1.ae431777bbc58p-41, 0x1.8828fa396471cp-49)) +
-           x;
+    T sine = x * square *
+                 BY_TYPE(POLYNOMIAL(square, -0x1.55554ap-3f, 0x1.110e86p-7f, -0x1.9f6116p-13f,
+                                    0x1.5ce376p-19f),
+                         POLYNOMIAL(square, -0x1.5555555555555p-3, 0x1.11111111110c1p-7,
+                                    -0x1.a01a01a0148a1p-13, 0x1.71de3a528709p-19,
+                                    -0x1.ae6454cafddf6p-26, 0x1.6123cb11fdad6p-33,
+                                    -0x1.ae431777bbc58p-41, 0x1.8828fa396471cp-49)) +
+             x;
+    /* Rounding could carry it past 1, and sqrt(1 - sine * sine) would be NaN. */
+    return confine(sine, (T)-1, (T)1);
 }
 
 /* Exact, and in [-1, 1]. */
@@ -30,7 +35,7 @@ UNARY(cospi, reduced_sin((0.5f - fabs(modulo_two(x))) * CONSTANT(M_PI)))
 UNARY(tanpi, sinpi(x) / cospi(x))
 
 /* Reducing an angle in radians quickly takes a fused multiply-add. */
-#if MODERN_TARGET
+#if HAS_FMA
 
 /* Up to here, three terms of pi are enough. */
 #define LARGE_ANGLE BY_TYPE(0x1p18f, 0x1p38)
@@ -44,7 +49,7 @@ HELPER T reduce_moderate_angle(T x, T parts, T offset, U *parity)
     T count = offset == 0 ? rounded - ROUNDER : rounded - ROUNDER + offset;
     *parity = AS(U, rounded);
     x = fma(count, -CONSTANT(M_PI) / parts, x);
-    x = fma(count, BY_TYPE(0x1.777a5cp-24f, -0x1.1a62633145c07p-53) / parts, x);
+    x = fma(count, -PI_REST / parts, x);
     return fma(count, BY_TYPE(0x1.ee59dap-49f, 0x1.f1976b7ed8fbcp-109) / parts, x);
 }
 

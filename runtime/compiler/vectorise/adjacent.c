@@ -2,7 +2,10 @@
  * far cheaper as one access for each work-item than as one for each element. */
 #include "runtime/compiler/vectorise/vectorise.h"
 
-enum { LONGEST_RUN = 16, DEEPEST_SUM = 12 };
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_RUN = 16, DEEPEST_SUM = 12, UNROLLED_ELEMENTS = 8, LARGEST_UNROLLED_LOOP = 48 };
 
 /* An address as a sum of unknown terms and a constant. Each term stands as a large odd number, so
  * that two sums with equal `terms` differ by their constants alone. */
@@ -31,8 +34,9 @@ static struct sum unknown_term(LLVMValueRef value)
     return (struct sum){bits | 1, 0};
 }
 
-/* It looks through conversions, on the grounds that are given for an assumed stride. */
-static struct sum sum_of(LLVMValueRef value, unsigned depth)
+/* It looks through conversions, on the grounds that are given for an assumed stride. The phis
+ * of `next_round`, a loop of one block, stand for their values in the next iteration. */
+static struct sum sum_of(LLVMValueRef value, unsigned depth, LLVMBasicBlockRef next_round)
 {
     int64_t constant;
     if (constant_value(value, &constant))
@@ -40,25 +44,29 @@ static struct sum sum_of(LLVMValueRef value, unsigned depth)
     if (!LLVMIsAInstruction(value) || !depth || element_bits(LLVMTypeOf(value)) < 32)
         return unknown_term(value);
     LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    if (opcode == LLVMPHI && LLVMGetInstructionParent(value) == next_round)
+        return sum_of(LLVMGetIncomingValue(value, LLVMGetIncomingBlock(value, 1) == next_round),
+                      depth, NULL);
     if (opcode == LLVMGetElementPtr) {
-        struct sum sum = sum_of(LLVMGetOperand(value, 0), depth - 1);
+        struct sum sum = sum_of(LLVMGetOperand(value, 0), depth - 1, next_round);
         for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(value); i++) {
             int64_t scale = gep_scale(value, i, &constant);
-            sum = add_scaled(sum, sum_of(LLVMGetOperand(value, i), depth - 1), scale);
+            sum = add_scaled(sum, sum_of(LLVMGetOperand(value, i), depth - 1, next_round), scale);
             sum.constant += constant;
         }
         return sum;
     }
     if ((opcode == LLVMSExt || opcode == LLVMZExt) &&
         element_bits(LLVMTypeOf(LLVMGetOperand(value, 0))) == 32)
-        return sum_of(LLVMGetOperand(value, 0), depth - 1);
+        return sum_of(LLVMGetOperand(value, 0), depth - 1, next_round);
     if (opcode == LLVMAdd || (opcode == LLVMOr && LLVMGetIsDisjoint(value)))
-        return add_scaled(sum_of(LLVMGetOperand(value, 0), depth - 1),
-                          sum_of(LLVMGetOperand(value, 1), depth - 1), 1);
+        return add_scaled(sum_of(LLVMGetOperand(value, 0), depth - 1, next_round),
+                          sum_of(LLVMGetOperand(value, 1), depth - 1, next_round), 1);
     if ((opcode == LLVMMul || opcode == LLVMShl) &&
         constant_value(LLVMGetOperand(value, 1), &constant) && constant > 0 &&
         constant < (opcode == LLVMShl ? 24 : 1 << 24))
-        return add_scaled((struct sum){0, 0}, sum_of(LLVMGetOperand(value, 0), depth - 1),
+        return add_scaled((struct sum){0, 0},
+                          sum_of(LLVMGetOperand(value, 0), depth - 1, next_round),
                           opcode == LLVMShl ? INT64_C(1) << constant : constant);
     return unknown_term(value);
 }
@@ -174,7 +182,7 @@ static void find_runs_in_block(const struct analysis *analysis, LLVMBasicBlockRe
         bool joins = !opaque && room_for(analysis, instruction) > 1;
         bool is_store = LLVMIsAStoreInst(instruction);
         if (joins)
-            member.address = sum_of(accessed_address(instruction), DEEPEST_SUM);
+            member.address = sum_of(accessed_address(instruction), DEEPEST_SUM, NULL);
         if (opaque || is_store)
             find_runs(analysis, loads, runs);
         if (!joins || !is_store || !may_pass(stores, &member))
@@ -192,4 +200,54 @@ bool join_adjacent_accesses(const struct analysis *analysis)
     FOR_EACH (GArray *, run, runs)
         join_run((struct member *)run->data, run->len);
     return runs->len > 0;
+}
+
+/* Whether a load that would be a gather moves on by one element in each iteration. */
+static bool walks_row(const struct analysis *analysis, LLVMValueRef load)
+{
+    if (!LLVMIsALoadInst(load) || room_for(analysis, load) < UNROLLED_ELEMENTS)
+        return false;
+    struct sum now = sum_of(accessed_address(load), DEEPEST_SUM, NULL);
+    struct sum next = sum_of(accessed_address(load), DEEPEST_SUM, LLVMGetInstructionParent(load));
+    int64_t bytes = add_scaled(next, now, -1).constant;
+    return now.terms == next.terms && (bytes == size_of(load) || bytes == -size_of(load));
+}
+
+static void ask_to_unroll(LLVMValueRef branch, unsigned count)
+{
+    static const char name[] = "llvm.loop.unroll.count";
+    LLVMContextRef context = context_of(branch);
+    LLVMMetadataRef request[] = {
+        LLVMMDStringInContext2(context, name, strlen(name)),
+        LLVMValueAsMetadata(integer_of(LLVMInt32TypeInContext(context), count))};
+    /* A loop's node starts with itself. */
+    LLVMMetadataRef operands[] = {LLVMTemporaryMDNode(context, NULL, 0),
+                                  LLVMMDNodeInContext2(context, request, ARRAY_LENGTH(request))};
+    LLVMMetadataRef loop = LLVMMDNodeInContext2(context, operands, ARRAY_LENGTH(operands));
+    LLVMMetadataReplaceAllUsesWith(operands[0], loop);
+    set_metadata(branch, "llvm.loop", loop);
+}
+
+bool mark_row_walks(const struct analysis *analysis)
+{
+    const struct flow *flow = analysis->flow;
+    bool any = false;
+    for (int n = 0; n < flow->count; n++) {
+        if (flow->nodes[n].loop_end != n + 1 || analysis->nodes[n].loop_diverges)
+            continue;
+        bool walks = false, stores = false;
+        unsigned size = 0;
+        FOR_EACH_IN_NODE(instruction, &flow->nodes[n])
+        {
+            walks |= walks_row(analysis, instruction);
+            stores |= LLVMIsAStoreInst(instruction) || is_per_item(instruction);
+            size++;
+        }
+        if (walks && !stores && size <= LARGEST_UNROLLED_LOOP) {
+            ask_to_unroll(LLVMGetBasicBlockTerminator(flow->nodes[n].block),
+                          getenv("UNROLL") ? atoi(getenv("UNROLL")) : UNROLLED_ELEMENTS);
+            any = true;
+        }
+    }
+    return any;
 }

@@ -15,6 +15,7 @@ struct access {
     unsigned rows;
     LLVMValueRef data; /* NULL for a load */
     LLVMValueRef mask;
+    LLVMValueRef streams; /* whether it should bypass the caches, or NULL if it never should */
 };
 
 /* One load or store. `data` is NULL for a load, whose value is returned. */
@@ -85,6 +86,25 @@ static bool has_masked_access(const struct access *access)
     return set == ISA_AVX512 || (set == ISA_AVX2 && access->element_size >= 4);
 }
 
+static LLVMValueRef store_streaming(const struct access *access, LLVMValueRef start,
+                                    LLVMValueRef data)
+{
+    LLVMBuilderRef builder = access->builder;
+    LLVMContextRef context = context_of(start);
+    LLVMTypeRef type = LLVMInt64TypeInContext(context);
+    LLVMValueRef misaligned = LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, start, type, ""),
+                                           integer_of(type, CACHE_LINE - 1), "");
+    struct choice choice =
+        choice_open(builder, LLVMBuildAnd(builder, access->streams,
+                                          LLVMBuildIsNull(builder, misaligned, ""), ""));
+    LLVMValueRef store = LLVMBuildStore(builder, data, start);
+    LLVMSetAlignment(store, CACHE_LINE);
+    LLVMMetadataRef yes = LLVMValueAsMetadata(integer_of(LLVMInt32TypeInContext(context), 1));
+    set_metadata(store, "nontemporal", LLVMMDNodeInContext2(context, &yes, 1));
+    choice_end_way(builder, &choice, 0, NULL);
+    return choice_close(builder, &choice, build_plain(access, start, NULL, data));
+}
+
 /* Loads elements up to the last one in use, and no further, as two halves that may overlap. */
 static LLVMValueRef load_spaced(const struct access *access, LLVMValueRef start, unsigned lanes,
                                 unsigned pitch)
@@ -109,6 +129,9 @@ static LLVMValueRef access_run(const struct access *access, LLVMValueRef start, 
     LLVMBuilderRef builder = access->builder;
     unsigned count = element_count(access->type), total = lanes * pitch;
     LLVMTypeRef type = LLVMVectorType(element_type(access->type), total);
+    if (!mask && pitch == count && access->streams &&
+        total * access->element_size % CACHE_LINE == 0)
+        return store_streaming(access, start, data);
     if (!mask && pitch == count)
         return build_plain(access, start, type, data);
     if (!mask && !data)
@@ -171,18 +194,27 @@ static LLVMValueRef access_runs(const struct access *access, const LLVMValueRef 
     return access->data ? NULL : build_concatenation(access->builder, results, pieces);
 }
 
-/* Accesses `type` at each of the addresses in turn. */
-static LLVMValueRef access_each(const struct access *access, LLVMValueRef addresses,
-                                LLVMTypeRef type, LLVMValueRef data)
+/* Accesses `type` at the address of each of the first `lanes` lanes. Those that are off use spare
+ * memory. */
+static LLVMValueRef access_each(const struct access *access, unsigned lanes, LLVMTypeRef type,
+                                LLVMValueRef data)
 {
+    struct widening *widening = access->widening;
     LLVMBuilderRef builder = access->builder;
-    unsigned lanes = length_of(addresses);
-    LLVMValueRef results[MAX_LANES] = {NULL};
+    LLVMValueRef addresses = NULL, results[MAX_LANES] = {NULL};
+    if (access->mask) {
+        LLVMValueRef spare = spare_address(widening, LLVMTypeOf(access->address));
+        addresses =
+            build_blend(builder, access->mask, vector_of(widening, access->address, access->rows),
+                        build_repeat(builder, spare, lanes));
+    }
     for (unsigned lane = 0; lane < lanes; lane++) {
         LLVMValueRef own = !data             ? NULL
                            : is_vector(type) ? piece_of(access, data, lane, lanes)
                                              : build_element(builder, data, lane);
-        results[lane] = build_plain(access, build_element(builder, addresses, lane), type, own);
+        LLVMValueRef address = addresses ? build_element(builder, addresses, lane)
+                                         : lane_of(widening, access->address, lane);
+        results[lane] = build_plain(access, address, type, own);
     }
     return data ? NULL : build_concatenation(builder, results, lanes);
 }
@@ -190,21 +222,14 @@ static LLVMValueRef access_each(const struct access *access, LLVMValueRef addres
 static LLVMValueRef access_anywhere(const struct access *access)
 {
     struct widening *widening = access->widening;
-    LLVMValueRef addresses = vector_of(widening, access->address, access->rows);
-    unsigned lanes = length_of(addresses);
-    bool has_instruction = widening->request->compilation->instruction_set == ISA_AVX512 &&
-                           !is_vector(access->type) && access->size >= 4;
-    if (has_instruction) {
-        LLVMTypeRef truths = LLVMVectorType(LLVMInt1TypeInContext(context_of(addresses)), lanes);
-        return build_masked(access, addresses, lanes_type(access->type, lanes), access->data,
-                            access->mask ? access->mask : LLVMConstAllOnes(truths));
-    }
-    if (access->mask) {
-        LLVMValueRef spare = spare_address(widening, LLVMTypeOf(access->address));
-        addresses = build_blend(access->builder, access->mask, addresses,
-                                build_repeat(access->builder, spare, lanes));
-    }
-    return access_each(access, addresses, access->type, access->data);
+    unsigned lanes = access->rows * widening->tile.width;
+    if (widening->request->compilation->instruction_set != ISA_AVX512 || is_vector(access->type) ||
+        access->size < 4)
+        return access_each(access, lanes, access->type, access->data);
+    LLVMTypeRef truths = LLVMVectorType(LLVMInt1TypeInContext(context_of(access->address)), lanes);
+    return build_masked(access, vector_of(widening, access->address, access->rows),
+                        lanes_type(access->type, lanes), access->data,
+                        access->mask ? access->mask : LLVMConstAllOnes(truths));
 }
 
 /* Without masked instructions, a tile with all lanes on is worth a test. */
@@ -246,17 +271,15 @@ static LLVMValueRef access_constant_stride(const struct access *access, struct s
 static LLVMValueRef access_columns(const struct access *access)
 {
     LLVMBuilderRef builder = access->builder;
-    LLVMValueRef addresses = piece_of(
-        access, vector_of(access->widening, access->address, access->rows), 0, access->rows);
+    unsigned width = access->widening->tile.width;
     LLVMTypeRef column = LLVMVectorType(access->type, access->rows);
     LLVMValueRef rows[MAX_ROWS];
     if (access->data) {
         for (unsigned row = 0; row < access->rows; row++)
             rows[row] = piece_of(access, access->data, row, access->rows);
-        return access_each(access, addresses, column,
-                           build_interleaving(builder, rows, access->rows));
+        return access_each(access, width, column, build_interleaving(builder, rows, access->rows));
     }
-    LLVMValueRef columns = access_each(access, addresses, column, NULL);
+    LLVMValueRef columns = access_each(access, width, column, NULL);
     for (unsigned row = 0; row < access->rows; row++)
         rows[row] = build_component(builder, columns, row, access->rows);
     return build_concatenation(builder, rows, access->rows);
@@ -315,7 +338,11 @@ LLVMValueRef widen_access(struct widening *widening, LLVMValueRef instruction)
                             .data = LLVMIsAStoreInst(instruction)
                                         ? vector_of(widening, LLVMGetOperand(instruction, 0), rows)
                                         : NULL,
-                            .mask = mask_for(widening, rows)};
+                            .mask = mask_for(widening, rows),
+                            .streams =
+                                widening->request->streaming
+                                    ? g_hash_table_lookup(widening->request->streaming, instruction)
+                                    : NULL};
     struct shape shape = shape_of(widening->analysis, access.address);
     struct stride lanes = shape.along[AXIS_LANE];
 

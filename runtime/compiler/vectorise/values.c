@@ -68,6 +68,50 @@ LLVMValueRef vector_of(const struct widening *widening, LLVMValueRef value, unsi
                         rows / own_rows);
 }
 
+/* Whether it is a conversion or an offset of just one value that differs between lanes. */
+static bool is_offset(const struct widening *widening, LLVMValueRef value)
+{
+    LLVMOpcode opcode = LLVMIsAInstruction(value) ? LLVMGetInstructionOpcode(value) : LLVMRet;
+    if (opcode != LLVMGetElementPtr && opcode != LLVMAdd && opcode != LLVMSExt &&
+        opcode != LLVMZExt)
+        return false;
+    bool moves = false;
+    for (int i = 0; i < LLVMGetNumOperands(value); i++) {
+        LLVMValueRef operand = LLVMGetOperand(value, (unsigned)i);
+        if (has_step(shape_of(widening->analysis, operand).along[AXIS_LANE], 0))
+            continue;
+        if (moves || element_bits(LLVMTypeOf(operand)) < 32)
+            return false;
+        moves = true;
+    }
+    return true;
+}
+
+/* Offsets are added after the lane has left the vector, which in a loop it then often does once. */
+LLVMValueRef lane_of(const struct widening *widening, LLVMValueRef value, unsigned lane)
+{
+    LLVMBuilderRef builder = widening->builder;
+    unsigned width = widening->tile.width;
+    if (has_first_lanes(widening, value) &&
+        (!has_own_vector(widening, value) || is_pointer(LLVMTypeOf(value)))) {
+        LLVMValueRef first = first_lane(widening, value, lane / width);
+        int64_t offset =
+            (int64_t)((uint64_t)shape_of(widening->analysis, value).along[AXIS_LANE].step *
+                      (lane % width));
+        return !offset || is_pointer(LLVMTypeOf(first))
+                   ? build_constant_offset(builder, first, offset)
+                   : LLVMBuildAdd(builder, first, integer_of(LLVMTypeOf(first), offset), "");
+    }
+    if (!is_offset(widening, value))
+        return build_element(builder, forms_of(widening, value)->vector,
+                             lane % (rows_of(widening, value) * width));
+    LLVMValueRef copy = LLVMInstructionClone(value);
+    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++)
+        LLVMSetOperand(copy, i, lane_of(widening, LLVMGetOperand(value, i), lane));
+    LLVMInsertIntoBuilder(builder, copy);
+    return copy;
+}
+
 LLVMValueRef mask_for(const struct widening *widening, unsigned rows)
 {
     return widening->mask ? build_folded_mask(widening->builder, widening->mask,

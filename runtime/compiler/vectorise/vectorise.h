@@ -12,6 +12,10 @@ const char *vectorise_obstacle(const struct flow *flow, LLVMValueRef *culprit);
  * too far apart for each to be consecutive. The analysis is stale if it returns true. */
 bool join_adjacent_accesses(const struct analysis *analysis);
 
+/* Asks LLVM to unroll the loops in which each work-item walks along a row of its own, so that their
+ * loads can be joined. Tells whether there are any. */
+bool mark_row_walks(const struct analysis *analysis);
+
 struct tile_request {
     struct compilation *compilation;
     const struct analysis *analysis;
@@ -21,6 +25,8 @@ struct tile_request {
     LLVMValueRef mask;       /* NULL when all lanes are on; else at least one is */
     LLVMBasicBlockRef retry; /* where a failed guess leads */
     GString *remarks;        /* may be NULL */
+    /* NULL, or maps stores to the condition on which they bypass the caches. */
+    GHashTable *streaming;
 };
 
 /* Builds the code in place, and goes on after it. */

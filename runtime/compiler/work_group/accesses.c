@@ -62,7 +62,8 @@ void relax_accesses(LLVMValueRef entry)
             if (address_space_of(LLVMGetOperand(instruction, 0)) == LOCAL_ADDRESS_SPACE)
                 unlock(builder, instruction);
         } else if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) {
-            if (may_be_unaligned(accessed_address(instruction)))
+            if (may_be_unaligned(accessed_address(instruction)) &&
+                !has_metadata(instruction, "nontemporal"))
                 LLVMSetAlignment(instruction, MIN(LLVMGetAlignment(instruction), sizeof(double)));
         } else if (LLVMIsAMemIntrinsic(instruction)) {
             remove_attribute(instruction, 1, "align");

@@ -57,6 +57,9 @@ enum { GLOBAL_ADDRESS_SPACE = 1, LOCAL_ADDRESS_SPACE = 3 };
  * optimisation. */
 void guard_divisions(LLVMValueRef function);
 
+/* Finds the only fault that these passes can find in a program. */
+bool check_recursion(struct compilation *compilation);
+
 /* Inlines all but the slow paths of builtins, and puts variables in registers. */
 bool inline_functions(struct compilation *compilation);
 
@@ -83,6 +86,8 @@ LLVMValueRef build_private_address(LLVMBuilderRef builder, uint64_t place, uint6
 /* Fills body->regions. Values that outlive a barrier are kept in private or shared memory. */
 void split_at_barriers(struct body *body);
 
+/* Marks the loops that gain from loop-unroll, and tells whether there are any. */
+bool mark_loops_to_unroll(const struct body *body);
 /* Chooses each region's tiles, and sets the kernel's lanes and rows. */
 void choose_tiles(struct body *body);
 
@@ -109,4 +114,16 @@ static inline uint32_t known_local_size(const struct body *body, unsigned dimens
 {
     const struct kernel_info *info = &body->kernel->info;
     return info->uniform_groups ? info->required_local_size[dimension] : 0;
+}
+
+static inline bool uses_parameter(LLVMValueRef function, unsigned parameter)
+{
+    return LLVMGetFirstUse(LLVMGetParam(function, parameter)) != NULL;
+}
+
+static inline bool uses_dimension(LLVMValueRef function, unsigned dimension)
+{
+    return uses_parameter(function, PARAMETER_LOCAL_ID + dimension) ||
+           uses_parameter(function, PARAMETER_GLOBAL_ID + dimension) ||
+           uses_parameter(function, PARAMETER_SHORT_GLOBAL_ID + dimension);
 }

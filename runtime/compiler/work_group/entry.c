@@ -239,7 +239,6 @@ static void build_groups(struct entry *entry)
     LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, left, ""), end, group);
 
     LLVMPositionBuilderAtEnd(builder, end);
-    LLVMBuildRetVoid(builder);
 }
 
 void build_entry(struct body *body)
@@ -247,13 +246,18 @@ void build_entry(struct body *body)
     g_autoptr(LLVMBuilder) builder = LLVMCreateBuilderInContext(body->compilation->context);
     g_autofree LLVMValueRef *arguments =
         g_new0(LLVMValueRef, PARAMETER_FIRST_ARGUMENT + body->kernel->info.argument_count);
+    g_autoptr(GHashTable) streaming = g_hash_table_new(NULL, NULL);
     struct entry entry = {.body = body,
                           .builder = builder,
                           .size_type = LLVMInt64TypeInContext(body->compilation->context),
-                          .arguments = arguments};
+                          .arguments = arguments,
+                          .streaming = streaming};
     create_function(&entry);
     load_launch(&entry);
     load_arguments(&entry);
     make_room(&entry);
+    choose_streaming_stores(&entry);
     build_groups(&entry);
+    finish_streaming_stores(&entry);
+    LLVMBuildRetVoid(builder);
 }

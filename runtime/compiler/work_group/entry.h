@@ -11,7 +11,13 @@ struct entry {
     LLVMValueRef *arguments;
     LLVMValueRef origin[3]; /* the global id of the first work-item */
     LLVMValueRef extent[3]; /* of the work-items to run */
+    GHashTable *streaming;  /* as in struct tile_request */
 };
+
+/* Fills entry->streaming with the stores that would only push other data out of the caches. */
+void choose_streaming_stores(struct entry *entry);
+/* Makes them visible to other threads, before the entry returns. */
+void finish_streaming_stores(struct entry *entry);
 
 /* Builds the loops that run a region for every work-item. */
 void build_item_loops(struct entry *entry, const struct region *region);

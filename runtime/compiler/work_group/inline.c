@@ -44,57 +44,65 @@ static bool stays_apart(LLVMValueRef function)
            find_attribute(function, LLVMAttributeFunctionIndex, "noinline");
 }
 
-static bool prepare_function(LLVMValueRef function, struct call_walk *walk)
+static bool walk_calls(LLVMValueRef function, struct call_walk *walk)
 {
-    if (LLVMIsDeclaration(function) || g_hash_table_contains(walk->done, function))
+    if (g_hash_table_contains(walk->done, function))
         return true;
     g_hash_table_add(walk->running, function);
     FOR_EACH_BLOCK (block, function) {
         FOR_EACH_INSTRUCTION (call, block) {
             if (!*callee_name(call))
                 continue;
-            LLVMValueRef callee = LLVMGetCalledValue(call);
-            if (g_hash_table_contains(walk->running, callee))
+            if (g_hash_table_contains(walk->running, LLVMGetCalledValue(call)))
                 return build_error(call, "'%.*s' is recursive, which OpenCL C does not allow",
                                    (int)strcspn(callee_name(call), "."), callee_name(call));
-            if (!stays_apart(callee))
-                remove_attribute(call, LLVMAttributeFunctionIndex, "noinline");
-            if (!prepare_function(callee, walk))
+            if (!walk_calls(LLVMGetCalledValue(call), walk))
                 return false;
         }
     }
     g_hash_table_remove(walk->running, function);
     g_hash_table_add(walk->done, function);
+    return true;
+}
 
-    if (stays_apart(function))
-        return true;
+bool check_recursion(struct compilation *compilation)
+{
+    g_autoptr(GHashTable) running = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < compilation->kernel_count; i++)
+        if (!walk_calls(compilation->kernels[i].function, &(struct call_walk){running, done}))
+            return false;
+    return true;
+}
+
+static void mark_for_inlining(LLVMValueRef function)
+{
     remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
     remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
     add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
-    guard_divisions(function);
-    return true;
+    FOR_EACH_USE (use, function)
+        if (LLVMIsACallInst(LLVMGetUser(use)))
+            remove_attribute(LLVMGetUser(use), LLVMAttributeFunctionIndex, "noinline");
 }
 
 bool inline_functions(struct compilation *compilation)
 {
+    if (!check_recursion(compilation))
+        return false;
     bool has_barriers = unify_barriers(compilation);
     FOR_EACH_FUNCTION (function, compilation->module) {
         if (LLVMIsDeclaration(function))
             continue;
         LLVMSetLinkage(function, LLVMInternalLinkage);
+        guard_divisions(function);
+        if (!stays_apart(function))
+            mark_for_inlining(function);
         /* Other work-items write through a restrict pointer while this one waits. */
         for (unsigned i = 0; has_barriers && i < LLVMCountParams(function); i++)
             remove_attribute(function, i + 1, "noalias");
     }
-
-    g_autoptr(GHashTable) running = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < compilation->kernel_count; i++) {
-        LLVMValueRef kernel = compilation->kernels[i].function;
-        LLVMSetLinkage(kernel, LLVMExternalLinkage);
-        if (!prepare_function(kernel, &(struct call_walk){running, done}))
-            return false;
-    }
+    for (size_t i = 0; i < compilation->kernel_count; i++)
+        LLVMSetLinkage(compilation->kernels[i].function, LLVMExternalLinkage);
     return run_passes(compilation, "globaldce,function(sroa,instsimplify,simplifycfg),"
                                    "always-inline,function(sroa)");
 }

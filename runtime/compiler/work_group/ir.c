@@ -147,6 +147,22 @@ void copy_fast_math(LLVMValueRef from, LLVMValueRef to)
         LLVMSetFastMathFlags(to, LLVMGetFastMathFlags(from));
 }
 
+static unsigned metadata_kind(LLVMValueRef instruction, const char *name)
+{
+    return LLVMGetMDKindIDInContext(context_of(instruction), name, (unsigned)strlen(name));
+}
+
+void set_metadata(LLVMValueRef instruction, const char *kind, LLVMMetadataRef node)
+{
+    LLVMSetMetadata(instruction, metadata_kind(instruction, kind),
+                    LLVMMetadataAsValue(context_of(instruction), node));
+}
+
+bool has_metadata(LLVMValueRef instruction, const char *kind)
+{
+    return LLVMGetMetadata(instruction, metadata_kind(instruction, kind)) != NULL;
+}
+
 static unsigned attribute_kind(const char *name)
 {
     return LLVMGetEnumAttributeKindForName(name, strlen(name));

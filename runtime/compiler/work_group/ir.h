@@ -75,6 +75,9 @@ bool is_plain_access(LLVMValueRef instruction);
 /* Does nothing unless both are floating-point operations. */
 void copy_fast_math(LLVMValueRef from, LLVMValueRef to);
 
+void set_metadata(LLVMValueRef instruction, const char *kind, LLVMMetadataRef node);
+bool has_metadata(LLVMValueRef instruction, const char *kind);
+
 void add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name,
                    uint64_t value);
 void remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);

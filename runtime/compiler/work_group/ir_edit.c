@@ -140,10 +140,8 @@ void build_likely_branch(LLVMBuilderRef builder, LLVMValueRef condition, LLVMBas
     LLVMMetadataRef weights[] = {
         LLVMMDStringInContext2(context, "branch_weights", strlen("branch_weights")),
         LLVMValueAsMetadata(integer_of(type, 200)), LLVMValueAsMetadata(integer_of(type, 1))};
-    LLVMSetMetadata(LLVMBuildCondBr(builder, condition, likely, unlikely),
-                    LLVMGetMDKindIDInContext(context, "prof", strlen("prof")),
-                    LLVMMetadataAsValue(
-                        context, LLVMMDNodeInContext2(context, weights, ARRAY_LENGTH(weights))));
+    set_metadata(LLVMBuildCondBr(builder, condition, likely, unlikely), "prof",
+                 LLVMMDNodeInContext2(context, weights, ARRAY_LENGTH(weights)));
 }
 
 struct counted_loop loop_open(LLVMBuilderRef builder, LLVMValueRef first, LLVMValueRef end,

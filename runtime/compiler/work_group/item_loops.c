@@ -123,7 +123,8 @@ static void build_wide_tile(const struct loops *loops, struct place at)
     struct tile tile = loops->region->wide;
     g_autoptr(Analysis) analysis =
         analyse_tile(body, loops->region->flow, loops->along, tile, true);
-    struct tile_request request = {.analysis = analysis, .remarks = body->remarks};
+    struct tile_request request = {
+        .analysis = analysis, .remarks = body->remarks, .streaming = loops->entry->streaming};
     bool always_fits =
         is_multiple(loops->extent.lane, tile.width) && is_multiple(loops->extent.row, tile.rows);
     if (always_fits && !analysis->speculates) {

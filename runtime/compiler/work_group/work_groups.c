@@ -15,6 +15,9 @@ static const char take_vectors_apart[] =
     "function(scalarizer,early-cse," COMBINE ",adce," FLOW_PASSES ")";
 static const char simplify_regions[] =
     "function(mem2reg,early-cse,adce," SIMPLIFY ",loop-mssa(licm)," FLOW_PASSES ")";
+static const char unroll_marked_loops[] =
+    "function(loop-unroll<no-partial;no-runtime;no-peeling>,early-cse," SIMPLIFY "," FLOW_PASSES
+    ")";
 static const char optimise_entries[] = "globaldce,function(sroa,early-cse," COMBINE "," SIMPLIFY
                                        ",loop-mssa(licm),early-cse<memssa>,adce)";
 
@@ -75,7 +78,12 @@ static bool split_bodies(struct compilation *compilation, struct body *bodies)
             choose_dimension(&bodies[i]);
         split_at_barriers(&bodies[i]);
     }
-    return run_passes(compilation, compilation->optimise ? simplify_regions : "function(mem2reg)");
+    if (!run_passes(compilation, compilation->optimise ? simplify_regions : "function(mem2reg)"))
+        return false;
+    bool unrolls = false;
+    for (size_t i = 0; i < compilation->kernel_count; i++)
+        unrolls |= mark_loops_to_unroll(&bodies[i]);
+    return !unrolls || run_passes(compilation, unroll_marked_loops);
 }
 
 static void finish_body(struct body *body)

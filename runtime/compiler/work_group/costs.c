@@ -1,0 +1,153 @@
+#include "runtime/compiler/work_group/costs.h"
+
+enum {
+    GATHER_COST = 16,
+    /* A lane of a gather takes as long as this many scalar instructions, allowing for the lanes
+     * that idle in a divergent loop. */
+    GATHERED_LANE_COST = 6,
+};
+
+uint64_t weight_of(const struct node *node)
+{
+    return UINT64_C(1) << (4 * MIN(node->depth, 6));
+}
+
+static uint64_t bytes_of(LLVMTypeRef type)
+{
+    return (uint64_t)element_bits(type) / 8 * element_count(type);
+}
+
+uint64_t access_cost(struct stride stride, LLVMValueRef access)
+{
+    uint64_t size = bytes_of(accessed_type(access));
+    uint64_t step = stride.step < 0 ? -(uint64_t)stride.step : (uint64_t)stride.step;
+    if (stride.kind == STRIDE_ANY || step > 8 * size)
+        return GATHER_COST;
+    return step > size ? 3 : 1;
+}
+
+/* Takes each vector to be live from its place in the order to its last use, or to the end of a loop
+ * that uses it and that it comes from outside. */
+static uint64_t estimate_pressure(const struct analysis *analysis, bool in_loops)
+{
+    const struct flow *flow = analysis->flow;
+    g_autoptr(GHashTable) live = g_hash_table_new(NULL, NULL);
+    uint64_t bytes = 0, most = 0;
+    for (int n = flow->count - 1; n >= 0; n--) {
+        const struct node *node = &flow->nodes[n];
+        bool counts = !in_loops || node->depth;
+        for (LLVMValueRef at = node->is_empty ? NULL : LLVMGetLastInstruction(node->block); at;
+             at = LLVMGetPreviousInstruction(at)) {
+            if (g_hash_table_remove(live, at))
+                bytes -= bytes_of(LLVMTypeOf(at));
+            for (int i = 0; counts && !LLVMIsAPHINode(at) && i < LLVMGetNumOperands(at); i++) {
+                LLVMValueRef operand = LLVMGetOperand(at, (unsigned)i);
+                if (shape_of(analysis, operand).along[AXIS_LANE].kind != STRIDE_CONSTANT &&
+                    !LLVMIsALoadInst(operand) && g_hash_table_add(live, operand))
+                    bytes += bytes_of(LLVMTypeOf(operand));
+            }
+            most = counts ? MAX(most, bytes) : most;
+        }
+        if (!flow_is_loop_end(flow, n))
+            continue;
+        FOR_EACH_PHI (phi, flow->nodes[node->loop].block) {
+            LLVMValueRef carried =
+                LLVMGetIncomingValue(phi, LLVMGetIncomingBlock(phi, 1) == node->block);
+            if (shape_of(analysis, carried).along[AXIS_LANE].kind != STRIDE_CONSTANT &&
+                g_hash_table_add(live, carried))
+                bytes += bytes_of(LLVMTypeOf(carried));
+        }
+    }
+    return most;
+}
+
+unsigned fitting_width(unsigned size)
+{
+    unsigned divisor = size & -size;
+    return divisor >= 2 * SHORTEST_ROW ? divisor : 1U << (g_bit_storage(size) - 1);
+}
+
+static bool is_gathered(const struct analysis *analysis, LLVMValueRef instruction)
+{
+    return is_plain_access(instruction) &&
+           access_cost(shape_of(analysis, accessed_address(instruction)).along[AXIS_LANE],
+                       instruction) == GATHER_COST;
+}
+
+/* What a scalar instruction costs, where addresses and phis come free. */
+static uint64_t scalar_cost(LLVMValueRef instruction)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    if (opcode == LLVMFDiv || (opcode == LLVMCall && !calls_intrinsic(instruction, "fmuladd")))
+        return g_str_has_prefix(callee_name(instruction), "Sleef") ? 60 : 4;
+    return opcode != LLVMPHI && opcode != LLVMGetElementPtr;
+}
+
+/* Loops such as that over a sparse row do little but gather, in lanes that end at different times.
+ */
+static LLVMValueRef find_costly_gather(const struct analysis *analysis)
+{
+    const struct flow *flow = analysis->flow;
+    uint64_t scalar = 0, gathered = 0;
+    LLVMValueRef gather = NULL;
+    for (int n = 0; n < flow->count; n++) {
+        const struct node *node = &flow->nodes[n];
+        bool idles = node->loop != NO_NODE && analysis->nodes[node->loop].loop_diverges;
+        FOR_EACH_IN_NODE(instruction, node)
+        {
+            scalar += weight_of(node) * scalar_cost(instruction);
+            if (idles && is_gathered(analysis, instruction)) {
+                gathered += weight_of(node) * GATHERED_LANE_COST;
+                gather = instruction;
+            }
+        }
+    }
+    return gathered > scalar + scalar / 4 ? gather : NULL;
+}
+
+static void note_access(struct demands *demands, const struct analysis *analysis,
+                        LLVMValueRef access)
+{
+    struct shape shape = shape_of(analysis, accessed_address(access));
+    LLVMTypeRef type = accessed_type(access);
+    if (is_gathered(analysis, access)) {
+        demands->instructions += (is_vector(type) || bytes_of(type) < 4 ? 4 : 1) * GATHER_COST;
+        demands->transposes |=
+            !is_vector(type) && has_step(shape.along[AXIS_ROW], (int64_t)bytes_of(type));
+    }
+    demands->reuses_across_rows |= analysis->tile.rows > 1 && has_step(shape.along[AXIS_ROW], 0) &&
+                                   !has_step(shape.along[AXIS_LANE], 0);
+}
+
+static void note_instruction(struct demands *demands, const struct analysis *analysis,
+                             LLVMValueRef instruction)
+{
+    const struct value_facts *facts = facts_of(analysis, instruction);
+    uint64_t period = facts->guess ? guess_period(instruction) : 0;
+    if (period)
+        demands->period = MIN(demands->period, fitting_width((unsigned)MIN(period, 1024)));
+    if (is_plain_access(instruction))
+        note_access(demands, analysis, instruction);
+    if (facts->shape.along[AXIS_LANE].kind == STRIDE_CONSTANT ||
+        LLVMIsAInsertElementInst(instruction))
+        return;
+    uint64_t bytes = bytes_of(LLVMTypeOf(instruction));
+    demands->instructions += MAX(bytes / sizeof(float), 1);
+    if (!LLVMIsALoadInst(instruction))
+        demands->widest = MAX(demands->widest, bytes);
+}
+
+struct demands find_demands(const struct analysis *analysis)
+{
+    const struct flow *flow = analysis->flow;
+    struct demands demands = {.widest = sizeof(float), .period = UINT_MAX};
+    for (int n = 0; n < flow->count; n++) {
+        demands.has_loop |= flow_is_header(flow, n);
+        demands.has_divergent_loop |= analysis->nodes[n].loop_diverges;
+        FOR_EACH_IN_NODE(instruction, &flow->nodes[n])
+        note_instruction(&demands, analysis, instruction);
+    }
+    demands.pressure = MAX(estimate_pressure(analysis, demands.has_loop), sizeof(float));
+    demands.costly_gather = find_costly_gather(analysis);
+    return demands;
+}

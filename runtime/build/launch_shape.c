@@ -47,7 +47,11 @@ void launch_choose_local_size(struct kernel_launch *launch, const struct kernel_
 
 bool launch_wants_specialised(const struct kernel_launch *launch, const struct kernel_info *generic)
 {
-    if (generic->lanes == 1 || generic->required_local_size[0] || generic->merges_groups)
+    /* Merged groups make up whole tiles whatever their width, but not whatever their height. */
+    bool tiles_fit = generic->merges_groups && generic->vector_dimension == 0 &&
+                     launch->local_size[1] % generic->rows == 0;
+    bool gains_from_size = generic->lanes > 1 && !generic->required_local_size[0] && !tiles_fit;
+    if (!gains_from_size && !(generic->fears_overlap && launch->distinct_buffers))
         return false;
     for (unsigned d = 0; d < 3; d++)
         if (launch->global_size[d] % launch->local_size[d])

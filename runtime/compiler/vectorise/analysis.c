@@ -21,8 +21,6 @@ bool is_hint(LLVMValueRef instruction)
 
 bool is_per_item(LLVMValueRef instruction)
 {
-    if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
-        return !is_plain_access(instruction);
     if (LLVMIsACallInst(instruction)) {
         LLVMAttributeRef memory = *callee_name(instruction)
                                       ? find_attribute(LLVMGetCalledValue(instruction),
@@ -30,8 +28,7 @@ bool is_per_item(LLVMValueRef instruction)
                                       : NULL;
         return !is_hint(instruction) && (!memory || LLVMGetEnumAttributeValue(memory));
     }
-    return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction) ||
-           LLVMIsAAllocaInst(instruction);
+    return is_ordered_access(instruction) || LLVMIsAAllocaInst(instruction);
 }
 
 LLVMValueRef underlying_pointer(LLVMValueRef address)

@@ -16,16 +16,50 @@ struct access {
     LLVMValueRef data; /* NULL for a load */
     LLVMValueRef mask;
     LLVMValueRef streams; /* whether it should bypass the caches, or NULL if it never should */
+    bool bypasses_caches;
 };
 
 /* One load or store. `data` is NULL for a load, whose value is returned. */
-static LLVMValueRef build_plain(const struct access *access, LLVMValueRef address, LLVMTypeRef type,
-                                LLVMValueRef data)
+static LLVMValueRef build_single(const struct access *access, LLVMValueRef address,
+                                 LLVMTypeRef type, LLVMValueRef data)
 {
     LLVMValueRef result = data ? LLVMBuildStore(access->builder, data, address)
                                : LLVMBuildLoad2(access->builder, type, address, "");
     LLVMSetAlignment(result, access->alignment);
+    if (access->bypasses_caches) {
+        LLVMContextRef context = context_of(address);
+        LLVMMetadataRef yes = LLVMValueAsMetadata(integer_of(LLVMInt32TypeInContext(context), 1));
+        set_metadata(result, "nontemporal", LLVMMDNodeInContext2(context, &yes, 1));
+    }
     return data ? NULL : result;
+}
+
+static LLVMValueRef piece_of(const struct access *access, LLVMValueRef vector, unsigned piece,
+                             unsigned pieces)
+{
+    if (!vector)
+        return NULL;
+    unsigned count = length_of(vector) / pieces;
+    return build_slice(access->builder, vector, piece * count, count);
+}
+
+/* Goes a register at a time, upward. LLVM would go downward, which halves what the processor's
+ * prefetcher gets from memory. */
+static LLVMValueRef build_plain(const struct access *access, LLVMValueRef address, LLVMTypeRef type,
+                                LLVMValueRef data)
+{
+    unsigned piece_bytes = access->widening->request->compilation->vector_bytes;
+    unsigned bytes = element_count(type) * (unsigned)access->element_size,
+             pieces = bytes / piece_bytes;
+    if (pieces < 2 || bytes % piece_bytes)
+        return build_single(access, address, type, data);
+    LLVMTypeRef piece_type = LLVMVectorType(element_type(type), element_count(type) / pieces);
+    g_autofree LLVMValueRef *results = g_new(LLVMValueRef, pieces);
+    for (unsigned p = 0; p < pieces; p++)
+        results[p] = build_single(
+            access, build_constant_offset(access->builder, address, (int64_t)p * piece_bytes),
+            piece_type, piece_of(access, data, p, pieces));
+    return data ? NULL : build_concatenation(access->builder, results, pieces);
 }
 
 /* `address` is a pointer, or for a gather or scatter a vector of them. */
@@ -97,12 +131,11 @@ static LLVMValueRef store_streaming(const struct access *access, LLVMValueRef st
     struct choice choice =
         choice_open(builder, LLVMBuildAnd(builder, access->streams,
                                           LLVMBuildIsNull(builder, misaligned, ""), ""));
-    LLVMValueRef store = LLVMBuildStore(builder, data, start);
-    LLVMSetAlignment(store, CACHE_LINE);
-    LLVMMetadataRef yes = LLVMValueAsMetadata(integer_of(LLVMInt32TypeInContext(context), 1));
-    set_metadata(store, "nontemporal", LLVMMDNodeInContext2(context, &yes, 1));
-    choice_end_way(builder, &choice, 0, NULL);
-    return choice_close(builder, &choice, build_plain(access, start, NULL, data));
+    struct access streaming = *access;
+    streaming.alignment = access->widening->request->compilation->vector_bytes;
+    streaming.bypasses_caches = true;
+    choice_end_way(builder, &choice, 0, build_plain(&streaming, start, LLVMTypeOf(data), data));
+    return choice_close(builder, &choice, build_plain(access, start, LLVMTypeOf(data), data));
 }
 
 /* Loads elements up to the last one in use, and no further, as two halves that may overlap. */
@@ -159,15 +192,6 @@ static LLVMValueRef reversed(const struct access *access, LLVMValueRef vector, u
     unsigned count = length_of(vector) / lanes;
     return build_pattern(access->builder, vector, lanes * count,
                          (struct pattern){(int)((lanes - 1) * count), count, -(int)count, 1});
-}
-
-static LLVMValueRef piece_of(const struct access *access, LLVMValueRef vector, unsigned piece,
-                             unsigned pieces)
-{
-    if (!vector)
-        return NULL;
-    unsigned count = length_of(vector) / pieces;
-    return build_slice(access->builder, vector, piece * count, count);
 }
 
 /* Accesses the tile as `pieces` runs, in each of which work-items lie `step` bytes apart. */

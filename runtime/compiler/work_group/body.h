@@ -10,6 +10,7 @@ enum parameter {
     PARAMETER_LAUNCH,
     PARAMETER_LOCAL_MEMORY,
     PARAMETER_PRIVATE_MEMORY,
+    PARAMETER_TALLIES,
     PARAMETER_SHARED_IN,  /* values that the whole group kept at the last barrier */
     PARAMETER_SHARED_OUT, /* those for the next, after the number of the region that follows it */
     PARAMETER_SLOT,       /* the work-item's column of private memory */
@@ -37,6 +38,14 @@ struct region {
     unsigned narrow_width; /* of the row that runs all that is left; 1 when scalar */
 };
 
+enum { MAX_TALLIES = 4, TALLY_BYTES = 16 * 1024 };
+
+/* See tallies.c. */
+struct tally {
+    unsigned argument;
+    LLVMTypeRef type;
+};
+
 struct body {
     struct compilation *compilation;
     struct kernel *kernel;
@@ -46,6 +55,8 @@ struct body {
     struct region *regions;
     unsigned region_count;
     uint64_t shared_bytes;
+    struct tally tallies[MAX_TALLIES];
+    unsigned tally_count;
     GString *remarks;
 };
 
@@ -70,6 +81,14 @@ LLVMValueRef body_add_function(const struct body *body, const char *name);
 
 /* Moves __local variables to the launch's local memory. */
 void place_local_variables(struct body *body);
+
+/* Tells LLVM if the launch's buffers are known not to overlap. */
+void separate_buffers(struct body *body);
+/* Whether the kernel would gain from knowing that. */
+bool fears_overlap(const struct body *body);
+/* Turns atomic sums in global memory into a worker's own, where that cannot be seen. */
+bool can_tally(const struct body *body);
+void keep_tallies(struct body *body);
 
 /* Whether explicit vectors are better taken apart than kept whole. */
 bool prefers_components(const struct body *body);

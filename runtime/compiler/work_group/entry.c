@@ -257,7 +257,9 @@ void build_entry(struct body *body)
     load_arguments(&entry);
     make_room(&entry);
     choose_streaming_stores(&entry);
+    open_tallies(&entry);
     build_groups(&entry);
+    close_tallies(&entry);
     finish_streaming_stores(&entry);
     LLVMBuildRetVoid(builder);
 }

@@ -21,3 +21,7 @@ void finish_streaming_stores(struct entry *entry);
 
 /* Builds the loops that run a region for every work-item. */
 void build_item_loops(struct entry *entry, const struct region *region);
+
+/* Clears the body's tallies, and at the end adds them to their buffers. */
+void open_tallies(struct entry *entry);
+void close_tallies(struct entry *entry);

@@ -140,6 +140,13 @@ bool is_plain_access(LLVMValueRef instruction)
            LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic;
 }
 
+bool is_ordered_access(LLVMValueRef instruction)
+{
+    if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
+        return !is_plain_access(instruction);
+    return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
+}
+
 void copy_fast_math(LLVMValueRef from, LLVMValueRef to)
 {
     if (LLVMIsAInstruction(to) && LLVMCanValueUseFastMathFlags(from) &&

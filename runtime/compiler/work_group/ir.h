@@ -71,6 +71,8 @@ LLVMValueRef accessed_address(LLVMValueRef access);
 LLVMTypeRef accessed_type(LLVMValueRef access);
 /* A load or store that is neither volatile nor atomic. */
 bool is_plain_access(LLVMValueRef instruction);
+/* Any other access to memory, but for a call. */
+bool is_ordered_access(LLVMValueRef instruction);
 
 /* Does nothing unless both are floating-point operations. */
 void copy_fast_math(LLVMValueRef from, LLVMValueRef to);

@@ -29,8 +29,7 @@ static void describe_body(struct body *body)
     FOR_EACH_BLOCK (block, body->function) {
         FOR_EACH_INSTRUCTION (instruction, block) {
             info->has_barriers |= strcmp(callee_name(instruction), BARRIER_NAME) == 0;
-            info->ordered |= is_per_item(instruction) && !LLVMIsACallInst(instruction) &&
-                             !LLVMIsAAllocaInst(instruction);
+            info->ordered |= is_ordered_access(instruction) || LLVMIsAFenceInst(instruction);
         }
     }
 }
@@ -44,6 +43,8 @@ static bool prepare_bodies(struct compilation *compilation, struct body *bodies)
                                   .remarks = g_string_new(NULL)};
         body_create(&bodies[i]);
         place_local_variables(&bodies[i]);
+        describe_body(&bodies[i]);
+        separate_buffers(&bodies[i]);
     }
     /* Unrolling a loop around a barrier would only multiply the regions. */
     LLVMValueRef barrier = LLVMGetNamedFunction(compilation->module, BARRIER_NAME);
@@ -73,6 +74,9 @@ static bool split_bodies(struct compilation *compilation, struct body *bodies)
 {
     for (size_t i = 0; i < compilation->kernel_count; i++) {
         describe_body(&bodies[i]);
+        compilation->kernels[i].info.fears_overlap =
+            bodies[i].vectorises && fears_overlap(&bodies[i]);
+        keep_tallies(&bodies[i]);
         place_private_variables(&bodies[i]);
         if (bodies[i].vectorises)
             choose_dimension(&bodies[i]);

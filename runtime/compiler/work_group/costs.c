@@ -140,7 +140,7 @@ static void note_instruction(struct demands *demands, const struct analysis *ana
 struct demands find_demands(const struct analysis *analysis)
 {
     const struct flow *flow = analysis->flow;
-    struct demands demands = {.widest = sizeof(float), .period = UINT_MAX};
+    struct demands demands = {.widest = sizeof(float), .period = UINT_MAX, .takes_rows = analysis->tile.rows > 1};
     for (int n = 0; n < flow->count; n++) {
         demands.has_loop |= flow_is_header(flow, n);
         demands.has_divergent_loop |= analysis->nodes[n].loop_diverges;

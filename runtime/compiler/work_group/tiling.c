@@ -41,7 +41,7 @@ static struct tile choose_wide_tile(const struct body *body, const struct region
         !local[0] || (info->merges_groups && along == 0) ? lanes : fitting_width(local[along]);
     widest = MIN(widest, demands->period);
     unsigned tallest = local[0] ? local[!along] & -local[!along] : MAX_ROWS;
-    if (!uses_dimension(region->function, !along) && !(local[0] && info->has_barriers))
+    if (!demands->takes_rows)
         tallest = 1;
 
     struct tile tile = {MIN(region->narrow_width, widest), 1};
@@ -78,13 +78,26 @@ static const char *find_obstacle(const struct body *body, const struct region *r
     return vectorise_obstacle(region->flow, culprit);
 }
 
+static uint64_t divergence_of(const struct analysis *analysis)
+{
+    uint64_t masked = 0;
+    for (int n = 0; n < analysis->flow->count; n++)
+        masked += analysis->nodes[n].mask_owner ? weight_of(&analysis->flow->nodes[n]) : 0;
+    return masked;
+}
+
 /* An analysis for the smallest tile that shows all that a larger one would. */
 static struct analysis *analyse_probe(const struct body *body, const struct flow *flow)
 {
     unsigned dimension = body->kernel->info.vector_dimension;
-    struct tile probe = {MIN(2 * SHORTEST_ROW, body->compilation->vector_bytes / sizeof(float)),
-                         uses_dimension(flow->function, !dimension) ? 2 : 1};
-    return analyse_tile(body, flow, dimension, probe, true);
+    struct tile probe = {MIN(2 * SHORTEST_ROW, body->compilation->vector_bytes / sizeof(float)), 1};
+    g_autoptr(Analysis) row = analyse_tile(body, flow, dimension, probe, true);
+    if (!uses_dimension(flow->function, !dimension) && !(body->kernel->info.has_barriers && known_local_size(body, !dimension) > 1))
+        return g_steal_pointer(&row);
+    probe.rows = 2;
+    g_autoptr(Analysis) rows = analyse_tile(body, flow, dimension, probe, true);
+    /* Rows that go different ways need masks that a single row does not. */
+    return divergence_of(rows) > divergence_of(row) ? g_steal_pointer(&row) : g_steal_pointer(&rows);
 }
 
 bool mark_loops_to_unroll(const struct body *body)

@@ -86,7 +86,8 @@ def pyopencl_cases(queue: Any) -> Iterator[Case]:
 
 
 def measure(wanted: list[str]) -> dict[str, float]:
-    queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()))
+    context = cl.Context(cl.get_platforms()[0].get_devices())
+    queue = cl.CommandQueue(context)
     medians = {}
     for cases in clblast_cases, pyopencl_cases:
         for name, work, check in cases(queue):

@@ -7,6 +7,7 @@ enum {
     PREFERRED_ITEMS = 1024,      /* in a group, when there is work to spare */
     PRIVATE_BUDGET = 512 * 1024, /* of a group, so that it stays in the cache */
     SPECIALISED_ITEMS = 4096,    /* in the smallest launch that gets code of its own */
+    LARGE_LAUNCH_ITEMS = 32768,  /* in one that gets it even for a modest gain */
 };
 
 /* The largest divisor of `size` up to `most`, and a multiple of `multiple` if there is one. */
@@ -47,17 +48,18 @@ void launch_choose_local_size(struct kernel_launch *launch, const struct kernel_
 
 bool launch_wants_specialised(const struct kernel_launch *launch, const struct kernel_info *generic)
 {
+    uint64_t items = launch->global_size[0] * launch->global_size[1] * launch->global_size[2];
     /* Merged groups make up whole tiles whatever their width, but not whatever their height. */
     bool tiles_fit = generic->merges_groups && generic->vector_dimension == 0 &&
-                     launch->local_size[1] % generic->rows == 0;
-    bool gains_from_size = generic->lanes > 1 && !generic->required_local_size[0] && !tiles_fit;
-    if (!gains_from_size && !(generic->fears_overlap && launch->distinct_buffers))
+                     (launch->local_size[1] & (generic->rows - 1)) == 0;
+    bool gains_much = (generic->lanes > 1 && !generic->required_local_size[0] && !tiles_fit) ||
+                      (generic->fears_overlap && launch->distinct_buffers);
+    if (gains_much ? items < SPECIALISED_ITEMS : !generic->held_back || items < LARGE_LAUNCH_ITEMS)
         return false;
     for (unsigned d = 0; d < 3; d++)
-        if (launch->global_size[d] % launch->local_size[d])
+        if (launch->group_count[d] * launch->local_size[d] != launch->global_size[d])
             return false;
-    return launch->global_size[0] * launch->global_size[1] * launch->global_size[2] >=
-           SPECIALISED_ITEMS;
+    return true;
 }
 
 uint64_t launch_private_bytes(const struct kernel_launch *launch, const struct kernel_info *kernel)

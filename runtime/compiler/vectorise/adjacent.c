@@ -2,7 +2,6 @@
  * far cheaper as one access for each work-item than as one for each element. */
 #include "runtime/compiler/vectorise/vectorise.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_RUN = 16, DEEPEST_SUM = 12, UNROLLED_ELEMENTS = 8, LARGEST_UNROLLED_LOOP = 48 };
@@ -244,8 +243,7 @@ bool mark_row_walks(const struct analysis *analysis)
             size++;
         }
         if (walks && !stores && size <= LARGEST_UNROLLED_LOOP) {
-            ask_to_unroll(LLVMGetBasicBlockTerminator(flow->nodes[n].block),
-                          getenv("UNROLL") ? atoi(getenv("UNROLL")) : UNROLLED_ELEMENTS);
+            ask_to_unroll(LLVMGetBasicBlockTerminator(flow->nodes[n].block), UNROLLED_ELEMENTS);
             any = true;
         }
     }

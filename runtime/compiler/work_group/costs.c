@@ -126,6 +126,7 @@ static void note_instruction(struct demands *demands, const struct analysis *ana
     uint64_t period = facts->guess ? guess_period(instruction) : 0;
     if (period)
         demands->period = MIN(demands->period, fitting_width((unsigned)MIN(period, 1024)));
+
     if (is_plain_access(instruction))
         note_access(demands, analysis, instruction);
     if (facts->shape.along[AXIS_LANE].kind == STRIDE_CONSTANT ||
@@ -140,7 +141,8 @@ static void note_instruction(struct demands *demands, const struct analysis *ana
 struct demands find_demands(const struct analysis *analysis)
 {
     const struct flow *flow = analysis->flow;
-    struct demands demands = {.widest = sizeof(float), .period = UINT_MAX, .takes_rows = analysis->tile.rows > 1};
+    struct demands demands = {
+        .widest = sizeof(float), .period = UINT_MAX, .takes_rows = analysis->tile.rows > 1};
     for (int n = 0; n < flow->count; n++) {
         demands.has_loop |= flow_is_header(flow, n);
         demands.has_divergent_loop |= analysis->nodes[n].loop_diverges;

@@ -3,29 +3,46 @@
 
 #include "runtime/compiler/vectorise/vectorise.h"
 
-#include <stdlib.h>
-#define KNOB(n, d) (getenv(n) ? (unsigned)atoi(getenv(n)) : (d))
 enum {
-    WIDE_CODE_BUDGET = 1000,    /* vector instructions, which cost build time and cache */
+    /* Of a wide tile's vector instructions, which cost build time. Most go to code for one local
+     * size, which only large launches get. */
+    GENERIC_CODE_BUDGET = 250,
+    SPECIALISED_CODE_BUDGET = 1200,
+    SIMPLE_TRANSPOSITION = 100,
     MOST_INSTRUCTIONS = 100000, /* in a region that is vectorised */
 };
 
 /* Several vectors in flight hide latency and share scalar work, while registers last. */
-static unsigned choose_lanes(const struct body *body, const struct demands *demands,
-                             unsigned narrow)
+static unsigned choose_lanes(const struct compilation *compilation, const struct demands *demands,
+                             unsigned narrow, uint64_t budget)
 {
-    const struct compilation *compilation = body->compilation;
+    if (demands->transposes && !demands->has_loop && demands->instructions < SIMPLE_TRANSPOSITION)
+        return narrow * narrow;
     enum instruction_set set = compilation->instruction_set;
-    uint64_t register_bytes =
-        (set == ISA_AVX512 || set == ISA_NEON ? 32 : 16) * compilation->vector_bytes;
+    uint64_t registers = set == ISA_AVX512 || set == ISA_NEON ? 32 : 16;
     unsigned lanes = narrow * (demands->reuses_across_rows && !demands->has_divergent_loop ? 8 : 4);
-    while (lanes > narrow && (demands->pressure * lanes > register_bytes ||
-                              demands->instructions * lanes * sizeof(float) >
-                                  WIDE_CODE_BUDGET * compilation->vector_bytes))
+    while (lanes > narrow &&
+           (demands->pressure * lanes > registers * compilation->vector_bytes ||
+            demands->instructions * lanes * sizeof(float) > budget * compilation->vector_bytes))
         lanes /= 2;
-    return KNOB("LANES", demands->transposes && !demands->has_loop && demands->instructions < 100
-                             ? narrow * narrow
-                             : lanes);
+    return lanes;
+}
+
+/* 0 if there is to be no wide tile. */
+static unsigned choose_wide_lanes(const struct body *body, const struct demands *demands,
+                                  unsigned narrow)
+{
+    struct kernel_info *info = &body->kernel->info;
+    unsigned most = choose_lanes(body->compilation, demands, narrow, SPECIALISED_CODE_BUDGET);
+    if (info->required_local_size[0])
+        return most;
+    if (!info->merges_groups)
+        return 0;
+    unsigned lanes = choose_lanes(body->compilation, demands, narrow, GENERIC_CODE_BUDGET);
+    if (lanes == narrow && demands->instructions > GENERIC_CODE_BUDGET / 2)
+        lanes = 0;
+    info->held_back = lanes < most;
+    return lanes;
 }
 
 static struct tile choose_wide_tile(const struct body *body, const struct region *region,
@@ -34,9 +51,9 @@ static struct tile choose_wide_tile(const struct body *body, const struct region
     const struct kernel_info *info = &body->kernel->info;
     unsigned along = info->vector_dimension;
     const uint32_t *local = info->required_local_size;
-    if (!local[0] && !info->merges_groups)
+    unsigned lanes = choose_wide_lanes(body, demands, region->narrow_width);
+    if (!lanes)
         return (struct tile){0, 0};
-    unsigned lanes = choose_lanes(body, demands, region->narrow_width);
     unsigned widest =
         !local[0] || (info->merges_groups && along == 0) ? lanes : fitting_width(local[along]);
     widest = MIN(widest, demands->period);
@@ -45,7 +62,7 @@ static struct tile choose_wide_tile(const struct body *body, const struct region
         tallest = 1;
 
     struct tile tile = {MIN(region->narrow_width, widest), 1};
-    unsigned preferred_rows = demands->transposes ? MAX_ROWS : KNOB("ROWS", 4);
+    unsigned preferred_rows = demands->transposes ? MAX_ROWS : 4;
     while (tile.width * tile.rows < lanes) {
         bool may_grow = tile.rows < MIN(tallest, MAX_ROWS);
         if (may_grow && (tile.rows < preferred_rows || tile.width >= widest))
@@ -92,12 +109,14 @@ static struct analysis *analyse_probe(const struct body *body, const struct flow
     unsigned dimension = body->kernel->info.vector_dimension;
     struct tile probe = {MIN(2 * SHORTEST_ROW, body->compilation->vector_bytes / sizeof(float)), 1};
     g_autoptr(Analysis) row = analyse_tile(body, flow, dimension, probe, true);
-    if (!uses_dimension(flow->function, !dimension) && !(body->kernel->info.has_barriers && known_local_size(body, !dimension) > 1))
+    if (!uses_dimension(flow->function, !dimension) &&
+        !(body->kernel->info.has_barriers && known_local_size(body, !dimension) > 1))
         return g_steal_pointer(&row);
     probe.rows = 2;
     g_autoptr(Analysis) rows = analyse_tile(body, flow, dimension, probe, true);
     /* Rows that go different ways need masks that a single row does not. */
-    return divergence_of(rows) > divergence_of(row) ? g_steal_pointer(&row) : g_steal_pointer(&rows);
+    return divergence_of(rows) > divergence_of(row) ? g_steal_pointer(&row)
+                                                    : g_steal_pointer(&rows);
 }
 
 bool mark_loops_to_unroll(const struct body *body)
@@ -146,6 +165,7 @@ void choose_tiles(struct body *body)
 {
     struct kernel_info *info = &body->kernel->info;
     info->lanes = info->rows = 1;
+    info->held_back = false;
     if (body->compilation->vectorise && !body->compilation->optimise)
         add_remark(body->remarks, "scalar", NULL, "it was built with -cl-opt-disable");
     for (unsigned i = 0; i < body->region_count; i++) {

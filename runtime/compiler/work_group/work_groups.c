@@ -9,8 +9,8 @@
 
 static const char simplify_bodies[] =
     "function(early-cse<memssa>," SIMPLIFY "," COMBINE ",loop-mssa(loop-rotate,licm),"
-    "loop-unroll<O3;no-partial;no-runtime;no-peeling>,sroa,gvn<no-pre;no-load-pre>," COMBINE
-    ",adce," SIMPLIFY "," FLOW_PASSES ")";
+    "loop(loop-unroll-full),sroa,gvn<no-pre;no-load-pre>," COMBINE ",adce," SIMPLIFY "," FLOW_PASSES
+    ")";
 static const char take_vectors_apart[] =
     "function(scalarizer,early-cse," COMBINE ",adce," FLOW_PASSES ")";
 static const char simplify_regions[] =

@@ -1,0 +1,31 @@
+include(CMakePackageConfigHelpers)
+
+configure_file(clscope.pc.in clscope.pc @ONLY)
+write_basic_package_version_file(clscope-config-version.cmake
+    COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+
+install(FILES ../include/clscope.h DESTINATION include)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/clscope.pc DESTINATION lib/pkgconfig)
+install(FILES clscope-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/clscope-config-version.cmake
+    DESTINATION lib/cmake/clscope)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE ../NOTICE DESTINATION share/doc/clscope)
+install(DIRECTORY ../docs DESTINATION share/doc/clscope)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The clscope maintainers")
+set(CPACK_PACKAGE_DESCRIPTION
+    "Records an unmodified OpenCL program's calls, commands and work-groups, and
+turns them into Perfetto timelines, hotspot reports and comparisons of
+scheduling on hybrid CPUs.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS lttng-tools)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS xdg-utils)
+if(CLSCOPE_RUNTIME)
+    # What no binary links to: the programs that build a kernel, and the library that it calls.
+    set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-19, binutils, libsleef3")
+endif()
+include(CPack)

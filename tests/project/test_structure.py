@@ -1,0 +1,63 @@
+"""The rules of docs/architecture.md: who may use whom, and what the libraries show."""
+
+import re
+
+import pytest
+
+from harness import BUILD, LAYER, RUNTIME, SOURCE, run
+
+pytestmark = pytest.mark.uninstrumented
+
+# Each folder may also use itself and support/.
+MAY_USE = {
+    "support": [],
+    "tracepoints": [],
+    "layer": ["tracepoints"],
+    "runtime/schedule": [],
+    "runtime/compiler": [],
+    "runtime/build": ["runtime/compiler"],
+    "runtime/devices": ["tracepoints", "runtime/schedule", "runtime/build"],
+    "runtime/api": ["tracepoints", "runtime/devices", "runtime/build"],
+    "viewer-export": ["tracepoints", "runtime/schedule"],
+    "cli": ["viewer-export", "tracepoints", "runtime/schedule"],
+}
+PRODUCT = {folder.split("/")[0] for folder in MAY_USE}
+INJECTED = [LAYER, RUNTIME]
+
+
+def inside(path, folders):
+    return any(path == folder or path.startswith(folder + "/") for folder in folders)
+
+
+def product_sources():
+    return [path for top in PRODUCT for path in (SOURCE / top).rglob("*.[ch]")]
+
+
+def test_folders_use_only_what_they_may():
+    forbidden = []
+    for path in product_sources():
+        name = str(path.relative_to(SOURCE))
+        (folder,) = [folder for folder in MAY_USE if inside(name, [folder])]
+        for header in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE):
+            ours = inside(header, PRODUCT | {"tests", "bench", "examples", ".."})
+            if ours and not inside(header, [folder, "support", *MAY_USE[folder]]):
+                forbidden.append(f"{name} includes {header}")
+    assert not forbidden, "\n".join(forbidden)
+
+
+def symbols(library, which):
+    lines = run("nm", "--dynamic", which, library).stdout.splitlines()
+    return {line.split()[-1].partition("@")[0] for line in lines if line.split()[-2] != "A"}
+
+
+@pytest.mark.parametrize("library", INJECTED, ids=lambda path: path.name)
+def test_libraries_export_only_public_symbols(library):
+    exported = symbols(library, "--defined-only")
+    assert exported
+    assert {name for name in exported if not re.fullmatch(r"cl[A-Z]\w+|clscope_\w+", name)} == set()
+
+
+@pytest.mark.parametrize("library", INJECTED, ids=lambda path: path.name)
+def test_injected_code_cannot_end_the_program_or_bring_in_llvm(library):
+    assert symbols(library, "--undefined-only") & {"exit", "abort", "__assert_fail"} == set()
+    assert not re.search(r"LLVM|libglib|libstdc\+\+", run("ldd", library).stdout)

@@ -126,11 +126,21 @@ static void fill_buffer(struct rig *rig, size_t bytes)
                               NULL));
 }
 
+static void read_rows(struct rig *rig, size_t bytes, size_t row_bytes, size_t pitch)
+{
+    const size_t origin[3] = {0}, region[3] = {row_bytes, bytes / row_bytes, 1};
+    CHECK(clEnqueueReadBufferRect(rig->session.queue, rig->first, CL_TRUE, origin, origin, region,
+                                  pitch, 0, 0, 0, rig->host, 0, NULL, NULL));
+}
+
 static void read_rectangle(struct rig *rig, size_t bytes)
 {
-    const size_t origin[3] = {0}, region[3] = {KIB, bytes / KIB, 1};
-    CHECK(clEnqueueReadBufferRect(rig->session.queue, rig->first, CL_TRUE, origin, origin, region,
-                                  2 * KIB, 0, 0, 0, rig->host, 0, NULL, NULL));
+    read_rows(rig, bytes, KIB, 2 * KIB);
+}
+
+static void read_column(struct rig *rig, size_t bytes)
+{
+    read_rows(rig, bytes, sizeof(cl_float), CACHE_LINE);
 }
 
 static void map_buffer(struct rig *rig, size_t bytes)
@@ -172,6 +182,7 @@ static const struct trial {
     {{"copy 4 MiB", 1}, copy_buffer, 4 * MIB},
     {{"fill 4 MiB", 1}, fill_buffer, 4 * MIB},
     {{"read 4 MiB as a rectangle", 1}, read_rectangle, 4 * MIB},
+    {{"read 256 KiB as a column", 1}, read_column, 256 * KIB},
     {{"read 128 MiB", 1}, read_buffer, LARGEST_BYTES},
     {{"write 128 MiB", 1}, write_buffer, LARGEST_BYTES},
     {{"copy 128 MiB", 1}, copy_buffer, LARGEST_BYTES},

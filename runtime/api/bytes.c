@@ -42,14 +42,15 @@ void bytes_copy(char *destination, const char *source, size_t size, bool streams
 {
     if (destination == source) /* a CL_MEM_USE_HOST_PTR buffer may be read into its own memory */
         return;
-    size_t done = 0;
     if (streams && size >= LEAST_STREAMED_BYTES) {
         size_t head = bytes_before_line(destination), blocks = (size - head) / BLOCK_BYTES;
+        size_t done = head + blocks * BLOCK_BYTES;
         memmove(destination, source, head);
         stream_blocks(destination + head, source + head, BLOCK_BYTES, blocks);
-        done = head + blocks * BLOCK_BYTES;
+        memmove(destination + done, source + done, size - done);
+    } else {
+        memmove(destination, source, size);
     }
-    memmove(destination + done, source + done, size - done);
 }
 
 void bytes_fill(char *destination, size_t size, const char *pattern, size_t pattern_bytes,
@@ -63,7 +64,7 @@ void bytes_fill(char *destination, size_t size, const char *pattern, size_t patt
     /* Twice a block, so that one can begin at any byte of the pattern. */
     char repeated[2 * BLOCK_BYTES];
     memcpy(repeated, pattern, pattern_bytes);
-    for (size_t filled = pattern_bytes; filled < sizeof repeated; filled *= 2)
+    for (size_t filled = pattern_bytes; filled < min_u64(size, sizeof repeated); filled *= 2)
         memcpy(repeated + filled, repeated, filled);
 
     size_t head = min_u64(bytes_before_line(destination), size);

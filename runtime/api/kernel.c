@@ -241,7 +241,9 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     const uint32_t *required = info->required_local_size;
     switch (param_name) {
     case CL_KERNEL_WORK_GROUP_SIZE:
-        return ANSWER(query, size_t, KERNEL_MAX_LOCAL_SIZE);
+        return ANSWER(query, size_t,
+                      required[0] ? required[0] * required[1] * required[2]
+                                  : KERNEL_MAX_LOCAL_SIZE);
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
         return ANSWER_SIZES(query, required[0], required[1], required[2]);
     case CL_KERNEL_LOCAL_MEM_SIZE:

@@ -21,12 +21,37 @@ static size_t transfer_bytes(const struct transfer *transfer)
     return transfer->extent[0] * transfer->extent[1] * transfer->extent[2];
 }
 
-/* Rows are numbered through all the slices. */
-static char *row_start(const struct place *place, const size_t extent[3], size_t row)
+/* A row costs a cache line at least, however short it is. */
+static size_t transfer_cost(const struct transfer *transfer)
 {
-    if (row == 0) /* the only row of most transfers, which need not pay for a division */
-        return place->start;
-    return place->start + row / extent[1] * place->slice_pitch + row % extent[1] * place->row_pitch;
+    return max_u64(transfer->extent[0], CACHE_LINE) * transfer->extent[1] * transfer->extent[2];
+}
+
+static size_t part_bytes(const struct transfer *transfer)
+{
+    return PART_BYTES / CACHE_LINE * min_u64(transfer->extent[0], CACHE_LINE);
+}
+
+/* Walks through the rows of one side of a transfer, slice after slice. */
+struct cursor {
+    const struct place *place;
+    char *start; /* of its row */
+    size_t row, slice;
+};
+
+static struct cursor cursor_at(const struct place *place, size_t row, size_t slice)
+{
+    char *start = place->start + row * place->row_pitch + slice * place->slice_pitch;
+    return (struct cursor){place, start, row, slice};
+}
+
+static struct cursor cursor_next(struct cursor cursor, const size_t extent[3])
+{
+    if (cursor.row + 1 == extent[1])
+        return cursor_at(cursor.place, 0, cursor.slice + 1);
+    cursor.start += cursor.place->row_pitch;
+    cursor.row++;
+    return cursor;
 }
 
 /* The rows of each side rise in address and never overlap each other, so one pass through both
@@ -34,63 +59,60 @@ static char *row_start(const struct place *place, const size_t extent[3], size_t
 static bool transfer_overlaps(const struct transfer *transfer)
 {
     const size_t *extent = transfer->extent;
-    size_t rows = extent[1] * extent[2];
-    const struct place *to = &transfer->destination, *from = &transfer->source;
-    if (row_start(to, extent, rows - 1) + extent[0] <= from->start ||
-        row_start(from, extent, rows - 1) + extent[0] <= to->start)
+    struct cursor to = cursor_at(&transfer->destination, 0, 0);
+    struct cursor from = cursor_at(&transfer->source, 0, 0);
+    if (cursor_at(to.place, extent[1] - 1, extent[2] - 1).start + extent[0] <= from.start ||
+        cursor_at(from.place, extent[1] - 1, extent[2] - 1).start + extent[0] <= to.start)
         return false;
-    for (size_t to_row = 0, from_row = 0; to_row < rows && from_row < rows;) {
-        const char *written = row_start(to, extent, to_row);
-        const char *read = row_start(from, extent, from_row);
-        if (written + extent[0] <= read)
-            to_row++;
-        else if (read + extent[0] <= written)
-            from_row++;
+    while (to.slice < extent[2] && from.slice < extent[2]) {
+        if (to.start + extent[0] <= from.start)
+            to = cursor_next(to, extent);
+        else if (from.start + extent[0] <= to.start)
+            from = cursor_next(from, extent);
         else
             return true;
     }
     return false;
 }
 
-static void run_span(const struct transfer *transfer, size_t row, size_t offset, size_t size,
-                     bool streams)
-{
-    char *to = row_start(&transfer->destination, transfer->extent, row) + offset;
-    const char *from = row_start(&transfer->source, transfer->extent, row);
-    if (transfer->pattern_bytes)
-        bytes_fill(to, size, from, transfer->pattern_bytes, streams);
-    else
-        bytes_copy(to, from + offset, size, streams);
-}
-
 /* Runs the bytes from `begin` to `end`, counted as if the box had no gaps. */
 static void run_range(const struct transfer *transfer, size_t begin, size_t end, bool streams)
 {
-    size_t row_bytes = transfer->extent[0];
-    size_t row = begin ? begin / row_bytes : 0;
-    for (size_t offset = begin - row * row_bytes; begin < end; row++, offset = 0) {
-        size_t size = min_u64(row_bytes - offset, end - begin);
-        run_span(transfer, row, offset, size, streams);
+    const size_t *extent = transfer->extent;
+    size_t offset = 0, row = 0, slice = 0;
+    if (begin > 0) {
+        offset = begin % extent[0];
+        row = begin / extent[0] % extent[1];
+        slice = begin / extent[0] / extent[1];
+    }
+    struct cursor to = cursor_at(&transfer->destination, row, slice);
+    struct cursor from = cursor_at(&transfer->source, row, slice);
+    for (; begin < end; to = cursor_next(to, extent), from = cursor_next(from, extent)) {
+        size_t size = min_u64(extent[0] - offset, end - begin);
+        if (transfer->pattern_bytes)
+            bytes_fill(to.start + offset, size, from.start, transfer->pattern_bytes, streams);
+        else
+            bytes_copy(to.start + offset, from.start + offset, size, streams);
         begin += size;
+        offset = 0;
     }
 }
 
 static void run_parts(const struct transfer *transfer, uint64_t first_part, uint64_t parts)
 {
-    size_t bytes = transfer_bytes(transfer);
+    size_t bytes = transfer_bytes(transfer), part = part_bytes(transfer);
     size_t touched = transfer->pattern_bytes ? bytes : 2 * bytes;
     bool streams = touched > max_u64(processor_describe()->cache_bytes, LEAST_CACHE_BYTES);
-    run_range(transfer, first_part * PART_BYTES, min_u64((first_part + parts) * PART_BYTES, bytes),
-              streams);
+    run_range(transfer, first_part * part, min_u64((first_part + parts) * part, bytes), streams);
 }
 
-static void job_set_transfer(struct job *job, size_t bytes,
+static void job_set_transfer(struct job *job, const struct transfer *transfer,
                              void (*run)(struct job *job, uint64_t first_part, uint64_t parts))
 {
     job->kind = JOB_MEMORY;
     job->memory.run = run;
-    job->memory.parts = divide_up(bytes, PART_BYTES);
-    job->memory.bytes = bytes;
+    job->memory.parts = divide_up(transfer_bytes(transfer), part_bytes(transfer));
+    job->memory.bytes = transfer_cost(transfer);
 }
 
 /* Makes one long row of rows, and then of slices, that have no gaps between them. */
@@ -140,7 +162,7 @@ void transfer_run(const struct transfer *transfer, cl_context context)
                                      .driver = context->devices.items[0]->driver,
                                      .busy = 1};
         join_rows(&lone.transfer);
-        job_set_transfer(&lone.job, bytes, run_lone_parts);
+        job_set_transfer(&lone.job, &lone.transfer, run_lone_parts);
         lone.driver->submit(&lone.job, true);
         lone.driver->wait(&lone.busy, 0);
         if (lone.status == CL_SUCCESS)
@@ -160,7 +182,7 @@ cl_int transfer_enqueue(const struct transfer *transfer, const struct request *r
     size_t bytes = transfer_bytes(transfer);
     if (bytes == 0)
         return command_enqueue_empty(request, NULL);
-    if (bytes <= DIRECT_BYTES && request_needs_no_command(request) &&
+    if (transfer_cost(transfer) <= DIRECT_BYTES && request_needs_no_command(request) &&
         queue_lock_if_idle(request->queue)) {
         run_range(transfer, 0, bytes, false);
         pthread_mutex_unlock(&request->queue->lock);
@@ -181,7 +203,7 @@ cl_int transfer_enqueue(const struct transfer *transfer, const struct request *r
     command_hold(command, transfer->source.memory);
 
     command->has_job = true;
-    job_set_transfer(&command->job, bytes, run_command_parts);
+    job_set_transfer(&command->job, &payload->transfer, run_command_parts);
     return command_enqueue(command, request);
 }
 

@@ -81,6 +81,8 @@ TEST(sizes_are_checked)
         kernel_from("__attribute__((reqd_work_group_size(2, 3, 1))) kernel void k(void) {}", "");
     assert_int_equal(launch(kernel, 2, NULL, SIZES(6, 6), SIZES(3, 2)), CL_INVALID_WORK_GROUP_SIZE);
     assert_int_equal(launch(kernel, 1, NULL, SIZES(6), SIZES(2)), CL_INVALID_WORK_GROUP_SIZE);
+    assert_int_equal(
+        INFO(size_t, clGetKernelWorkGroupInfo, kernel, NULL, CL_KERNEL_WORK_GROUP_SIZE), 6);
     assert_ok(launch(kernel, 2, NULL, SIZES(6, 6), NULL));
     assert_ok(clFinish(session.queue));
     assert_ok(clReleaseKernel(kernel));

@@ -10,6 +10,7 @@ struct _cl_context {
     cl_context_properties properties[5]; /* as given: each of the two keys at most once, then 0 */
     size_t property_count;
     struct destructor *_Atomic destructors;
+    atomic_bool has_shared_memory; /* now or earlier */
 
     /* Guards user events, mappings and `shared_allocations`. No other lock is taken under it. */
     pthread_mutex_t lock;

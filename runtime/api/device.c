@@ -155,14 +155,14 @@ static cl_int answer_vector_width(const struct query *query, unsigned element_by
 
 static cl_int answer_arithmetic(cl_device_info name, const struct query *query)
 {
-    const cl_device_fp_config ieee =
-        CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+    /* Conversions are all that a kernel can ask to round to zero or to infinity. */
+    const cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST |
+                                     CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
     switch (name) {
     case CL_DEVICE_SINGLE_FP_CONFIG:
         return ANSWER(query, cl_device_fp_config, ieee | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
     case CL_DEVICE_DOUBLE_FP_CONFIG:
-        /* Conversions are all that a kernel can ask to round these ways. */
-        return ANSWER(query, cl_device_fp_config, ieee | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF);
+        return ANSWER(query, cl_device_fp_config, ieee);
     /* Scalar code suits the compiler best, as it vectorises across work-items. */
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:

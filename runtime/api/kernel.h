@@ -15,6 +15,7 @@ struct argument_state {
     cl_mem memory;      /* watched, not held */
     size_t local_bytes; /* of a __local argument */
     bool is_set;
+    bool is_raw_pointer;
 };
 
 /* OpenCL does not make setting arguments thread-safe, so there is no lock. */

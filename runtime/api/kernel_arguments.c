@@ -104,7 +104,7 @@ cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void 
         return status;
     if (!takes_pointer(&kernel->info->arguments[arg_index]))
         return CL_INVALID_ARG_VALUE;
-    store(kernel, arg_index, &arg_value, (struct argument_state){0});
+    store(kernel, arg_index, &arg_value, (struct argument_state){.is_raw_pointer = true});
     return CL_SUCCESS;
 }
 

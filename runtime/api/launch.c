@@ -82,6 +82,31 @@ static bool arguments_are_usable(cl_kernel kernel)
     return true;
 }
 
+/* `const` proves nothing, as a kernel may cast it away. */
+static bool may_be_written(cl_kernel kernel, uint32_t index)
+{
+    return kernel->info->arguments[index].kind != ARGUMENT_CONSTANT &&
+           !(kernel->arguments[index].memory->flags & CL_MEM_READ_ONLY);
+}
+
+static bool buffers_are_distinct(cl_kernel kernel)
+{
+    if (kernel->program->context->has_shared_memory) /* which may hold pointers to anywhere */
+        return false;
+    for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
+        if (kernel->arguments[i].is_raw_pointer)
+            return false;
+        cl_mem a = kernel->arguments[i].memory;
+        for (uint32_t j = 0; a && j < i; j++) {
+            cl_mem b = kernel->arguments[j].memory;
+            if (b && a->data < b->data + b->size && b->data < a->data + a->size &&
+                (may_be_written(kernel, i) || may_be_written(kernel, j)))
+                return false;
+        }
+    }
+    return true;
+}
+
 /* Copies the arguments to `block`, and lays the __local ones out after the kernel's own variables.
  * Returns the size of all local memory. */
 static uint64_t copy_arguments(cl_kernel kernel, const struct kernel_info *info, char *block)
@@ -124,6 +149,7 @@ static cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, st
         return status;
     if (items == 0)
         return command_enqueue_empty(request, NULL);
+    launch.distinct_buffers = info->fears_overlap && buffers_are_distinct(kernel);
     const struct kernel_code *code;
     status = executable_code(target->product->executable, target->index, &launch, &code);
     if (status != CL_SUCCESS)

@@ -62,6 +62,7 @@ void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
         return NULL;
     }
     *allocation = (struct allocation){(uintptr_t)data, size};
+    context->has_shared_memory = true;
 
     pthread_mutex_lock(&context->lock);
     bool added = tsearch(allocation, &context->shared_allocations, allocation_compare);

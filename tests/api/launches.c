@@ -179,6 +179,38 @@ TEST(only_memory_that_the_system_refuses_is_out_of_resources)
     assert_ok(clReleaseMemObject(out));
 }
 
+/* A launch this large may get code that keeps `sums` in registers, if its buffers are distinct. */
+TEST(overlapping_arguments_see_each_others_writes)
+{
+    enum { ITEMS = 1 << 16, BYTES = ITEMS * sizeof(cl_int) };
+    cl_kernel kernel =
+        kernel_from("kernel void k(global int *sums, global const int *terms, int n) {\n"
+                    "    int i = get_global_id(0);\n"
+                    "    for (int j = 0; j < n; j++) sums[i] += terms[i];\n"
+                    "}",
+                    "");
+    cl_mem whole = session_buffer(&session, 2 * BYTES, NULL), halves[2];
+    for (size_t i = 0; i < 2; i++)
+        halves[i] = MADE(clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                           &(cl_buffer_region){i * BYTES, BYTES}, &status));
+    const struct {
+        cl_mem terms;
+        cl_int sum;
+    } cases[] = {{halves[1], 5}, {halves[0], 16}, {whole, 16}, {halves[1], 5}};
+
+    SET_ARGUMENT(kernel, 0, halves[0]);
+    assert_ok(clSetKernelArg(kernel, 2, sizeof(cl_int), &(cl_int){4}));
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+        assert_ok(clEnqueueFillBuffer(session.queue, whole, &(cl_int){1}, sizeof(cl_int), 0,
+                                      2 * BYTES, NO_EVENTS));
+        SET_ARGUMENT(kernel, 1, cases[i].terms);
+        session_launch(&session, kernel, ITEMS, 64);
+        assert_buffer_holds(whole, &cases[i].sum, sizeof(cl_int));
+    }
+    assert_ok(clReleaseMemObject(halves[0]) | clReleaseMemObject(halves[1]) |
+              clReleaseMemObject(whole) | clReleaseKernel(kernel));
+}
+
 struct native_arguments {
     cl_int term;
     void *buffer;
@@ -213,6 +245,7 @@ int main(void)
         cmocka_unit_test(a_launch_keeps_the_arguments_that_it_was_given),
         cmocka_unit_test(a_released_argument_is_refused),
         cmocka_unit_test(only_memory_that_the_system_refuses_is_out_of_resources),
+        cmocka_unit_test(overlapping_arguments_see_each_others_writes),
         cmocka_unit_test(a_native_kernel_gets_pointers_to_its_buffers),
     };
     return cmocka_run_group_tests(tests, fixture_open, fixture_close);

@@ -91,7 +91,7 @@ static void calibrate(struct device_clock *clock, const struct command_clock_tim
     bool afresh = !clock->known || has_jumped(clock, device, bounds);
     if (afresh) {
         /* A driver that uses the host's clock needs no mapping at all. */
-        bool same = device->queued >= bounds->call_begin && device->ended <= bounds->seen_ended;
+        bool same = device->queued >= bounds->call_begin && device->queued <= bounds->call_end;
         *clock = (struct device_clock){.known = true,
                                        .device_time = device->queued,
                                        .host_time = same ? device->queued : bounds->call_begin};

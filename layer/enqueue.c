@@ -79,8 +79,19 @@ static struct command *create_command(const struct enqueue *enqueue, cl_uint wai
     return command;
 }
 
+/* Some drivers return from a blocking call a moment before they mark its event complete. The
+ * program has waited for the command, so the layer may wait for the mark. */
+static void collect_blocking(struct queue *queue, struct command *command, enum blocking blocking)
+{
+    backlog_collect(queue, command);
+    if (blocking == BLOCKING_WRITE || !command_is_pending(command))
+        return;
+    driver->clWaitForEvents(1, &command->timed_event);
+    backlog_collect(queue, command);
+}
+
 bool enqueue_end(struct enqueue *enqueue, cl_uint wait_count, const cl_event *wait_list,
-                 bool blocking)
+                 enum blocking blocking)
 {
     this_thread.command = 0;
     if (enqueue->call->result != CL_SUCCESS)
@@ -101,7 +112,7 @@ bool enqueue_end(struct enqueue *enqueue, cl_uint wait_count, const cl_event *wa
         backlog_add(object_share(command));
     }
     if (blocking)
-        backlog_collect(enqueue->queue, command);
+        collect_blocking(enqueue->queue, command, blocking);
     object_drop(command);
     return enqueue->call->made_command = enqueue->id;
 }

@@ -22,9 +22,15 @@ cl_event *enqueue_begin(struct enqueue *enqueue, struct call *call, cl_command_q
 /* For a command whose queue is known only once the driver has accepted it. */
 void enqueue_redirect(struct enqueue *enqueue, cl_command_queue queue);
 
+enum blocking {
+    NOT_BLOCKING,
+    BLOCKING,
+    BLOCKING_WRITE, /* may return as soon as the driver has a copy of the data */
+};
+
 /* Says whether the command is recorded. If so, one of the three functions below must follow. */
 bool enqueue_end(struct enqueue *enqueue, cl_uint wait_count, const cl_event *wait_list,
-                 bool blocking);
+                 enum blocking blocking);
 
 void enqueue_record_kernel(struct enqueue *enqueue, uint32_t kernel, cl_uint dimensions,
                            const size_t *offset, const size_t *global, const size_t *local);

@@ -107,12 +107,14 @@
     (struct kernel_identity identity = kernel_identify(kernel); \
      ENQUEUE_BEGIN(queue, identity.recorded && ALLOWED(KERNELS))), \
     (if (SUCCEEDED && !identity.id) identity.id = kernel_adopt(kernel); \
-     ENQUEUE_END(count, wait_list, false, enqueue_record_kernel(&enqueue, identity.id, __VA_ARGS__))))
+     ENQUEUE_END(count, wait_list, NOT_BLOCKING, \
+                 enqueue_record_kernel(&enqueue, identity.id, __VA_ARGS__))))
 #define HOOKS_clEnqueueNDRangeKernel LAUNCHES(dimensions, offset, global, local)
 #define HOOKS_clEnqueueTask LAUNCHES(1, NULL, &(size_t){1}, &(size_t){1})
 
 #define TRANSFER_BEGIN ENQUEUE_BEGIN(queue, ALLOWED(TRANSFERS))
-#define TRANSFER_END(direction, blocking, bytes) ENQUEUE_END(count, wait_list, blocking, \
+#define TRANSFER_END(direction, blocking, bytes) ENQUEUE_END(count, wait_list, \
+    !(blocking) ? NOT_BLOCKING : (direction) == TRANSFER_HOST_TO_DEVICE ? BLOCKING_WRITE : BLOCKING, \
     enqueue_record_transfer(&enqueue, direction, blocking, bytes))
 #define TRANSFERS(direction, blocking, bytes) \
     AROUND((TRANSFER_BEGIN), (TRANSFER_END(TRANSFER_##direction, blocking, bytes)))
@@ -157,7 +159,7 @@
 #define HOOKS_clEnqueueSVMUnmap HOOKS_clEnqueueUnmapMemObject
 
 #define OTHER_END(count, wait_list) \
-    ENQUEUE_END(count, wait_list, false, enqueue_record_other(&enqueue))
+    ENQUEUE_END(count, wait_list, NOT_BLOCKING, enqueue_record_other(&enqueue))
 #define OTHER_COMMAND \
     AROUND((ENQUEUE_BEGIN(queue, ALLOWED(OTHER_COMMANDS))), (OTHER_END(count, wait_list)))
 #define HOOKS_clEnqueueNativeKernel OTHER_COMMAND

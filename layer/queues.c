@@ -129,15 +129,28 @@ void queue_describe(struct queue *queue)
     description_done(&queue->described);
 }
 
+/* Drivers differ in whether they give the size when there is too little room, so they are asked. */
+static cl_int answer_asked_list(const struct dispatch *next, const struct queue *queue, size_t size,
+                                void *value, size_t *size_ret)
+{
+    if (!value || size >= queue->asked_list_bytes)
+        return query_answer(queue->asked_list, queue->asked_list_bytes, size, value, size_ret);
+    size_t given = 0;
+    cl_int result = next->clGetCommandQueueInfo((cl_command_queue)queue->object.handle,
+                                                CL_QUEUE_PROPERTIES_ARRAY, size, value, &given);
+    if (given && size_ret)
+        *size_ret = queue->asked_list_bytes;
+    return result;
+}
+
 cl_int queue_query(const struct dispatch *next, cl_command_queue handle, cl_uint name, size_t size,
                    void *value, size_t *size_ret)
 {
     bool telling = name == CL_QUEUE_PROPERTIES || name == CL_QUEUE_PROPERTIES_ARRAY;
     struct queue *queue = telling ? object_find(&queue_class, handle) : NULL;
-    cl_int result =
-        queue && queue->asked_list && name == CL_QUEUE_PROPERTIES_ARRAY
-            ? query_answer(queue->asked_list, queue->asked_list_bytes, size, value, size_ret)
-            : next->clGetCommandQueueInfo(handle, name, size, value, size_ret);
+    cl_int result = queue && queue->asked_list && name == CL_QUEUE_PROPERTIES_ARRAY
+                        ? answer_asked_list(next, queue, size, value, size_ret)
+                        : next->clGetCommandQueueInfo(handle, name, size, value, size_ret);
     if (queue && queue->hides_profiling && name == CL_QUEUE_PROPERTIES && !result && value) {
         cl_command_queue_properties properties;
         memcpy(&properties, value, sizeof properties);

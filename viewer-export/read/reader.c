@@ -72,9 +72,11 @@ static uint64_t find_shift(struct reader *reader, const struct process_start_eve
     if (!g_hash_table_size(reader->host_shifts))
         reader->first_epoch = epoch;
     g_autofree char *host = g_strconcat(start->host, " ", start->boot, NULL);
-    void *shift = GSIZE_TO_POINTER(epoch - reader->first_epoch);
-    if (!g_hash_table_lookup_extended(reader->host_shifts, host, NULL, &shift))
+    void *shift;
+    if (!g_hash_table_lookup_extended(reader->host_shifts, host, NULL, &shift)) {
+        shift = GSIZE_TO_POINTER(epoch - reader->first_epoch);
         g_hash_table_insert(reader->host_shifts, g_steal_pointer(&host), shift);
+    }
     return GPOINTER_TO_SIZE(shift);
 }
 

@@ -1,0 +1,1 @@
+clscope_client(bench_layer_loops loops loops.c)

@@ -1,0 +1,129 @@
+#!/usr/bin/env python3
+"""Measures what the layer adds to a program, in turns with Intel's Intercept Layer.
+
+CLSCOPE_BENCH_CLILOADER names the peer's cliloader, and OCL_ICD_VENDORS the driver.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+PEER = os.environ.get("CLSCOPE_BENCH_CLILOADER")
+BEST_BUFFERING = {
+    "CLI_ChromeTraceBufferingBlockingCallFlush": "0",
+    "CLI_ChromeTraceBufferSize": "16384",
+}
+COMMANDS = ["launch", "wait", "read", "write", "copy", "fill", "map"]
+
+
+@dataclass
+class Way:
+    """One way of running the loop."""
+
+    prefix: list[str] = field(default_factory=list)
+    variables: dict[str, str] = field(default_factory=dict)
+    profiled: bool = False
+
+
+class Bench:
+    def __init__(self, build: Path, scratch: Path, rounds: int) -> None:
+        self.build, self.rounds = build, rounds
+        self.output = scratch / "output"
+        layer = str(build / "lib/libclscope.so")
+        self.ways = {
+            "bare": Way(),
+            "profiled": Way(profiled=True),
+            "clscope": Way(variables={"LD_PRELOAD": layer}),
+            "OPENCL_LAYERS": Way(variables={"OPENCL_LAYERS": layer}),
+            "run": Way([str(build / "bin/clscope"), "run", "--force", "--"]),
+        }
+        if PEER:
+            options = ["--quiet", "-ccl", "-cdt", "--dump-dir", str(self.output)]
+            self.ways["peer"] = Way([PEER, *options], BEST_BUFFERING)
+
+    def once(self, way: Way, operation: str, count: int, threads: int) -> float:
+        shutil.rmtree(self.output, ignore_errors=True)
+        command = [str(self.build / "bench/layer/loops"), operation, str(count), str(threads)]
+        result = subprocess.run(
+            way.prefix + command + ["profiled"] * way.profiled,
+            env={**os.environ, "CLSCOPE_OUTPUT": str(self.output), **way.variables},
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        return float(result.stdout)
+
+    def in_turns(
+        self, names: list[str], operation: str, count: int, threads: int = 1
+    ) -> dict[str, float]:
+        """The median time of each way, in nanoseconds."""
+        times: dict[str, list[float]] = {name: [] for name in names if name in self.ways}
+        for _ in range(self.rounds):
+            for name, values in times.items():
+                values.append(self.once(self.ways[name], operation, count, threads))
+        return {name: statistics.median(values) for name, values in times.items()}
+
+
+def show(label: str, times: dict[str, float], base: str, most: Callable[[float], float]) -> None:
+    """Prints what clscope and the peer add to `base`. `most` makes the target from the peer's."""
+    ours, peer = (times.get(name, float("nan")) - times[base] for name in ("clscope", "peer"))
+    print(f"{label:<34}{times[base]:9.0f}{ours:9.1f}{peer:9.1f}{most(peer):9.1f}", flush=True)
+
+
+def calls(bench: Bench) -> None:
+    clock = bench.in_turns(["bare"], "clock", 1_000_000)["bare"]
+    for operation in ("query", "argument"):
+        for threads in (1, 2):
+            times = bench.in_turns(["bare", "clscope", "peer"], operation, 300_000, threads)
+            label = f"{operation} call, {threads} thread(s)"
+            show(label, times, "bare", lambda peer: min(1.75 * clock, peer / 5))
+    count = 400_000
+    bench.once(bench.ways["clscope"], "argument", count, 1)
+    size = sum(path.stat().st_size for path in bench.output.glob("*.events"))
+    print(f"one clock_gettime: {clock:.1f} ns")
+    print(f"recording for a call: {size / (count + count // 20):.1f} bytes, target 32")
+
+
+def launches(bench: Bench) -> None:
+    for threads in (1, 2):
+        times = bench.in_turns(["profiled", "clscope", "peer"], "launch", 40_000, threads)
+        show(f"pipelined launch, {threads} thread(s)", times, "profiled", lambda peer: peer / 2)
+
+
+def commands(bench: Bench) -> None:
+    for operation in COMMANDS:
+        times = bench.in_turns(["profiled", "clscope", "peer"], operation, 5_000)
+        show(operation, times, "profiled", lambda peer: peer / 2)
+
+
+def routes(bench: Bench) -> None:
+    names = ["bare", "clscope", "OPENCL_LAYERS", "run"]
+    for count, threads in ((200_000, 1), (2_000_000, 1), (20_000, 32)):
+        times = bench.in_turns(names, "query", count, threads)
+        for name in names[1:]:
+            label = f"{name.replace('clscope', 'LD_PRELOAD')}, {threads} x {count}"
+            print(f"{label:<34}{times['bare']:9.0f}{times[name] - times['bare']:9.1f}", flush=True)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (calls, launches, commands, routes)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only", choices=parts, action="append")
+    arguments = parser.parse_args()
+    print(f"{'ns':<34}{'untraced':>9}{'clscope':>9}{'peer':>9}{'target':>9}")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(arguments.build.resolve(), Path(scratch), arguments.rounds)
+        for name in arguments.only or parts:
+            parts[name](bench)
+
+
+if __name__ == "__main__":
+    main()

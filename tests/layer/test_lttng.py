@@ -1,0 +1,183 @@
+"""LTTng as the second sink, with real daemons.
+
+Each daemon has an LTTNG_HOME of its own. Root's daemon would ignore that, so under root everything
+runs in a user namespace, as another user.
+"""
+
+import contextlib
+import os
+import socket
+import subprocess
+import time
+
+import harness
+import pytest
+from harness import CLSCOPE, report, run
+from layer.tracing import LAUNCHES, Trace, client, drivers, on, preloaded, start
+
+AS_USER = ["unshare", "--map-user=4242", "--map-group=4242"] if os.getuid() == 0 else []
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+class Daemons(contextlib.ExitStack):
+    def __init__(self, home):
+        super().__init__()
+        self.env = {"LTTNG_HOME": home, "LTTNG_UST_REGISTER_TIMEOUT": -1}
+
+    def lttng(self, words, *more, status=0):
+        command = [*AS_USER, "lttng", "--no-sessiond", *words.split(), *more]
+        return run(*command, env=self.env, status=status)
+
+    def is_running(self):
+        return self.lttng("list", status=None).returncode == 0
+
+    def start(self, *command):
+        env = harness.environment(self.env)
+        daemon = subprocess.Popen([*AS_USER, *map(str, command)], env=env)
+        self.enter_context(daemon)
+        self.callback(daemon.terminate)
+
+    def start_session_daemon(self):
+        self.start("lttng-sessiond", "--no-kernel", "--quiet")
+        wait_until(self.is_running)
+
+    def start_session(self, *creation, channel="--subbuf-size 1M"):
+        self.lttng("create by-hand", *creation)
+        self.lttng(f"enable-channel --userspace {channel} events")
+        self.lttng("enable-event --userspace --channel events clscope*")
+        self.lttng("start")
+
+    def traced(self, directory, driver):
+        return preloaded(directory, driver, **self.env)
+
+
+@pytest.fixture
+def daemons(tmp_path_factory):
+    if run(*AS_USER, "true", status=None).returncode:
+        pytest.skip("root needs user namespaces to run an LTTng daemon of its own")
+    # A socket's path is short, and a test's own directory may not be.
+    with Daemons(tmp_path_factory.mktemp("home")) as started:
+        yield started
+
+
+def counts(directory):
+    summary = report(directory)
+    keys = {"name", "direction", "calls", "launches", "work_groups", "count", "bytes", "ok"}
+    return [summary["complete"], summary["lost_events"]] + [
+        [{key: row[key] for key in keys & set(row)} for row in summary[table]]
+        for table in ("devices", "api", "kernels", "transfers", "builds")
+    ]
+
+
+def events_in_any_order(directory):
+    return sorted(str(e) for e in Trace(directory).events if e["event"] != "process_end")
+
+
+@drivers("builtin", "mock")
+def test_run_makes_and_removes_its_own_daemon(tmp_path, daemons, driver):
+    out = tmp_path / "out"
+    command = [CLSCOPE, "run", "--lttng", "-o", out, "--", client("behaviour"), "threads"]
+    run(*AS_USER, *command, env={**daemons.env, **on(driver)})
+    assert not daemons.is_running()
+    assert events_in_any_order(out / "lttng") == events_in_any_order(out)
+    assert Trace(out / "lttng").complete()
+    text = run("babeltrace2", out / "lttng").stdout
+    assert text.count('"clEnqueueNDRangeKernel"') == text.count(":enqueue_kernel:") == 1200
+    assert ("clscope_runtime:work_groups" in text) == (driver == "builtin")
+
+
+@pytest.mark.uninstrumented
+def test_run_leaves_others_sessions_and_processes_alone(tmp_path, daemons):
+    daemons.start_session_daemon()
+    daemons.lttng("create theirs --no-output")
+    program = f"{client('endings')} return"
+    script = f"{program} && CLSCOPE_OUTPUT={tmp_path}/other {program}"
+    command = [CLSCOPE, "run", "--lttng", "-o", tmp_path / "out", "--", "sh", "-c", script]
+    run(*AS_USER, *command, env={**daemons.env, **on("mock")})
+    assert Trace(tmp_path / "out/lttng").launches() == {"increment": LAUNCHES}
+    assert "clscope-" not in daemons.lttng("list").stdout
+    assert "theirs" in daemons.lttng("status").stdout
+
+
+@pytest.mark.parametrize("ending", ["fork", "exec"])
+def test_session_made_by_hand(tmp_path, daemons, ending):
+    daemons.start_session_daemon()
+    daemons.start_session("--output", tmp_path / "ctf")
+    run(*AS_USER, client("endings"), ending, env=daemons.traced(tmp_path / "out", "builtin"))
+    daemons.lttng("destroy")
+    assert counts(tmp_path / "ctf") == counts(tmp_path / "out")
+    assert len(Trace(tmp_path / "ctf").of("process_start")) == 2
+
+
+def free_ports(count):
+    with contextlib.ExitStack() as stack:
+        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [each.getsockname()[1] for each in sockets]
+
+
+def test_relay_daemon(tmp_path, daemons):
+    control, data, live = (f"tcp://127.0.0.1:{port}" for port in free_ports(3))
+    daemons.start("lttng-relayd", "-C", control, "-D", data, "-L", live, "-o", tmp_path / "relayed")
+    daemons.start_session_daemon()
+    urls = ["--ctrl-url", control, "--data-url", data]
+    wait_until(lambda: daemons.lttng("create relayed", *urls, status=None).returncode == 0)
+    daemons.lttng("enable-event --userspace clscope*")
+    daemons.lttng("start")
+    run(*AS_USER, client("commands"), "buffers", env=daemons.traced(tmp_path / "out", "builtin"))
+    daemons.lttng("destroy")
+    assert counts(tmp_path / "relayed") == counts(tmp_path / "out")
+    assert report(tmp_path / "relayed")["complete"]
+    harness.clscope("export", tmp_path / "relayed", "-o", tmp_path / "trace.pftrace")
+
+
+def do_rounds(process, rounds):
+    process.stdin.write(f"{rounds}\n")
+    process.stdin.flush()
+    assert process.stdout.readline() == "ready\n"
+
+
+def test_session_started_late(tmp_path, daemons):
+    daemons.start_session_daemon()
+    env = daemons.traced(tmp_path / "out", "builtin")
+    with start(*AS_USER, client("behaviour"), "on-demand", env=env) as process:
+        do_rounds(process, 1)
+        daemons.start_session("--output", tmp_path / "ctf")
+        process.communicate("2\n")
+    daemons.lttng("destroy")
+    late = Trace(tmp_path / "ctf")
+    assert late.launches() == {"increment": 2 * LAUNCHES}
+    assert all(late.of(kind) for kind in ("device", "program", "worker", "kernel_code"))
+    assert late.of("process_start")[0]["command_line"].endswith("on-demand")
+    assert len(Trace(tmp_path / "out").of("device", "queue", "kernel", "process_start")) == 4
+
+
+def test_snapshot(tmp_path, daemons):
+    daemons.start_session_daemon()
+    daemons.start_session("--snapshot", "--output", tmp_path / "ctf", channel="--subbuf-size 128k")
+    env = {**daemons.traced(tmp_path / "out", "mock"), "MOCK_COMMAND_NS": 1}
+    with start(*AS_USER, client("behaviour"), "on-demand", env=env) as process:
+        do_rounds(process, 500 * os.cpu_count())
+        daemons.lttng("snapshot record")
+        process.communicate("")
+    summary = report(tmp_path / "ctf")
+    [kernel] = summary["kernels"]
+    assert (kernel["name"], kernel["device"]) == ("increment", "mock GPU")
+    assert 0 < kernel["launches"] < 500 * os.cpu_count() * LAUNCHES
+
+
+def test_discarded_events_are_lost(tmp_path, daemons):
+    daemons.start_session_daemon()
+    tiny = "--subbuf-size 4k --num-subbuf 2 --read-timer 1s"
+    daemons.start_session("--output", tmp_path / "ctf", channel=tiny)
+    env = {**daemons.traced(tmp_path / "out", "mock"), "MOCK_COMMAND_NS": 1}
+    run(*AS_USER, client("behaviour"), "on-demand", env=env, input="500\n")
+    daemons.lttng("destroy")
+    summary = report(tmp_path / "ctf")
+    assert not summary["complete"]
+    assert summary["lost_events"] > 0

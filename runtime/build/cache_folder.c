@@ -93,14 +93,13 @@ static bool is_cache_file(const char *name)
             strncmp(name + NAME_DIGITS, CACHE_OBJECT_SUFFIX, strlen(CACHE_OBJECT_SUFFIX)) == 0);
 }
 
-static struct cached_file *list_files(DIR *listing, size_t *count)
+static struct cached_file *list_files(DIR *listing, int descriptor, size_t *count)
 {
     struct cached_file *files = NULL;
     size_t capacity = 0;
-    *count = 0;
     for (struct dirent *entry; (entry = readdir(listing));) {
         struct stat status;
-        if (!is_cache_file(entry->d_name) || fstatat(dirfd(listing), entry->d_name, &status, 0))
+        if (!is_cache_file(entry->d_name) || fstatat(descriptor, entry->d_name, &status, 0))
             continue;
         if (*count == capacity) {
             capacity = 2 * capacity + 256;
@@ -133,16 +132,17 @@ static uint64_t evict(void)
     DIR *listing = opendir(folder);
     if (!listing)
         return 0;
-    size_t count;
-    struct cached_file *files = list_files(listing, &count);
+    size_t count = 0;
+    int descriptor = dirfd(listing);
+    struct cached_file *files = descriptor >= 0 ? list_files(listing, descriptor, &count) : NULL;
     if (files)
         qsort(files, count, sizeof *files, compare_newest_first);
     uint64_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; files && i < count; i++) {
         if (kept + files[i].blocks <= limit_blocks / 4 * 3)
             kept += files[i].blocks;
         else
-            unlinkat(dirfd(listing), files[i].name, 0);
+            unlinkat(descriptor, files[i].name, 0);
     }
     free(files);
     closedir(listing);

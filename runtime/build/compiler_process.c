@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,18 +18,19 @@
 
 enum { DEFAULT_SECONDS = 300, MAX_LOG_BYTES = 16 << 20, POLL_MILLISECONDS = 250 };
 
-struct text {
+/* What has come from one of the compiler's outputs. */
+struct output {
+    int socket;
+    FILE *stream;
     char *data;
     size_t size;
-    FILE *stream;
 };
 
 struct compiler {
     struct child *child;
-    int channel; /* its stdin and stdout */
-    int errors;  /* its stderr */
+    struct output reply; /* its socket is the compiler's stdin too */
+    struct output log;
     size_t sent;
-    struct text reply, log;
 };
 
 bool compiler_path(char path[PATH_MAX])
@@ -51,48 +51,61 @@ static const char **compiler_environment(void)
     return kept;
 }
 
-static void close_if_open(int descriptor)
+/* Returns the compiler's end, or -1. */
+static int output_connect(struct output *output)
 {
-    if (descriptor >= 0)
-        close(descriptor);
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return -1;
+    output->socket = ends[0];
+    return ends[1];
 }
 
-/* Sets errno on failure. */
-static bool start(struct compiler *compiler, const char *path)
+static void output_close(struct output *output)
 {
-    int channel[2] = {-1, -1}, errors[2] = {-1, -1};
-    const char **environment = compiler_environment();
-    if (environment && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0 &&
-        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, errors) == 0)
-        compiler->child = child_start((const char *[]){path, "--serve", NULL}, environment,
-                                      (int[]){channel[1], channel[1], errors[1]});
-    int error = errno;
-    free(environment);
-    close_if_open(channel[1]);
-    close_if_open(errors[1]);
-    compiler->channel = channel[0];
-    compiler->errors = errors[0];
-    errno = error;
-    return compiler->child;
+    if (output->socket >= 0)
+        close(output->socket);
+    if (output->stream)
+        fclose(output->stream);
 }
 
-/* Takes what has arrived. Returns false at the end. */
-static bool receive(int descriptor, FILE *stream, long limit)
+/* Takes what has arrived, and drops what is past the limit. Returns false at the end. */
+static bool output_receive(struct output *output, size_t limit)
 {
     char chunk[16384];
-    for (;;) {
-        ssize_t count = recv(descriptor, chunk, sizeof chunk, MSG_DONTWAIT);
-        if (count <= 0)
-            return count < 0 && (errno == EAGAIN || errno == EINTR);
-        if (ftell(stream) >= limit)
+    ssize_t count;
+    while ((count = recv(output->socket, chunk, sizeof chunk, MSG_DONTWAIT)) > 0) {
+        if (output->size >= limit)
             return true;
-        fwrite(chunk, 1, (size_t)count, stream);
+        fwrite(chunk, 1, (size_t)count, output->stream);
+        fflush(output->stream);
     }
+    return count < 0 && (errno == EAGAIN || errno == EINTR);
+}
+
+static bool start(struct compiler *compiler)
+{
+    char path[PATH_MAX] = "clscope-cc";
+    const char **environment = compiler_environment();
+    int channel = output_connect(&compiler->reply);
+    int errors = output_connect(&compiler->log);
+    bool ready = environment && channel >= 0 && errors >= 0 && compiler_path(path);
+    if (ready)
+        compiler->child = child_start((const char *[]){path, "--serve", NULL}, environment,
+                                      (int[]){channel, channel, errors});
+    if (!compiler->child)
+        fprintf(compiler->log.stream, "error: cannot run %s: %s\n", path, strerror(errno));
+    free(environment);
+    if (channel >= 0)
+        close(channel);
+    if (errors >= 0)
+        close(errors);
+    return ready && compiler->child;
 }
 
 static void send_more(struct compiler *compiler, const struct bundle *request)
 {
-    ssize_t count = send(compiler->channel, request->data + compiler->sent,
+    ssize_t count = send(compiler->reply.socket, request->data + compiler->sent,
                          request->size - compiler->sent, MSG_DONTWAIT | MSG_NOSIGNAL);
     if (count > 0)
         compiler->sent += (size_t)count;
@@ -105,84 +118,67 @@ static uint64_t milliseconds_now(void)
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
-/* Sends the request and takes all that comes back. Returns false if the time runs out first. */
-static bool converse(struct compiler *compiler, const struct bundle *request, uint64_t seconds)
+enum ending { ANSWERED, HUNG_UP, OUT_OF_TIME };
+
+/* Sends the request and takes what comes back. A whole reply ends it, because a process that the
+ * program forked meanwhile may hold the compiler's end open. */
+static enum ending converse(struct compiler *compiler, const struct bundle *request,
+                            uint64_t seconds)
 {
-    struct pollfd ends[] = {{.fd = compiler->channel}, {.fd = compiler->errors, .events = POLLIN}};
+    struct output *reply = &compiler->reply;
+    struct pollfd ends[] = {{.fd = reply->socket}, {.fd = compiler->log.socket, .events = POLLIN}};
     for (uint64_t spent = 0, last = milliseconds_now(); spent < 1000 * seconds;) {
-        ends[0].events = POLLIN | (compiler->sent < request->size ? POLLOUT : 0);
+        ends[0].events = compiler->sent < request->size ? POLLIN | POLLOUT : POLLIN;
         if (poll(ends, ARRAY_LENGTH(ends), POLL_MILLISECONDS) > 0) {
             if (ends[0].revents & POLLOUT)
                 send_more(compiler, request);
-            bool ended = !receive(compiler->channel, compiler->reply.stream, LONG_MAX);
-            if (!receive(compiler->errors, compiler->log.stream, MAX_LOG_BYTES))
+            bool open = output_receive(reply, SIZE_MAX);
+            if (!output_receive(&compiler->log, MAX_LOG_BYTES))
                 ends[1].fd = -1;
-            if (ended)
-                return true;
+            if (bundle_check(&(struct bundle){.data = reply->data, .size = reply->size}))
+                return ANSWERED;
+            if (!open)
+                return HUNG_UP;
         }
         /* Time during which the program was stopped does not count. */
         uint64_t now = milliseconds_now();
         spent += min_u64(now - last, 2 * POLL_MILLISECONDS);
         last = now;
     }
-    return false;
+    return OUT_OF_TIME;
 }
 
-static void explain_ending(FILE *log, int status)
-{
-    if (status >= 0 && WIFSIGNALED(status))
-        fprintf(log, "error: clscope-cc crashed: %s\n", strsignal(WTERMSIG(status)));
-    else
-        fprintf(log, "error: clscope-cc ended without a result\n");
-}
-
-/* Returns the reply if a whole one came. */
-static struct bundle ask(struct compiler *compiler, const struct bundle *request)
+/* Tells whether a whole reply came. */
+static bool ask(struct compiler *compiler, const struct bundle *request)
 {
     uint64_t seconds = setting_number("CLSCOPE_BUILD_SECONDS", DEFAULT_SECONDS);
-    bool in_time = converse(compiler, request, seconds);
-    fflush(compiler->reply.stream);
-    struct bundle reply = {.data = compiler->reply.data, .size = compiler->reply.size};
-    bool whole = bundle_check(&reply);
-    if (!whole)
+    enum ending ending = converse(compiler, request, seconds);
+    if (ending != ANSWERED)
         child_kill(compiler->child);
     int status = child_wait(compiler->child);
 
-    if (whole)
-        return reply;
-    if (in_time)
-        explain_ending(compiler->log.stream, status);
-    else
-        fprintf(compiler->log.stream,
-                "error: the compiler was stopped after %" PRIu64
-                " seconds; CLSCOPE_BUILD_SECONDS sets that limit\n",
-                seconds);
-    return (struct bundle){0};
+    FILE *log = compiler->log.stream;
+    if (ending == OUT_OF_TIME)
+        fprintf(log, "error: the compiler was stopped after %" PRIu64 " s; %s\n", seconds,
+                "CLSCOPE_BUILD_SECONDS sets that limit");
+    else if (ending == HUNG_UP && status >= 0 && WIFSIGNALED(status))
+        fprintf(log, "error: clscope-cc crashed: %s\n", strsignal(WTERMSIG(status)));
+    else if (ending == HUNG_UP)
+        fputs("error: clscope-cc ended without a result\n", log);
+    return ending == ANSWERED;
 }
 
 void compiler_run(const struct bundle *request, struct bundle *reply)
 {
-    struct compiler compiler = {.channel = -1, .errors = -1};
+    struct compiler compiler = {.reply.socket = -1, .log.socket = -1};
     compiler.reply.stream = open_memstream(&compiler.reply.data, &compiler.reply.size);
     compiler.log.stream = open_memstream(&compiler.log.data, &compiler.log.size);
     *reply = (struct bundle){.failed = !compiler.reply.stream || !compiler.log.stream};
+    bool answered = !reply->failed && start(&compiler) && ask(&compiler, request);
+    output_close(&compiler.reply);
+    output_close(&compiler.log);
 
-    char path[PATH_MAX] = "clscope-cc";
-    bool answered = false;
-    if (!reply->failed) {
-        if (compiler_path(path) && start(&compiler, path))
-            answered = ask(&compiler, request).data;
-        else
-            fprintf(compiler.log.stream, "error: cannot run %s: %s\n", path, strerror(errno));
-    }
-    close_if_open(compiler.channel);
-    close_if_open(compiler.errors);
-    if (compiler.reply.stream)
-        fclose(compiler.reply.stream);
-    if (compiler.log.stream)
-        fclose(compiler.log.stream);
-
-    if (answered)
+    if (answered && compiler.reply.data)
         *reply = (struct bundle){.data = compiler.reply.data, .size = compiler.reply.size};
     else
         free(compiler.reply.data);

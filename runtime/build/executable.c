@@ -33,7 +33,8 @@ static struct executable *executable_create(struct bundle *binary, const char **
     executable->kernels = kernel_set_create(&executable->binary, error);
     if (executable->kernels)
         return executable;
-    executable_release(executable);
+    bundle_free(&executable->binary);
+    free(executable);
     return NULL;
 }
 

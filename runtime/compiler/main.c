@@ -15,6 +15,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+/* Linux keeps at least this much free below the stack of a running process. */
+enum { STACK_BYTES = 120 << 20 };
+
 static struct {
     char *output;
     char *options;
@@ -55,6 +58,15 @@ static void limit_damage(void)
     /* A sanitizer reserves terabytes. */
     if (!SANITIZED)
         setrlimit(RLIMIT_DATA, &memory);
+}
+
+/* Passes recurse along chains of instructions, which generated kernels make very long. */
+static void allow_deep_stack(void)
+{
+    struct rlimit stack;
+    getrlimit(RLIMIT_STACK, &stack);
+    stack.rlim_cur = MAX(stack.rlim_cur, MIN(stack.rlim_max, STACK_BYTES));
+    setrlimit(RLIMIT_STACK, &stack);
 }
 
 static int serve(void)
@@ -121,6 +133,7 @@ static int compile_file(const char *path)
 
 int main(int argc, char **argv)
 {
+    allow_deep_stack();
     if (argc == 2 && g_str_equal(argv[1], "--serve"))
         return serve();
 

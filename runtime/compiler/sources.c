@@ -197,7 +197,7 @@ static GHashTable *string_set(void)
 }
 
 /* The files that clang read from disk, but for its own headers. */
-static GHashTable *included_paths(const struct sources *sources, const char *listing)
+static GHashTable *included_paths(const char *listing)
 {
     GHashTable *paths = string_set();
     g_auto(GStrv) lines = g_strsplit(listing, "\n", -1);
@@ -205,8 +205,6 @@ static GHashTable *included_paths(const struct sources *sources, const char *lis
         if (**line && !g_str_has_prefix(*line, CLANG_HEADERS) &&
             !g_str_has_prefix(*line, VIRTUAL_FOLDER))
             g_hash_table_add(paths, g_strcompress(*line));
-    for (unsigned i = 1; i < sources->given->len; i++)
-        g_hash_table_remove(paths, g_array_index(sources->given, struct given_text, i).name);
     return paths;
 }
 
@@ -253,7 +251,7 @@ bool sources_record(const struct sources *sources, struct compilation *compilati
     if (defeats_cache(sources->options))
         bundle_add_number(reply, RECORD_UNCACHEABLE, true);
 
-    g_autoptr(GHashTable) paths = included_paths(sources, g_bytes_get_data(listing, NULL));
+    g_autoptr(GHashTable) paths = included_paths(g_bytes_get_data(listing, NULL));
     g_autoptr(GList) included = g_hash_table_get_keys(paths);
     for (GList *path = included; path; path = path->next) {
         char *text = add_dependency(sources, path->data, reply);
@@ -270,7 +268,7 @@ bool sources_record(const struct sources *sources, struct compilation *compilati
 void sources_emit(struct compilation *compilation)
 {
     unsigned count = LLVMGetNamedMetadataNumOperands(compilation->module, texts_metadata);
-    g_autofree LLVMValueRef *pairs = g_new(LLVMValueRef, count);
+    LLVMValueRef *pairs = g_new(LLVMValueRef, count);
     LLVMGetNamedMetadataOperands(compilation->module, texts_metadata, pairs);
 
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -283,6 +281,7 @@ void sources_emit(struct compilation *compilation)
             g_string_append_len(section, text, (gssize)strlen(text) + 1);
         }
     }
+    g_free(pairs);
     LLVMValueRef contents =
         LLVMConstStringInContext2(compilation->context, section->str, section->len, true);
     LLVMValueRef global = add_constant(compilation, contents);

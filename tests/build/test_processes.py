@@ -30,7 +30,7 @@ def test_clang_that_crashes_gives_a_log(workshop):
         pytest.param(None, "clscope-cc: No such file", marks=visible_when_emulated),
         ("echo last words >&2; kill -ABRT $$", "last words\nerror: clscope-cc crashed: Aborted"),
         ("echo nonsense", "ended without a result"),
-        ("exec sleep 1000", "stopped after 1 seconds"),
+        ("exec sleep 1000", "stopped after 1 s;"),
     ],
 )
 def test_compiler_that_fails_gives_a_log(workshop, script, cause):

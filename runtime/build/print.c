@@ -1,6 +1,7 @@
 #include "runtime/build/print.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -134,9 +135,14 @@ int kernel_print(const char *format, const void *values, uint64_t size)
 {
     const uint64_t *words = values;
     int saved_errno = errno;
+    /* A decimal comma would run into those between lanes. glibc allocates nothing for this. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), saved_locale = uselocale(plain);
     flockfile(stdout);
     bool printed = print_all(format, (struct values){words, words + size / sizeof *words});
     funlockfile(stdout);
+    uselocale(saved_locale);
+    if (plain)
+        freelocale(plain);
     errno = saved_errno;
     return printed ? 0 : -1;
 }

@@ -160,7 +160,7 @@ def main():
     for name, dtype in REALS.items():
         inputs = arguments(dtype, 2048)
         check_bounds(dtype, FUNCTIONS, inputs)
-        check_bounds(dtype, ["ldexp(x, n)", "cbrt(x)"], inputs, lanes=2)
+        check_bounds(dtype, ["ldexp(x, n)", "cbrt(x)", "atan2(x, y)", "log(x)"], inputs, lanes=2)
         check_geometry(name, dtype, inputs["x"], inputs["y"])
         check_second_results(name, dtype, inputs["x"])
         for expression, found in evaluate(EXACT, dtype, x=np.ones(64, dtype)).items():

@@ -26,19 +26,19 @@ def test_results(name, setting):
     run(PYTHON, "-B", HERE / f"check_{name}.py", env=driver("builtin") | SETTINGS[setting])
 
 
-def declared_builtins(version):
-    """The name and parameter types of each overload in clang's header, given our extensions."""
+def declared_builtins():
+    """The name and parameter types of each overload in clang's header; 3.0 has all of 1.2's."""
     language = (SOURCE / "runtime/compiler/language.h").read_text()
     offered = re.findall(r"\((cl_\w+|__opencl_c_\w+)\)", language)
-    features = [f"-D{name}=1" for name in offered if name.startswith("__") and version == "3.0"]
+    features = [f"-D{name}=1" for name in offered if name.startswith("__")]
     header = run(
         cmake_setting("CLSCOPE_CLANG"),
-        *("-x", "cl", f"-cl-std=CL{version}", "--target=spir64", "-U__SPIR__", "-cl-no-stdinc"),
+        *("-x", "cl", "-cl-std=CL3.0", "--target=spir64", "-U__SPIR__", "-cl-no-stdinc"),
         *("-Xclang", "-cl-ext=-all,+" + ",+".join(offered), *features),
         *("-include", "opencl-c.h", "-E", "-P", "/dev/null"),
     ).stdout
     for statement in re.sub(r"(?m)^#.*", "", header).split(";"):
-        # The header declares depth images for 3.0 even without their extension.
+        # The header declares depth images even without their extension.
         if "overloadable" not in statement or "depth_t" in statement:
             continue
         plain = re.sub(r"__attribute__\(\(\w+\)\)", "", statement)
@@ -64,12 +64,11 @@ def call_all(builtins):
     return "\n".join([*lines, "}}"])
 
 
-@pytest.mark.parametrize("version", ["1.2", "3.0"])
-def test_every_overload_links(version, tmp_path):
-    builtins = list(declared_builtins(version))
+def test_every_overload_links(tmp_path):
+    builtins = list(declared_builtins())
     assert len(builtins) > 9000
     (tmp_path / "all.cl").write_text(call_all(builtins))
-    run(COMPILER, tmp_path / "all.cl", f"--options=-w -cl-std=CL{version}", "--dump", tmp_path)
+    run(COMPILER, tmp_path / "all.cl", "--options=-w -cl-std=CL3.0", "--dump", tmp_path)
     [linked] = tmp_path.glob("*-builtins.ll")
     undefined = re.findall(r"(?m)^declare .*?@_Z\d+(\w+)", linked.read_text())
     work_items = "get_(global|local|group|num|work|enqueued)|(work_group_)?barrier"
@@ -88,3 +87,35 @@ def test_builtins_are_blamed_on_the_calling_line(tmp_path):
     code = next(tmp_path.glob("*-final.ll")).read_text()
     places = re.findall(r"call .*@llvm\.floor.*!dbg (!\d+)", code)
     assert places and all(f"{place} = !DILocation(line: 3," in code for place in places)
+
+
+@pytest.mark.parametrize(
+    "declaration, call",
+    [
+        ("float atomic_add(volatile global float *, float)", "atomic_add(x, 1.0f)"),
+        ("float convert_colour(float)", "convert_colour(*x)"),
+        ("float vload_first(int, global float *)", "vload_first(1, x)"),
+        ("float select(struct pair, float, int)", "select((struct pair){0}, 1.0f, 1)"),
+        ("float fmin(float2, float4)", "fmin((float2)*x, (float4)1)"),
+    ],
+)
+def test_a_lookalike_that_is_never_defined_is_an_error(declaration, call, tmp_path):
+    (tmp_path / "own.cl").write_text(
+        "struct pair { int a, b; };\n"
+        f"__attribute__((overloadable)) {declaration};\n"
+        f"kernel void own(global float *x) {{ *x = {call}; }}\n"
+    )
+    assert "not defined" in run(COMPILER, tmp_path / "own.cl", status=1).stderr
+
+
+@pytest.mark.uninstrumented
+def test_printf_from_every_work_item():
+    script = """
+from device import launch
+launch('''
+void report(size_t i) { printf("%zu %s %.1v2hlf %#v3hhx\\\\n", i, "odd", (float2)(i, -0.5f), (uchar3)i); }
+kernel void some(void) { if (get_global_id(0) % 2) report(get_global_id(0)); }''', (200,))
+"""
+    lines = run(PYTHON, "-B", "-c", script, env=driver("builtin"), cwd=HERE).stdout.splitlines()
+    wanted = [f"{i} odd {i}.0,-0.5 {i:#x},{i:#x},{i:#x}" for i in range(1, 200, 2)]
+    assert sorted(lines) == sorted(wanted)

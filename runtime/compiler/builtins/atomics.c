@@ -69,8 +69,14 @@ static LLVMValueRef build_named_update(const struct atomic *atomic, const char *
     const struct signature *signature = &atomic->overload->signature;
     bool is_signed = element_is_signed(signature->parameters[0].element);
     skip_prefix(&name, "fetch_");
+    if (LLVMGetTypeKind(atomic->overload->result_type) == LLVMVoidTypeKind)
+        return NULL;
     for (size_t i = 0; i < ARRAY_LENGTH(updates); i++) {
-        if (g_str_has_prefix(name, updates[i].name))
+        const char *rest = name;
+        bool serves_type = !is_real(atomic->overload->result_type) ||
+                           updates[i].if_signed == LLVMAtomicRMWBinOpXchg;
+        if (serves_type && skip_prefix(&rest, updates[i].name) &&
+            (!*rest || g_str_equal(rest, "_explicit")))
             return build_update(atomic, is_signed ? updates[i].if_signed : updates[i].if_unsigned,
                                 signature->count > 1 ? operand(atomic, 1)
                                                      : integer_of(atomic->type, 1));

@@ -56,8 +56,7 @@ bool lower_avx512_calls(struct compilation *compilation)
 {
     g_autoptr(LLVMBuilder) builder = LLVMCreateBuilderInContext(compilation->context);
     FOR_EACH_FUNCTION (function, compilation->module) {
-        size_t length;
-        const char *name = LLVMGetValueName2(function, &length);
+        const char *name = symbol_of(function);
         if (!skip_prefix(&name, AVX512_PREFIX))
             continue;
         for (size_t i = 0; i < ARRAY_LENGTH(instructions); i++) {

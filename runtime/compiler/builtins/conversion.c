@@ -2,6 +2,8 @@
  * round-to-nearest: a directed rounding corrects the nearest value by one step. */
 #include "runtime/compiler/builtins/conversion.h"
 
+#include "runtime/compiler/builtins/vector_form.h"
+
 #include <float.h>
 
 struct integer {
@@ -25,6 +27,13 @@ enum rounding rounding_of(const char *name, enum rounding otherwise)
             return (enum rounding)i;
     }
     return otherwise;
+}
+
+bool is_width_and_modes(const char *text)
+{
+    text += strspn(text, "0123456789");
+    skip_prefix(&text, "_sat");
+    return !*text || (skip_prefix(&text, "_rt") && strlen(text) == 1);
 }
 
 static unsigned value_bits(struct integer integer)
@@ -185,8 +194,8 @@ static LLVMValueRef double_to_odd_float(struct overload *overload, LLVMValueRef 
 static LLVMValueRef build_library_conversion(struct overload *overload, const char *symbol,
                                              LLVMValueRef value)
 {
-    return build_lanewise(overload, library_function(overload->library, symbol), &value,
-                          element_count(LLVMTypeOf(value)), NULL);
+    return build_vector_call(overload->builder, library_function(overload->library, symbol), &value,
+                             element_count(LLVMTypeOf(value)));
 }
 
 LLVMValueRef build_from_half(struct overload *overload, LLVMValueRef halves)
@@ -205,10 +214,21 @@ LLVMValueRef build_to_half(struct overload *overload, LLVMValueRef reals, enum r
     return build_correction(overload->builder, nearest, error, rounding);
 }
 
+static bool names_type(const char *name)
+{
+    static const char *const types[] = {"char", "short", "int", "long", "float", "double"};
+    skip_prefix(&name, "u");
+    for (size_t i = 0; i < ARRAY_LENGTH(types); i++) {
+        if (skip_prefix(&name, types[i]))
+            return is_width_and_modes(name);
+    }
+    return false;
+}
+
 bool write_conversion(struct overload *overload)
 {
     const char *name = overload->signature.name;
-    if (!skip_prefix(&name, "convert_") || overload->signature.count != 1)
+    if (!skip_prefix(&name, "convert_") || overload->signature.count != 1 || !names_type(name))
         return false;
     LLVMValueRef value = overload->arguments[0];
     char source = overload->signature.parameters[0].element;

@@ -8,5 +8,8 @@ enum rounding { ROUND_TO_NEAREST, ROUND_TO_ZERO, ROUND_UP, ROUND_DOWN };
 /* What a name's suffix, such as _rtz, asks for, or `otherwise` if it has none. */
 enum rounding rounding_of(const char *name, enum rounding otherwise);
 
+/* Whether the text could end a builtin's name, as 4_sat_rte does. */
+bool is_width_and_modes(const char *text);
+
 LLVMValueRef build_from_half(struct overload *overload, LLVMValueRef halves);
 LLVMValueRef build_to_half(struct overload *overload, LLVMValueRef reals, enum rounding rounding);

@@ -1,5 +1,5 @@
 /* The math, integer, common and relational functions, from their scalar forms in the library. */
-#include "runtime/compiler/builtins/overload.h"
+#include "runtime/compiler/builtins/vector_form.h"
 
 static LLVMValueRef scalar_form(struct overload *overload, const char *prefix)
 {
@@ -15,26 +15,28 @@ static bool is_comparison(const char *name)
 bool write_elementwise(struct overload *overload)
 {
     const struct signature *signature = &overload->signature;
+    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(overload->builder));
     LLVMValueRef scalar = NULL;
     if (overload->library->compilation->relaxed_math)
         scalar = scalar_form(overload, "relaxed_");
+    /* The library has the scalar forms, and every overload of the geometric functions. */
+    if (!scalar && library_function(overload->library, symbol_of(function)))
+        return false;
     if (!scalar)
         scalar = scalar_form(overload, "");
-    if (!scalar || scalar == LLVMGetBasicBlockParent(LLVMGetInsertBlock(overload->builder)))
-        return false;
-
-    /* Geometric functions mix their lanes, and the library has each of their overloads. */
     unsigned lanes = element_count(overload->result_type);
+    if (!scalar)
+        return false;
     for (unsigned i = 0; i < signature->count; i++) {
-        if (signature->parameters[i].lanes > lanes)
+        if (signature->parameters[i].lanes != 1 && signature->parameters[i].lanes != lanes)
             return false;
     }
-    if (g_str_has_suffix(signature->name, "normalize"))
-        return false;
 
     const struct parameter *last = &signature->parameters[signature->count - 1];
-    LLVMTypeRef written = last->pointer ? type_of_letter(overload->context, last->element) : NULL;
-    LLVMValueRef result = build_lanewise(overload, scalar, overload->arguments, lanes, written);
+    LLVMValueRef result =
+        last->pointer ? build_lane_calls(overload->builder, scalar, overload->arguments, lanes,
+                                         type_of_letter(overload->context, last->element))
+                      : build_vector_call(overload->builder, scalar, overload->arguments, lanes);
     if (lanes > 1 && is_comparison(signature->name)) {
         LLVMValueRef zero = LLVMConstNull(LLVMTypeOf(result));
         LLVMValueRef holds = LLVMBuildICmp(overload->builder, LLVMIntNE, result, zero, "");

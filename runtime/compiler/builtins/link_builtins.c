@@ -1,11 +1,26 @@
-#include "runtime/compiler/builtins/overload.h"
 #include "runtime/compiler/builtins/printf.h"
+#include "runtime/compiler/builtins/vector_form.h"
 
 /* Looking for these would load the library for nothing. */
 static bool belongs_to_work_group(const char *name)
 {
     return g_str_has_suffix(name, "barrier") ||
            (g_str_has_prefix(name, "get_") && !g_str_has_prefix(name, "get_image_"));
+}
+
+/* A program may declare a function of its own under a builtin's name and forget to define it. That
+ * must be an error, and not a body made up for it. */
+static bool could_be_builtin(const struct overload *overload)
+{
+    const struct signature *signature = &overload->signature;
+    for (unsigned i = 0; i < signature->count; i++) {
+        const struct parameter *parameter = &signature->parameters[i];
+        const char *type = parameter->type_name;
+        if (type ? !g_str_has_prefix(type, "ocl_") && !g_str_has_prefix(type, "memory_")
+                 : !type_of_letter(overload->context, parameter->element))
+            return false;
+    }
+    return signature->count > 0;
 }
 
 static bool write_body(struct overload *overload)
@@ -29,15 +44,14 @@ static void define_builtin(struct library *library, LLVMBuilderRef builder, LLVM
         .context = library->compilation->context,
         .module = library->compilation->module,
         .builder = builder,
-        .result_type = LLVMGetReturnType(LLVMGlobalGetValueType(function)),
+        .result_type = result_type_of(function),
     };
-    size_t length;
-    const char *symbol = LLVMGetValueName2(function, &length);
+    const char *symbol = symbol_of(function);
     if (g_str_equal(symbol, "__translate_sampler_initializer"))
         symbol = "_Z12make_sampleri"; /* clang's one unmangled builtin */
     if (!signature_parse(symbol, &overload.signature) ||
         overload.signature.count != LLVMCountParams(function) ||
-        belongs_to_work_group(overload.signature.name))
+        belongs_to_work_group(overload.signature.name) || !could_be_builtin(&overload))
         return;
     LLVMGetParams(function, overload.arguments);
 
@@ -45,7 +59,6 @@ static void define_builtin(struct library *library, LLVMBuilderRef builder, LLVM
     LLVMPositionBuilderAtEnd(builder, body);
     if (!write_body(&overload)) {
         LLVMDeleteBasicBlock(body);
-        library_function(library, symbol);
         return;
     }
     if (overload.result)
@@ -66,5 +79,8 @@ bool link_builtins(struct compilation *compilation)
         if (LLVMIsDeclaration(function) && LLVMGetFirstUse(function))
             define_builtin(&library, builder, function);
     }
-    return library_link(&library);
+    if (!library_link(&library))
+        return false;
+    define_vector_forms(compilation->module);
+    return true;
 }

@@ -18,6 +18,8 @@ bool write_load_or_store(struct overload *overload)
         return false;
     bool padded = skip_prefix(&name, "a");
     bool halves = skip_prefix(&name, "_half");
+    if (!is_width_and_modes(name) || !overload->signature.parameters[loads ? 1 : 2].pointer)
+        return false;
 
     LLVMTypeRef type = loads ? overload->result_type : LLVMTypeOf(overload->arguments[0]);
     if (halves)

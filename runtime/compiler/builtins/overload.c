@@ -55,29 +55,15 @@ LLVMValueRef build_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValue
                           LLVMCountParams(function), "");
 }
 
-LLVMValueRef build_lanewise(struct overload *overload, LLVMValueRef function,
-                            const LLVMValueRef *arguments, unsigned lanes, LLVMTypeRef written)
+const char *symbol_of(LLVMValueRef function)
 {
-    LLVMBuilderRef builder = overload->builder;
-    unsigned count = LLVMCountParams(function);
-    LLVMTypeRef returned = LLVMGetReturnType(LLVMGlobalGetValueType(function));
-    LLVMValueRef result = LLVMGetPoison(with_lanes(returned, lanes));
-    LLVMValueRef slot = written ? LLVMBuildAlloca(builder, written, "") : NULL;
-    LLVMValueRef second = written ? LLVMGetPoison(with_lanes(written, lanes)) : NULL;
-    for (unsigned lane = 0; lane < lanes; lane++) {
-        LLVMValueRef scalars[SIGNATURE_MAX_PARAMETERS];
-        for (unsigned i = 0; i < count; i++)
-            scalars[i] =
-                slot && i == count - 1 ? slot : build_get_lane(builder, arguments[i], lane);
-        result = build_set_lane(builder, result, lane, build_call(builder, function, scalars));
-        if (slot)
-            second =
-                build_set_lane(builder, second, lane, LLVMBuildLoad2(builder, written, slot, ""));
-    }
-    if (slot)
-        LLVMSetAlignment(LLVMBuildStore(builder, second, arguments[count - 1]),
-                         element_bits(written) / 8);
-    return result;
+    size_t length;
+    return LLVMGetValueName2(function, &length);
+}
+
+LLVMTypeRef result_type_of(LLVMValueRef function)
+{
+    return LLVMGetReturnType(LLVMGlobalGetValueType(function));
 }
 
 LLVMTypeRef type_of_letter(LLVMContextRef context, char element)

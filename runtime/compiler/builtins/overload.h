@@ -43,10 +43,8 @@ LLVMValueRef build_set_lane(LLVMBuilderRef builder, LLVMValueRef vector, unsigne
 
 LLVMValueRef build_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *arguments);
 
-/* Applies a scalar function to each lane. Unless `written` is NULL, the last argument points to
- * a second result, whose lanes have that type. */
-LLVMValueRef build_lanewise(struct overload *overload, LLVMValueRef function,
-                            const LLVMValueRef *arguments, unsigned lanes, LLVMTypeRef written);
+const char *symbol_of(LLVMValueRef function);
+LLVMTypeRef result_type_of(LLVMValueRef function);
 
 /* The scalar type for a letter of a mangled name, or NULL. A half is an i16. */
 LLVMTypeRef type_of_letter(LLVMContextRef context, char element);

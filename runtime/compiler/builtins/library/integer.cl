@@ -26,6 +26,28 @@ BUILTIN long mad_sat(long a, long b, long c)
     return high == (long)low >> 63 ? low : high >> 63 ^ LONG_MAX;
 }
 
+/* LLVM's own, since clang's builtins for them would promote narrow types to int. */
+#define DEFINE_SATURATING(T, sign, bits)                          \
+    T T##_add_sat(T, T) __asm__("llvm." #sign "add.sat.i" #bits); \
+    T T##_sub_sat(T, T) __asm__("llvm." #sign "sub.sat.i" #bits); \
+    BUILTIN T add_sat(T a, T b)                                   \
+    {                                                             \
+        return T##_add_sat(a, b);                                 \
+    }                                                             \
+    BUILTIN T sub_sat(T a, T b)                                   \
+    {                                                             \
+        return T##_sub_sat(a, b);                                 \
+    }
+
+DEFINE_SATURATING(char, s, 8)
+DEFINE_SATURATING(uchar, u, 8)
+DEFINE_SATURATING(short, s, 16)
+DEFINE_SATURATING(ushort, u, 16)
+DEFINE_SATURATING(int, s, 32)
+DEFINE_SATURATING(uint, u, 32)
+DEFINE_SATURATING(long, s, 64)
+DEFINE_SATURATING(ulong, u, 64)
+
 /* Beyond 24 bits the result is ours to define, and a full product is the quickest. */
 #define DEFINE_24_BIT(T)           \
     BUILTIN T mul24(T a, T b)      \

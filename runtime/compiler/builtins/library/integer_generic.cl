@@ -28,17 +28,6 @@ BUILTIN U abs_diff(T a, T b)
     return (U)max(a, b) - (U)min(a, b);
 }
 
-/* As vectors, since clang would promote narrow scalars to int. */
-BUILTIN T add_sat(T a, T b)
-{
-    return __builtin_elementwise_add_sat((JOIN(T, 2))a, (JOIN(T, 2))b).x;
-}
-
-BUILTIN T sub_sat(T a, T b)
-{
-    return __builtin_elementwise_sub_sat((JOIN(T, 2))a, (JOIN(T, 2))b).x;
-}
-
 BUILTIN T hadd(T a, T b)
 {
     return (a & b) + ((a ^ b) >> 1);

@@ -8,8 +8,7 @@
 static int dispatch(int count, char **words)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    FOR_EACH_SUBCOMMAND(each)
-    {
+    FOR_EACH_SUBCOMMAND (each) {
         if (g_str_equal(words[0], (*each)->name))
             return subcommand_run(*each, count, words);
         g_ptr_array_add(names, (char *)(*each)->name);

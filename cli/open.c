@@ -2,6 +2,7 @@
 #include "cli/subcommand.h"
 #include "cli/trace_server.h"
 #include "support/message.h"
+#include "tracepoints/recording_directory.h"
 #include "viewer-export/summary.h"
 #include "viewer-export/timeline/export.h"
 
@@ -19,7 +20,7 @@ static bool is_up_to_date(const char *directory, const char *trace)
     g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(directory, name, NULL);
-        if (modification_time_ns(path) > written)
+        if (g_str_has_suffix(name, RECORDING_SUFFIX) && modification_time_ns(path) > written)
             return false;
     }
     return written > 0;

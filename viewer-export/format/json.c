@@ -35,9 +35,24 @@ json_t *json_from_table(const struct table *table)
     return rows;
 }
 
+static void print(json_t *value, size_t layout, FILE *out)
+{
+    char *text =
+        json_dumps(value, layout | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY);
+    fputs(text ?: "null", out);
+    free(text);
+    json_decref(value);
+}
+
 void json_print_and_release(json_t *value, FILE *out)
 {
-    json_dumpf(value, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    print(value, JSON_INDENT(2), out);
     fputc('\n', out);
-    json_decref(value);
+}
+
+void json_print_part(const char *before, json_t *value, const char *after, FILE *out)
+{
+    fputs(before, out);
+    print(value, 0, out);
+    fputs(after, out);
 }

@@ -13,3 +13,6 @@ json_t *json_from_table(const struct table *table);
 
 /* Prints the value in ASCII, so that a terminal acts on none of it, and releases it. */
 void json_print_and_release(json_t *value, FILE *out);
+
+/* The same on one line, between two pieces of text, for a document too large to build whole. */
+void json_print_part(const char *before, json_t *value, const char *after, FILE *out);

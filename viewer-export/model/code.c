@@ -157,26 +157,47 @@ static void place_frame(GArray *frames, const char *file, unsigned line)
     g_array_index(frames, struct frame, frames->len - 1).line = line;
 }
 
-/* Code that the optimiser made from several lines has line 0, and goes to the line before it. */
-static Dwarf_Line *find_line(Dwarf_Die *unit, uint64_t address, int *number)
+/* Code that the optimiser made from several lines has line 0. It goes with the code before it, to
+ * which the address is moved. */
+static Dwarf_Line *find_line(Dwarf_Die *unit, uint64_t *address, int *number)
 {
     for (;;) {
-        Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+        Dwarf_Line *line = dwarf_getsrc_die(unit, *address);
         Dwarf_Addr start;
         if (!line || dwarf_lineno(line, number) != 0 || dwarf_lineaddr(line, &start) != 0)
             return NULL;
-        if (*number > 0 || start == 0 || start > address)
+        if (*number > 0 || start == 0 || start > *address)
             return line;
-        address = start - 1;
+        *address = start - 1;
     }
 }
 
-static void collect_frames(Dwarf *dwarf, uint64_t address, GArray *frames)
+/* A function into which nothing was inlined is only in the symbol table. */
+static const char *symbol_at(Elf *elf, uint64_t address)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB)
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Sym symbol;
+        for (int i = 0; gelf_getsym(data, i, &symbol); i++)
+            if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
+                address - symbol.st_value < symbol.st_size)
+                return elf_strptr(elf, header.sh_link, symbol.st_name);
+    }
+    return NULL;
+}
+
+static void collect_frames(const struct code *code, uint64_t address, GArray *frames)
 {
     Dwarf_Die unit;
     Dwarf_Files *files;
     int number;
-    if (!find_unit(dwarf, address, &unit) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+    if (!find_unit(code->dwarf, address, &unit) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return;
+    Dwarf_Line *line = find_line(&unit, &address, &number);
+    if (!line)
         return;
     Dwarf_Die scope = unit;
     for (int depth = 0; depth < MAX_INLINING_DEPTH && enter_scope(&scope, address); depth++) {
@@ -188,9 +209,9 @@ static void collect_frames(Dwarf *dwarf, uint64_t address, GArray *frames)
         if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_subprogram)
             g_array_append_vals(frames, &(struct frame){.function = dwarf_diename(&scope)}, 1);
     }
-    Dwarf_Line *line = find_line(&unit, address, &number);
-    if (line)
-        place_frame(frames, dwarf_linesrc(line, NULL, NULL), (unsigned)number);
+    if (frames->len == 0)
+        g_array_append_vals(frames, &(struct frame){.function = symbol_at(code->elf, address)}, 1);
+    place_frame(frames, dwarf_linesrc(line, NULL, NULL), (unsigned)number);
 }
 
 const GArray *site_frames(struct site *site)
@@ -202,15 +223,16 @@ const GArray *site_frames(struct site *site)
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct frame));
     load(code);
     if (code->dwarf)
-        collect_frames(code->dwarf, site->address, all);
+        collect_frames(code, site->address, all);
 
     for (unsigned i = 0; i < all->len; i++) {
         struct frame frame = g_array_index(all, struct frame, i);
         bool users = frame.file && code_source(code, frame.file);
-        bool wrapper = frame.function && g_str_has_suffix(frame.function, ".kernel");
-        if (users ? frame.line == 0 || (wrapper && i + 1 < all->len) : site->frames->len == 0)
+        if (users ? frame.line == 0 : site->frames->len == 0)
             continue;
-        frame.function = g_string_chunk_insert_const(code->names, frame.function ?: "?");
+        /* The compiler names what it makes from a kernel by adding a dot and a suffix. */
+        g_autofree char *function = g_strdelimit(g_strdup(frame.function ?: "?"), ".", 0);
+        frame.function = g_string_chunk_insert_const(code->names, function);
         frame.file =
             users ? g_string_chunk_insert_const(code->names, code_plain_path(frame.file)) : NULL;
         g_array_append_val(site->frames, frame);

@@ -56,8 +56,7 @@ static void describe_shape(struct model *model, struct shape *shape,
     memcpy(shape->local_as_run, execution->local_size, sizeof shape->local_as_run);
     memcpy(shape->group_count, execution->group_count, sizeof shape->group_count);
     shape->workers = execution->workers;
-    shape->lanes = execution->code->lanes;
-    shape->vector_dimension = execution->code->vector_dimension;
+    shape->vectors = execution->code->vectors;
     if (model->state->grid_count < MAX_GRIDS)
         shape->grid = grid_new(shape->group_count);
     model->state->grid_count += shape->grid != NULL;
@@ -110,7 +109,6 @@ static void take_work_groups(struct model *model, struct command *command,
 static void take_sample(struct model *model, const struct command *command,
                         const struct sample_event *event)
 {
-    struct process *process = command->process;
     struct kernel *kernel = command->kernel;
     const struct kernel_code *code = command->execution->code;
     if (!code || !code->loaded.code)
@@ -124,8 +122,7 @@ static void take_sample(struct model *model, const struct command *command,
     g_hash_table_insert(kernel->samples, site, GSIZE_TO_POINTER(count + 1));
     kernel->sample_count++;
     if (model->state->observer.sample)
-        model->state->observer.sample(model->state->observer.data, process,
-                                      process_worker(model, process, event->worker), event->at,
+        model->state->observer.sample(model->state->observer.data, command->process, event->at,
                                       site);
 }
 
@@ -223,7 +220,7 @@ void execution_finish(struct model *model, struct command *command)
         if (execution->busy_ns >= kernel->longest_execution_ns) {
             kernel->longest_execution_ns = execution->busy_ns;
             kernel->code = execution->code->loaded.code;
-            kernel->lanes = execution->code->lanes;
+            kernel->vectors = execution->code->vectors;
             kernel->remarks = execution->code->remarks;
         }
     }

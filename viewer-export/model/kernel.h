@@ -21,6 +21,14 @@ struct grid {
     } cells[];
 };
 
+/* How the compiler laid work-items out in vectors. */
+struct vectors {
+    unsigned lanes;     /* work-items that run at once; 1 when scalar, and 0 when unknown */
+    unsigned dimension; /* along which they lie */
+    unsigned rows;      /* that the lanes make, along the other of dimensions 0 and 1 */
+    bool span_groups;
+};
+
 /* The launches of a kernel that have one size. */
 struct shape {
     struct launch_size size; /* zeros stand for all the sizes past a kernel's first 1,000 */
@@ -28,7 +36,8 @@ struct shape {
     struct distribution time;
     /* On the built-in runtime: */
     uint64_t local_as_run[3], group_count[3];
-    unsigned workers, lanes, vector_dimension;
+    unsigned workers;
+    struct vectors vectors;
     uint64_t executions;
     struct grid *grid; /* or NULL */
 };
@@ -62,7 +71,7 @@ struct kernel {
 
     /* On the built-in runtime: */
     struct code *code; /* these three are of the longest launch */
-    unsigned lanes;
+    struct vectors vectors;
     const char *remarks;
     uint64_t longest_execution_ns;
     struct distribution group_time;

@@ -66,8 +66,7 @@ struct model_observer {
      * command's kernel and execution are known by then; its times are not. */
     void (*work_groups)(void *data, const struct command *command, struct worker *worker,
                         const struct work_groups_event *groups);
-    void (*sample)(void *data, struct process *process, struct worker *worker, uint64_t at,
-                   struct site *site);
+    void (*sample)(void *data, struct process *process, uint64_t at, struct site *site);
     /* A command that ran to its end, or failed. */
     void (*command)(void *data, const struct command *command);
     /* After the last of the above. */

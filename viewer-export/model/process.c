@@ -268,8 +268,8 @@ static void describe_runtime(struct model *model, struct process *process,
             (struct kernel_code){.loaded = *ENTRY(process, codes, struct loaded_code, code->code),
                                  .name = model_intern(model, code->name),
                                  .remarks = model_intern(model, code->remarks),
-                                 .lanes = code->lanes,
-                                 .vector_dimension = MIN(code->vector_dimension, 2)};
+                                 .vectors = {code->lanes, MIN(code->vector_dimension, 2),
+                                             code->rows, code->merges_groups}};
     }
 }
 

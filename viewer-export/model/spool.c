@@ -2,7 +2,6 @@
 
 #include "support/files.h"
 
-#include <stdio.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -11,7 +10,7 @@ enum { MEMORY_BUDGET = 16 << 20 };
 struct spool {
     GHashTable *blobs; /* by hash */
     size_t in_memory;
-    FILE *file;
+    int file; /* or -1 */
 };
 
 static void blob_free(void *pointer)
@@ -25,24 +24,26 @@ struct spool *spool_new(void)
 {
     struct spool *spool = g_new0(struct spool, 1);
     spool->blobs = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, blob_free);
+    spool->file = -1;
     return spool;
 }
 
 void spool_free(struct spool *spool)
 {
-    if (spool->file)
-        fclose(spool->file);
+    if (spool->file >= 0)
+        close(spool->file);
     g_hash_table_unref(spool->blobs);
     g_free(spool);
 }
 
 static bool write_out(struct spool *spool, struct blob *blob, const void *data)
 {
-    if (!spool->file)
-        spool->file = tmpfile();
-    off_t end = spool->file ? lseek(fileno(spool->file), 0, SEEK_END) : -1;
+    g_autofree char *path = NULL;
+    if (spool->file < 0 && (spool->file = g_file_open_tmp(NULL, &path, NULL)) >= 0)
+        unlink(path);
+    off_t end = lseek(spool->file, 0, SEEK_END);
     blob->offset = (uint64_t)end;
-    return end >= 0 && write_all(fileno(spool->file), data, blob->size);
+    return end >= 0 && write_all(spool->file, data, blob->size);
 }
 
 const struct blob *spool_add(struct spool *spool, const void *data, size_t size)
@@ -67,7 +68,7 @@ char *blob_read(const struct blob *blob)
     if (blob->contents)
         memcpy(contents, blob->contents, blob->size);
     else if (blob->size > 0 &&
-             pread(fileno(blob->spool->file), contents, blob->size, (off_t)blob->offset) < 0)
+             pread(blob->spool->file, contents, blob->size, (off_t)blob->offset) < 0)
         contents[0] = 0;
     return contents;
 }

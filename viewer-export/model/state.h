@@ -36,7 +36,7 @@ struct loaded_code {
 struct kernel_code {
     struct loaded_code loaded;
     const char *name, *remarks;
-    unsigned lanes, vector_dimension;
+    struct vectors vectors;
 };
 
 /* Tables by id. An id that was never described, as in a session that began late, gets a stand-in.

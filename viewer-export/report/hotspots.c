@@ -5,10 +5,7 @@
 
 #include <stdlib.h>
 
-/* The compiler's name for the source that the program passed in. */
-#define MAIN_SOURCE "program.cl"
-
-enum { CONTEXT_LINES = 3, KERNEL_START_LINES = 30, LONGEST_QUOTE = 400 };
+enum { LONGEST_QUOTE = 400 };
 
 static void hot_line_free(void *pointer)
 {
@@ -93,7 +90,7 @@ static int compare_samples(const void *left, const void *right)
     return (a->samples < b->samples) - (a->samples > b->samples);
 }
 
-static const char *source_of(const struct kernel *kernel, const char *file)
+const char *kernel_source_file(const struct kernel *kernel, const char *file)
 {
     return (kernel->code ? code_source(kernel->code, file) : NULL) ?: "";
 }
@@ -107,7 +104,7 @@ static void quote_lines(struct hotspots *hotspots)
         struct hot_line *line = hotspots->lines->pdata[i];
         if (g_strcmp0(file, line->file) != 0) {
             file = line->file;
-            rest = text_first_line(source_of(hotspots->kernel, file));
+            rest = text_first_line(kernel_source_file(hotspots->kernel, file));
             number = 1;
         }
         for (; number < line->line && *rest; number++)
@@ -134,76 +131,6 @@ struct hotspots *hotspots_find(const struct kernel *kernel)
     return hotspots;
 }
 
-static void source_file_free(void *pointer)
-{
-    struct source_file *file = pointer;
-    g_strfreev(file->lines);
-    g_hash_table_unref(file->hot_lines);
-    g_free(file);
-}
-
-static struct source_file *add_source(GPtrArray *files, const char *name, const char *text)
-{
-    struct source_file *file = g_new(struct source_file, 1);
-    *file = (struct source_file){
-        .name = name, .lines = text_lines(text), .hot_lines = g_hash_table_new(NULL, NULL)};
-    file->line_count = g_strv_length(file->lines);
-    g_ptr_array_add(files, file);
-    return file;
-}
-
-GPtrArray *hotspots_sources(const struct hotspots *hotspots)
-{
-    GPtrArray *files = g_ptr_array_new_with_free_func(source_file_free);
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    for (unsigned i = 0; i < hotspots->lines->len; i++) {
-        struct hot_line *line = hotspots->lines->pdata[i];
-        struct source_file *file = g_hash_table_lookup(by_name, line->file);
-        if (!file) {
-            file = add_source(files, line->file, source_of(hotspots->kernel, line->file));
-            g_hash_table_insert(by_name, line->file, file);
-        }
-        g_hash_table_insert(file->hot_lines, GUINT_TO_POINTER(line->line), line);
-    }
-    if (files->len == 0 && hotspots->kernel->source) {
-        g_autofree char *text = blob_read(hotspots->kernel->source);
-        add_source(files, MAIN_SOURCE, text);
-    }
-    return files;
-}
-
-static unsigned find_kernel_start(const struct source_file *file, const char *name)
-{
-    size_t length = strlen(name);
-    for (unsigned i = 0; length > 0 && i < file->line_count; i++) {
-        const char *line = file->lines[i];
-        for (const char *at = line; (at = strstr(at, name)); at += length)
-            if ((at == line || g_ascii_isspace(at[-1])) &&
-                at[length + strspn(at + length, " \t")] == '(')
-                return i + 1;
-    }
-    return 1;
-}
-
-bool *source_choose_lines(const struct source_file *file, const struct kernel *kernel,
-                          unsigned whole_up_to)
-{
-    bool *chosen = g_new0(bool, file->line_count + 1);
-    bool any_hot = g_hash_table_size(file->hot_lines) > 0;
-    unsigned start = any_hot ? 0 : find_kernel_start(file, kernel->name);
-    for (unsigned number = 1; number <= file->line_count; number++) {
-        chosen[number] |= file->line_count <= whole_up_to ||
-                          (!any_hot && number >= start && number < start + KERNEL_START_LINES);
-        if (!g_hash_table_contains(file->hot_lines, GUINT_TO_POINTER(number)))
-            continue;
-        unsigned last = MIN(number + CONTEXT_LINES, file->line_count);
-        for (unsigned near = number > CONTEXT_LINES ? number - CONTEXT_LINES : 1; near <= last;
-             near++)
-            chosen[near] = true;
-    }
-    return chosen;
-}
-
 const char *line_access_text(unsigned access)
 {
     static const char *const texts[] = {
@@ -214,11 +141,14 @@ const char *line_access_text(unsigned access)
 
 static void describe_vectors(const struct hotspots *hotspots, GString *text)
 {
-    const struct kernel *kernel = hotspots->kernel;
-    const struct shape *shape = kernel->shapes->pdata[0];
-    if (kernel->lanes > 1)
+    const struct vectors *vectors = &hotspots->kernel->vectors;
+    if (vectors->rows > 1)
+        g_string_append_printf(
+            text, "Vectorised: %u work-items at a time, in %u rows along dimension %u. ",
+            vectors->lanes, vectors->rows, vectors->dimension);
+    else if (vectors->lanes > 1)
         g_string_append_printf(text, "Vectorised: %u work-items at a time, along dimension %u. ",
-                               kernel->lanes, shape->vector_dimension);
+                               vectors->lanes, vectors->dimension);
     else
         g_string_append_printf(text, "Not vectorised%s%s. ", hotspots->scalar_reason ? ": " : "",
                                hotspots->scalar_reason ?: "");

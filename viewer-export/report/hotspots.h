@@ -17,13 +17,6 @@ struct hot_line {
     unsigned access; /* enum line_access */
 };
 
-struct source_file {
-    const char *name;
-    GStrv lines;
-    unsigned line_count;
-    GHashTable *hot_lines; /* by line number */
-};
-
 struct hotspots {
     const struct kernel *kernel;
     GPtrArray *lines;    /* those with samples or remarks, hottest first */
@@ -34,13 +27,8 @@ struct hotspots {
 struct hotspots *hotspots_find(const struct kernel *kernel);
 void hotspots_free(struct hotspots *hotspots);
 
-/* The files that hold the lines; without any, the kernel's program. They point into `hotspots`. */
-GPtrArray *hotspots_sources(const struct hotspots *hotspots);
-
-/* Marks the lines worth showing, by number: all of a short file, and otherwise those around hot
- * lines and the start of the kernel. The caller frees it. */
-bool *source_choose_lines(const struct source_file *file, const struct kernel *kernel,
-                          unsigned whole_up_to);
+/* The text of one of the kernel's files on the built-in runtime, or "". See code_source. */
+const char *kernel_source_file(const struct kernel *kernel, const char *file);
 
 /* "gather, masked"; NULL for none. */
 const char *line_access_text(unsigned access);

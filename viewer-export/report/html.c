@@ -3,6 +3,7 @@
 #include "viewer-export/format/text.h"
 #include "viewer-export/report/charts.h"
 #include "viewer-export/report/contents.h"
+#include "viewer-export/report/listing.h"
 
 #include <math.h>
 

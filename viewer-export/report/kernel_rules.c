@@ -83,16 +83,18 @@ static void uneven_groups(struct inquiry *inquiry, const struct kernel *kernel)
                    units_share((double)kernel->group_time.total / kernel->worker_ns).text);
 }
 
-/* A kernel may run several vectors at once, but falls back to one at the end of a row. */
+/* A kernel may run several vectors at once, but falls back to one at the end of a row. Code for a
+ * small local size is narrower than the machine, whose vectors have 8 lanes or more. */
 static uint64_t vector_lanes(const struct shape *shape)
 {
-    return CLAMP(shape->lanes, 1, 16);
+    return CLAMP(shape->vectors.lanes, 8, 16);
 }
 
 static double idle_lanes(const struct shape *shape)
 {
-    uint64_t items = shape->local_as_run[shape->vector_dimension];
-    if (!shape->size.local[0] || items == 0)
+    const struct vectors *vectors = &shape->vectors;
+    uint64_t items = shape->local_as_run[vectors->dimension] * MAX(vectors->rows, 1);
+    if (!shape->size.local[0] || items == 0 || vectors->span_groups || vectors->lanes < 2)
         return 0;
     double idle = 1 - (double)items / (double)round_up(items, vector_lanes(shape));
     return idle >= 0.3 ? idle : 0;
@@ -113,14 +115,14 @@ static void wasted_lanes(struct inquiry *inquiry, const struct kernel *kernel)
                    "empty.",
                    kernel->label, size_as_text(worst->local_as_run, worst->size.dimensions).text,
                    units_share(idle_lanes(worst)).text, (unsigned)vector_lanes(worst),
-                   worst->vector_dimension);
+                   worst->vectors.dimension);
 }
 
 static void left_scalar(struct inquiry *inquiry, const struct hotspots *hotspots)
 {
     const struct kernel *kernel = hotspots->kernel;
     double stake = 0.5 * (double)kernel->time.total;
-    if (kernel->lanes > 1 || !hotspots->scalar_reason || !inquiry_matters(inquiry, stake))
+    if (kernel->vectors.lanes > 1 || !hotspots->scalar_reason || !inquiry_matters(inquiry, stake))
         return;
     inquiry_report(inquiry,
                    (struct finding){"scalar_kernel", "A kernel was not vectorised",

@@ -52,7 +52,7 @@ struct table *kernels_table(const struct report *report)
                   CELL_INTEGER(groups ?: kernel_groups_enqueued(kernel)),
                   groups ? CELL_INTEGER(groups) : CELL_NONE,
                   CELL_REAL((double)kernel->group_time.total / kernel->worker_ns),
-                  kernel->lanes ? CELL_INTEGER(kernel->lanes) : CELL_NONE,
+                  kernel->vectors.lanes ? CELL_INTEGER(kernel->vectors.lanes) : CELL_NONE,
                   CELL_TEXT(hotspots->scalar_reason), CELL_INTEGER(hotspots->samples));
     }
     return table;

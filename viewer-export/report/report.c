@@ -84,23 +84,36 @@ static void nest_table(json_t *kernel, struct table *table)
     table_free(table);
 }
 
+static void nest_details(json_t *kernel, const struct hotspots *hotspots)
+{
+    nest_table(kernel, lines_table(&hotspots, 1, G_MAXUINT));
+    for (enum kernel_table which = 0; which < KERNEL_TABLE_COUNT; which++)
+        nest_table(kernel, kernel_detail_table(which, &hotspots, 1));
+}
+
+/* A row at a time: as one tree, thousands of kernels would take more memory than all else. */
 static void print_json(const struct report *report, FILE *out)
 {
     const struct model *model = report->model;
-    json_t *root = json_pack("{sb sI sb so}", "complete", model->complete, "lost_events",
-                             (json_int_t)model->lost_events, "emulated", model->emulated,
-                             "warnings", json_from_texts(report->warnings));
-    for (size_t i = 0; i < TABLE_COUNT; i++)
-        if (i != TABLE_LINES)
-            json_object_set_new(root, report->tables[i]->key, json_from_table(report->tables[i]));
-    for (unsigned i = 0; i < report->kernels->len; i++) {
-        json_t *kernel = json_array_get(json_object_get(root, "kernels"), i);
-        const struct hotspots *hotspots = report->kernels->pdata[i];
-        nest_table(kernel, lines_table(&hotspots, 1, G_MAXUINT));
-        for (enum kernel_table which = 0; which < KERNEL_TABLE_COUNT; which++)
-            nest_table(kernel, kernel_detail_table(which, &hotspots, 1));
+    json_print_part("{\n  \"complete\": ", json_boolean(model->complete), ",\n", out);
+    json_print_part("  \"lost_events\": ", json_integer((json_int_t)model->lost_events), ",\n",
+                    out);
+    json_print_part("  \"emulated\": ", json_boolean(model->emulated), ",\n", out);
+    json_print_part("  \"warnings\": ", json_from_texts(report->warnings), "", out);
+    for (enum report_table which = 0; which < TABLE_COUNT; which++) {
+        const struct table *table = report->tables[which];
+        if (which == TABLE_LINES)
+            continue;
+        fprintf(out, ",\n  \"%s\": [", table->key);
+        for (size_t row = 0; row < table->row_count; row++) {
+            json_t *object = json_from_row(table, row);
+            if (which == TABLE_KERNELS)
+                nest_details(object, report->kernels->pdata[row]);
+            json_print_part("\n    ", object, row + 1 < table->row_count ? "," : "\n  ", out);
+        }
+        fputc(']', out);
     }
-    json_print_and_release(root, out);
+    fputs("\n}\n", out);
 }
 
 static struct table *run_table(const struct report *report)

@@ -78,6 +78,16 @@ static void small_transfers(struct inquiry *inquiry)
                    units_time((double)ns).text);
 }
 
+static uint64_t host_waiting_ns(const GArray *calls)
+{
+    uint64_t ns = 0;
+    for (unsigned i = 0; i < calls->len; i++)
+        if (i == FUNCTION_clFinish || i == FUNCTION_clWaitForEvents ||
+            g_str_has_prefix(entry_point_name((uint16_t)i), "clEnqueue"))
+            ns += g_array_index(calls, struct call_total, i).total_ns;
+    return ns;
+}
+
 /* One long pause is usually set-up or a check of the results, so each process's longest is left
  * out. */
 static void idle_device(struct inquiry *inquiry)
@@ -92,7 +102,9 @@ static void idle_device(struct inquiry *inquiry)
             paused_ns += activity->paused_ns - activity->longest_pause_ns;
         }
     }
-    double stake = (double)min_u64(paused_ns, busy_ns);
+    /* A host that never waits already overlaps its work with the device's. */
+    double stake =
+        (double)min_u64(min_u64(paused_ns, busy_ns), host_waiting_ns(inquiry->model->calls));
     if ((double)paused_ns < 0.3 * inquiry->active_ns || !inquiry_matters(inquiry, stake))
         return;
     inquiry_report(inquiry,

@@ -1,6 +1,7 @@
 /* The report for a terminal. */
 #include "viewer-export/format/text.h"
 #include "viewer-export/report/contents.h"
+#include "viewer-export/report/listing.h"
 
 enum { WHOLE_SOURCE_LINES = 60, LOG_LINES = 40, FAILED_BUILDS = 5, GUTTER_COLUMNS = 18 };
 
@@ -79,12 +80,13 @@ static void print_source_line(const struct source_file *file, unsigned number, F
 static void print_source(const struct source_file *file, const struct kernel *kernel, FILE *out)
 {
     g_autofree bool *chosen = source_choose_lines(file, kernel, WHOLE_SOURCE_LINES);
-    text_print_heading(out, file->name);
     bool any = false;
     for (unsigned number = 1; number <= file->line_count; number++) {
         if (!chosen[number])
             continue;
-        if (any && !chosen[number - 1])
+        if (!any)
+            text_print_heading(out, file->name);
+        else if (!chosen[number - 1])
             fprintf(out, "%*s\n", GUTTER_COLUMNS - 3, "...");
         print_source_line(file, number, out);
         any = true;

@@ -38,7 +38,7 @@ static struct queue_view *queue_view(struct timeline *timeline, const struct com
     if (!queue->view) {
         struct track *group = timeline_process(timeline, command->process)->group;
         g_autofree char *running =
-            g_strdup_printf("Queue %u on %s %s", queue->number,
+            g_strdup_printf("Queue %u (%s) %s", queue->number,
                             device_type_name(queue->device->type), queue->device->name);
         g_autofree char *waiting = g_strdup_printf("Queue %u waiting to start", queue->number);
         struct queue_view *view = queue->view = timeline_new_view(timeline, sizeof *view);
@@ -53,7 +53,8 @@ static void add_rate(struct timeline *timeline, const struct command *command)
     struct process_view *view = timeline_process(timeline, command->process);
     struct counter **rate = &view->rates[command->direction];
     if (!*rate) {
-        g_autofree char *name = g_strconcat("GB/s ", transfer_label(command->direction), NULL);
+        g_autofree char *name =
+            g_strconcat("Transfer GB/s, ", transfer_label(command->direction), NULL);
         *rate = trace_counter(view->group, name);
     }
     counter_add(*rate, command->started, command->ended,

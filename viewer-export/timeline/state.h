@@ -4,13 +4,18 @@
 #include "tracepoints/entry_points.h"
 #include "viewer-export/timeline/timeline.h"
 
-#define TIMELINE_WORDS(WORD)                                                                    \
-    WORD(api)                                                                                   \
-    WORD(kernel)                                                                                \
-    WORD(transfer) WORD(command) WORD(waiting) WORD(failed) WORD(build) WORD(work_group)        \
-        WORD(range) WORD(mark) WORD(note) WORD(error) WORD(options) WORD(log) WORD(global_size) \
-            WORD(local_size) WORD(bytes) WORD(queued_ns) WORD(submitted_ns) WORD(first_group)   \
-                WORD(groups) WORD(cpu)
+#define TIMELINE_WORDS(WORD)                                                                \
+    WORD(api)                                                                               \
+    WORD(kernel)                                                                            \
+    WORD(transfer)                                                                          \
+    WORD(command)                                                                           \
+    WORD(waiting)                                                                           \
+    WORD(failed)                                                                            \
+    WORD(build)                                                                             \
+    WORD(work_group)                                                                        \
+    WORD(range) WORD(mark) WORD(note) WORD(error) WORD(options) WORD(log) WORD(global_size) \
+        WORD(local_size) WORD(bytes) WORD(queued_ns) WORD(submitted_ns) WORD(first_group)   \
+            WORD(groups) WORD(cpu)
 
 struct timeline {
     struct trace *trace;
@@ -29,7 +34,7 @@ struct timeline {
 };
 
 struct process_view {
-    struct track *group, *builds;
+    struct track *group, *builds, *samples;
     struct counter *busy_workers, *rates[TRANSFER_DIRECTION_COUNT];
 };
 
@@ -58,5 +63,4 @@ void queues_flush(struct timeline *timeline);
 /* workers.c */
 void workers_add_groups(void *timeline, const struct command *command, struct worker *worker,
                         const struct work_groups_event *groups);
-void workers_add_sample(void *timeline, struct process *process, struct worker *worker, uint64_t at,
-                        struct site *site);
+void workers_add_sample(void *timeline, struct process *process, uint64_t at, struct site *site);

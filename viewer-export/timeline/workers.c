@@ -6,14 +6,9 @@
 enum { BRIDGED_GAP_NS = 2000 };
 
 struct worker_view {
-    struct track *groups, *samples;
+    struct track *groups;
     uint64_t last_command, last_end;
 };
-
-static struct worker_view *worker_view(struct timeline *timeline, struct worker *worker)
-{
-    return worker->view ?: (worker->view = timeline_new_view(timeline, sizeof(struct worker_view)));
-}
 
 /* Numbers are padded so that tracks sort by name. */
 static char *worker_track_name(const struct worker *worker, uint32_t pool_size, bool emulated)
@@ -34,8 +29,9 @@ void workers_add_groups(void *data, const struct command *command, struct worker
     if (!timeline_shows(timeline, groups->begin, groups->end))
         return;
     struct process_view *process = timeline_process(timeline, command->process);
-    struct worker_view *view = worker_view(timeline, worker);
-    if (!view->groups) {
+    struct worker_view *view = worker->view;
+    if (!view) {
+        view = worker->view = timeline_new_view(timeline, sizeof *view);
         g_autofree char *name =
             worker_track_name(worker, command->execution->workers, command->process->emulated);
         view->groups = trace_track(process->group, name);
@@ -54,7 +50,7 @@ void workers_add_groups(void *data, const struct command *command, struct worker
                                     .annotation_count = ARRAY_LENGTH(annotations)});
 
     if (!process->busy_workers)
-        process->busy_workers = trace_counter(process->group, "Busy workers");
+        process->busy_workers = trace_counter(process->group, "Workers busy");
     bool bridged =
         view->last_command == command->id && groups->begin - view->last_end < BRIDGED_GAP_NS;
     counter_add(process->busy_workers, bridged ? view->last_end : groups->begin, groups->end, 1);
@@ -80,18 +76,15 @@ static uint32_t call_stack_of(struct timeline *timeline, struct site *site)
     return trace_call_stack(timeline->trace, (uint32_t *)(void *)names->data, names->len);
 }
 
-void workers_add_sample(void *data, struct process *process, struct worker *worker, uint64_t at,
-                        struct site *site)
+void workers_add_sample(void *data, struct process *process, uint64_t at, struct site *site)
 {
     struct timeline *timeline = data;
     if (!timeline_shows(timeline, at, at))
         return;
-    struct worker_view *view = worker_view(timeline, worker);
-    if (!view->samples) {
-        g_autofree char *name = g_strdup_printf("Samples of worker %u", worker->id);
-        view->samples = trace_thread(timeline_process(timeline, process)->group, 0, name);
-    }
+    struct process_view *view = timeline_process(timeline, process);
+    if (!view->samples)
+        view->samples = trace_thread(view->group, 0, "Kernel");
     if (!site->view)
         site->view = call_stack_of(timeline, site);
-    track_add_sample(view->samples, at, (uint32_t)MAX(worker->total->cpu, 0), site->view);
+    track_add_sample(view->samples, at, site->view);
 }

@@ -17,6 +17,7 @@ struct edge {
 struct counter {
     struct track *track;
     GArray *edges;
+    bool unsorted;
     uint64_t now;
     double value, written_value;
     int64_t open_spans;
@@ -79,7 +80,9 @@ static int compare_edges(const void *left, const void *right)
 
 static void write_oldest(struct counter *counter, unsigned count)
 {
-    g_array_sort(counter->edges, compare_edges);
+    if (counter->unsorted)
+        g_array_sort(counter->edges, compare_edges);
+    counter->unsorted = false;
     for (unsigned i = 0; i < count; i++) {
         const struct edge *edge = &g_array_index(counter->edges, struct edge, i);
         if (edge->at > counter->now)
@@ -98,13 +101,27 @@ void counter_flush(struct counter *counter)
     advance(counter, UINT64_MAX);
 }
 
+/* An edge nearly always belongs among the last few, and then no sort is needed. */
+static void add_edge(struct counter *counter, struct edge edge)
+{
+    enum { NEAR = 128 };
+    unsigned place = counter->edges->len, nearest = place - MIN(place, NEAR);
+    g_array_append_val(counter->edges, edge);
+    struct edge *edges = &g_array_index(counter->edges, struct edge, 0);
+    for (; !counter->unsorted && place > 0 && edges[place - 1].at > edge.at; place--) {
+        edges[place] = edges[place - 1];
+        counter->unsorted = place == nearest;
+    }
+    edges[place] = edge;
+}
+
 void counter_add(struct counter *counter, uint64_t begin, uint64_t end, double amount)
 {
     struct trace *trace = counter->track->trace;
     if (end <= begin || trace_only_counts(trace))
         return;
-    struct edge edges[] = {{begin, (float)amount, 1}, {end, (float)-amount, -1}};
-    g_array_append_vals(counter->edges, edges, 2);
+    add_edge(counter, (struct edge){begin, (float)amount, 1});
+    add_edge(counter, (struct edge){end, (float)-amount, -1});
     trace->counter_edges += 2;
     if (trace->counter_edges < MAX_WAITING_EDGES)
         return;

@@ -51,6 +51,22 @@ static inline bool trace_only_counts(const struct trace *trace)
     return trace->settings.slice_limit && trace->slice_count > trace->settings.slice_limit;
 }
 
+static inline Perfetto__TracePacket packet_on(uint32_t sequence)
+{
+    Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+    packet.has_trusted_packet_sequence_id = true;
+    packet.trusted_packet_sequence_id = sequence;
+    return packet;
+}
+
+static inline Perfetto__InternedString interned_string(uint64_t id, const char *text)
+{
+    Perfetto__InternedString entry = PERFETTO__INTERNED_STRING__INIT;
+    entry.iid = id;
+    entry.name = (char *)text;
+    return entry;
+}
+
 /* trace.c */
 struct track *track_new(struct track *group, enum track_kind kind, const char *name);
 /* Writes a slice that needs no more merging. */

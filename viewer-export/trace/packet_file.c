@@ -13,16 +13,58 @@ enum {
     /* Perfetto asks for compressed packets under 512 KB. */
     BATCH_BYTES = 256 * 1024,
     FASTEST_COMPRESSION = 1,
+    SPARE_BATCHES = 3,
 };
 
 struct packet_file {
     char *path;
     char *temporary_path; /* NULL when `path` is written in place */
     int descriptor;
+    GByteArray *batch;
+    /* Another thread compresses and writes each batch while the next is filled. It holds these: */
+    GThreadPool *writer;
+    GAsyncQueue *spare_batches;
     int failure; /* the first errno */
     struct libdeflate_compressor *compressor;
-    GByteArray *batch, *compressed, *framed;
+    GByteArray *compressed, *framed;
 };
+
+/* Traces of one packet each, laid end to end, are one trace. */
+static void append_packet(GByteArray *bytes, const Perfetto__TracePacket *packet)
+{
+    Perfetto__Trace trace = PERFETTO__TRACE__INIT;
+    trace.n_packet = 1;
+    trace.packet = (Perfetto__TracePacket **)&packet;
+    unsigned start = bytes->len;
+    g_byte_array_set_size(bytes, start + perfetto__trace__get_packed_size(&trace));
+    perfetto__trace__pack(&trace, bytes->data + start);
+}
+
+static void write_batch(void *item, void *data)
+{
+    GByteArray *batch = item;
+    struct packet_file *file = data;
+    if (batch->len > 0 && !file->failure) {
+        size_t bound = libdeflate_zlib_compress_bound(file->compressor, batch->len);
+        g_byte_array_set_size(file->compressed, bound);
+        Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
+        packet.has_compressed_packets = true;
+        packet.compressed_packets.data = file->compressed->data;
+        packet.compressed_packets.len = libdeflate_zlib_compress(
+            file->compressor, batch->data, batch->len, file->compressed->data, bound);
+        g_byte_array_set_size(file->framed, 0);
+        append_packet(file->framed, &packet);
+        if (!write_all(file->descriptor, file->framed->data, file->framed->len))
+            file->failure = errno;
+    }
+    g_async_queue_push(file->spare_batches, batch);
+}
+
+static void wait_for_writer(struct packet_file *file)
+{
+    if (file->writer)
+        g_thread_pool_free(g_steal_pointer(&file->writer), false, true);
+}
 
 static bool fail(const char *path, int cause, GError **error)
 {
@@ -49,14 +91,21 @@ struct packet_file *packet_file_open(const char *path, GError **error)
                                  .descriptor = descriptor,
                                  .compressor = libdeflate_alloc_compressor(FASTEST_COMPRESSION),
                                  .batch = g_byte_array_new(),
+                                 .spare_batches =
+                                     g_async_queue_new_full((GDestroyNotify)g_byte_array_unref),
                                  .compressed = g_byte_array_new(),
                                  .framed = g_byte_array_new()};
     file->failure = file->compressor ? 0 : ENOMEM;
+    for (int i = 0; i < SPARE_BATCHES; i++)
+        g_async_queue_push(file->spare_batches, g_byte_array_new());
+    file->writer = g_thread_pool_new(write_batch, file, 1, false, NULL);
     return file;
 }
 
 void packet_file_free(struct packet_file *file)
 {
+    wait_for_writer(file);
+    g_async_queue_unref(file->spare_batches);
     if (file->temporary_path)
         unlink(file->temporary_path);
     close(file->descriptor);
@@ -69,33 +118,10 @@ void packet_file_free(struct packet_file *file)
     g_free(file);
 }
 
-/* Traces of one packet each, laid end to end, are one trace. */
-static void append_packet(GByteArray *bytes, const Perfetto__TracePacket *packet)
-{
-    Perfetto__Trace trace = PERFETTO__TRACE__INIT;
-    trace.n_packet = 1;
-    trace.packet = (Perfetto__TracePacket **)&packet;
-    unsigned start = bytes->len;
-    g_byte_array_set_size(bytes, start + perfetto__trace__get_packed_size(&trace));
-    perfetto__trace__pack(&trace, bytes->data + start);
-}
-
 static void flush_batch(struct packet_file *file)
 {
-    if (file->batch->len > 0 && !file->failure) {
-        size_t bound = libdeflate_zlib_compress_bound(file->compressor, file->batch->len);
-        g_byte_array_set_size(file->compressed, bound);
-        Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
-        packet.has_compressed_packets = true;
-        packet.compressed_packets.data = file->compressed->data;
-        packet.compressed_packets.len = libdeflate_zlib_compress(
-            file->compressor, file->batch->data, file->batch->len, file->compressed->data, bound);
-        g_byte_array_set_size(file->framed, 0);
-        append_packet(file->framed, &packet);
-        if (!write_all(file->descriptor, file->framed->data, file->framed->len))
-            file->failure = errno;
-    }
-    g_byte_array_set_size(file->batch, 0);
+    g_thread_pool_push(file->writer, file->batch, NULL);
+    file->batch = g_byte_array_set_size(g_async_queue_pop(file->spare_batches), 0);
 }
 
 void packet_file_write(struct packet_file *file, const Perfetto__TracePacket *packet)
@@ -105,9 +131,24 @@ void packet_file_write(struct packet_file *file, const Perfetto__TracePacket *pa
         flush_batch(file);
 }
 
+void packet_file_write_event(struct packet_file *file, Perfetto__EventTrace__Packet *packet,
+                             size_t most_bytes)
+{
+    Perfetto__EventTrace trace = PERFETTO__EVENT_TRACE__INIT;
+    trace.packet = packet;
+    unsigned start = file->batch->len;
+    g_byte_array_set_size(file->batch, start + most_bytes);
+    size_t size = perfetto__event_trace__pack(&trace, file->batch->data + start);
+    g_assert(size <= most_bytes);
+    g_byte_array_set_size(file->batch, start + size);
+    if (file->batch->len >= BATCH_BYTES)
+        flush_batch(file);
+}
+
 bool packet_file_commit(struct packet_file *file, GError **error)
 {
     flush_batch(file);
+    wait_for_writer(file);
     if (file->failure)
         return fail(file->path, file->failure, error);
     if (file->temporary_path && rename(file->temporary_path, file->path) != 0)

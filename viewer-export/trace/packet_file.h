@@ -13,4 +13,7 @@ void packet_file_free(struct packet_file *file);
 
 /* A failure shows in packet_file_commit. */
 void packet_file_write(struct packet_file *file, const Perfetto__TracePacket *packet);
+/* The caller's bound on the packed size saves a pass over the packet. */
+void packet_file_write_event(struct packet_file *file, Perfetto__EventTrace__Packet *packet,
+                             size_t most_bytes);
 bool packet_file_commit(struct packet_file *file, GError **error);

@@ -7,22 +7,10 @@
 enum { CLOCK_INCREMENTAL = 64 };
 
 /* Perfetto interns each of these in a table of its own. */
-enum name_use { USE_CATEGORY, USE_NAME, USE_ANNOTATION, USE_COUNT };
+enum name_use { USE_CATEGORY, USE_NAME, USE_ANNOTATION };
 
-/* The names that one packet brings into its sequence. */
-struct new_names {
-    Perfetto__InternedString entries[USE_COUNT][SLICE_MAX_ANNOTATIONS];
-    Perfetto__InternedString *lists[USE_COUNT][SLICE_MAX_ANNOTATIONS];
-    size_t counts[USE_COUNT];
-};
-
-static Perfetto__TracePacket packet_on(const struct row *row)
-{
-    Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
-    packet.has_trusted_packet_sequence_id = true;
-    packet.trusted_packet_sequence_id = row->sequence;
-    return packet;
-}
+/* Bounds on the packed size of an event, and of each annotation or flow on it, but for texts. */
+enum { EVENT_BYTES = 96, PART_BYTES = 40 };
 
 static void start_sequence(struct trace *trace, const struct row *row)
 {
@@ -42,7 +30,7 @@ static void start_sequence(struct trace *trace, const struct row *row)
     defaults.timestamp_clock_id = CLOCK_INCREMENTAL;
     defaults.track_event_defaults = &event;
 
-    Perfetto__TracePacket packet = packet_on(row);
+    Perfetto__TracePacket packet = packet_on(row->sequence);
     packet.has_sequence_flags = true;
     packet.sequence_flags = SEQUENCE_STARTS;
     packet.clock_snapshot = &snapshot;
@@ -72,7 +60,7 @@ static void describe(struct track *track, const struct row *row, uint32_t parent
         descriptor.parent_uuid = parent;
         descriptor.counter = track->kind == TRACK_COUNTER ? &counter : NULL;
     }
-    Perfetto__TracePacket packet = packet_on(row);
+    Perfetto__TracePacket packet = packet_on(row->sequence);
     packet.track_descriptor = &descriptor;
     packet_file_write(track->trace->file, &packet);
 }
@@ -93,10 +81,10 @@ struct row *row_first(struct track *track)
 }
 
 static void write_event(struct trace *trace, struct row *row, uint64_t at,
-                        Perfetto__TrackEvent *event, Perfetto__InternedData *interned)
+                        Perfetto__TrackEvent *event, size_t text_bytes)
 {
-    Perfetto__TracePacket packet = packet_on(row);
-    packet.has_timestamp = true;
+    Perfetto__EventTrace__Packet packet = PERFETTO__EVENT_TRACE__PACKET__INIT;
+    packet.trusted_packet_sequence_id = row->sequence;
     if (at >= row->clock) {
         packet.timestamp = at - row->clock;
         row->clock = at;
@@ -106,8 +94,8 @@ static void write_event(struct trace *trace, struct row *row, uint64_t at,
         packet.timestamp_clock_id = CLOCK_TRACE;
     }
     packet.track_event = event;
-    packet.interned_data = interned;
-    packet_file_write(trace->file, &packet);
+    size_t parts = event->n_debug_annotations + event->n_flow_ids + event->n_terminating_flow_ids;
+    packet_file_write_event(trace->file, &packet, EVENT_BYTES + PART_BYTES * parts + text_bytes);
 }
 
 bool note_first_use(GByteArray *known, uint32_t name, uint8_t bit)
@@ -122,74 +110,68 @@ bool note_first_use(GByteArray *known, uint32_t name, uint8_t bit)
     return first;
 }
 
-static uint64_t use_name(const struct trace *trace, struct row *row, struct new_names *new,
-                         enum name_use use, uint32_t name)
+static void intern(struct trace *trace, const struct row *row, enum name_use use, uint32_t name)
 {
-    if (note_first_use(row->known_names, name, 1 << use)) {
-        size_t index = new->counts[use]++;
-        Perfetto__InternedString *entry = new->lists[use][index] = &new->entries[use][index];
-        perfetto__interned_string__init(entry);
-        entry->iid = name;
-        entry->name = trace->names->pdata[name];
-    }
-    return name;
+    Perfetto__InternedString entry = interned_string(name, trace->names->pdata[name]),
+                             *list = &entry;
+    Perfetto__InternedData interned = PERFETTO__INTERNED_DATA__INIT;
+    interned.event_categories = interned.event_names = interned.debug_annotation_names = &list;
+    interned.n_event_categories = use == USE_CATEGORY;
+    interned.n_event_names = use == USE_NAME;
+    interned.n_debug_annotation_names = use == USE_ANNOTATION;
+    Perfetto__TracePacket packet = packet_on(row->sequence);
+    packet.interned_data = &interned;
+    packet_file_write(trace->file, &packet);
 }
 
-static Perfetto__InternedData *intern(struct new_names *new, Perfetto__InternedData *interned)
+static inline uint64_t use_name(struct trace *trace, struct row *row, enum name_use use,
+                                uint32_t name)
 {
-    if (!new->counts[USE_CATEGORY] && !new->counts[USE_NAME] && !new->counts[USE_ANNOTATION])
-        return NULL;
-    perfetto__interned_data__init(interned);
-    interned->n_event_categories = new->counts[USE_CATEGORY];
-    interned->event_categories = new->lists[USE_CATEGORY];
-    interned->n_event_names = new->counts[USE_NAME];
-    interned->event_names = new->lists[USE_NAME];
-    interned->n_debug_annotation_names = new->counts[USE_ANNOTATION];
-    interned->debug_annotation_names = new->lists[USE_ANNOTATION];
-    return interned;
+    if (note_first_use(row->known_names, name, 1 << use))
+        intern(trace, row, use, name);
+    return name;
 }
 
 void row_write_slice(struct trace *trace, struct row *row, const struct slice *slice, bool instant)
 {
     g_assert(slice->annotation_count <= SLICE_MAX_ANNOTATIONS);
-    struct new_names new;
-    memset(new.counts, 0, sizeof new.counts);
+    size_t text_bytes = 0;
     Perfetto__DebugAnnotation annotations[SLICE_MAX_ANNOTATIONS], *list[SLICE_MAX_ANNOTATIONS];
     char *texts[SLICE_MAX_ANNOTATIONS];
     for (size_t i = 0; i < slice->annotation_count; i++) {
         const struct annotation *given = &slice->annotations[i];
         list[i] = &annotations[i];
         annotations[i] = (Perfetto__DebugAnnotation)PERFETTO__DEBUG_ANNOTATION__INIT;
-        annotations[i].name_iid = use_name(trace, row, &new, USE_ANNOTATION, given->name);
+        annotations[i].name_iid = use_name(trace, row, USE_ANNOTATION, given->name);
         annotations[i].has_int_value = !given->text;
         annotations[i].int_value = given->integer;
         bool invalid = given->text && !g_utf8_validate(given->text, -1, NULL);
         texts[i] = invalid ? g_utf8_make_valid(given->text, -1) : NULL;
         annotations[i].string_value = invalid ? texts[i] : (char *)given->text;
+        text_bytes += given->text ? strlen(annotations[i].string_value) : 0;
     }
 
     Perfetto__TrackEvent event = PERFETTO__TRACK_EVENT__INIT;
     event.type =
         instant ? PERFETTO__TRACK_EVENT__TYPE__INSTANT : PERFETTO__TRACK_EVENT__TYPE__SLICE_BEGIN;
     event.has_name_iid = true;
-    event.name_iid = use_name(trace, row, &new, USE_NAME, slice->name);
+    event.name_iid = use_name(trace, row, USE_NAME, slice->name);
     event.n_category_iids = 1;
-    event.category_iids = &(uint64_t){use_name(trace, row, &new, USE_CATEGORY, slice->category)};
+    event.category_iids = &(uint64_t){use_name(trace, row, USE_CATEGORY, slice->category)};
     event.n_debug_annotations = slice->annotation_count;
     event.debug_annotations = list;
     event.n_flow_ids = slice->flow_out_count;
     event.flow_ids = (uint64_t *)slice->flows_out;
     event.n_terminating_flow_ids = slice->flow_in_count;
     event.terminating_flow_ids = (uint64_t *)slice->flows_in;
-    Perfetto__InternedData interned;
-    write_event(trace, row, slice->begin, &event, intern(&new, &interned));
+    write_event(trace, row, slice->begin, &event, text_bytes);
     for (size_t i = 0; i < slice->annotation_count; i++)
         g_free(texts[i]);
 
     if (!instant) {
         Perfetto__TrackEvent end = PERFETTO__TRACK_EVENT__INIT;
         end.type = PERFETTO__TRACK_EVENT__TYPE__SLICE_END;
-        write_event(trace, row, slice->end, &end, NULL);
+        write_event(trace, row, slice->end, &end, 0);
     }
 }
 
@@ -205,5 +187,5 @@ void row_write_value(struct trace *trace, struct row *row, uint64_t at, double v
         /* The zeros at the end of a float's mantissa compress. */
         event.double_counter_value = (float)value;
     }
-    write_event(trace, row, at, &event, NULL);
+    write_event(trace, row, at, &event, 0);
 }

@@ -3,25 +3,9 @@
 
 enum { MAPPING_ID = 1, CPU_MODE_USER = 2 };
 
-static Perfetto__InternedString interned_string(uint64_t id, const char *text)
-{
-    Perfetto__InternedString entry = PERFETTO__INTERNED_STRING__INIT;
-    entry.iid = id;
-    entry.name = (char *)text;
-    return entry;
-}
-
-static Perfetto__TracePacket sample_packet(const struct trace *trace)
-{
-    Perfetto__TracePacket packet = PERFETTO__TRACE_PACKET__INIT;
-    packet.has_trusted_packet_sequence_id = true;
-    packet.trusted_packet_sequence_id = trace->sample_sequence;
-    return packet;
-}
-
 static void write_interned(struct trace *trace, Perfetto__InternedData *interned, bool first)
 {
-    Perfetto__TracePacket packet = sample_packet(trace);
+    Perfetto__TracePacket packet = packet_on(trace->sample_sequence);
     packet.has_sequence_flags = first;
     packet.sequence_flags = SEQUENCE_STARTS;
     packet.interned_data = interned;
@@ -78,18 +62,17 @@ uint32_t trace_call_stack(struct trace *trace, const uint32_t *frames, size_t co
     return trace->call_stack_count;
 }
 
-void track_add_sample(struct track *thread, uint64_t at, uint32_t cpu, uint32_t call_stack)
+void track_add_sample(struct track *thread, uint64_t at, uint32_t call_stack)
 {
     if (trace_only_counts(thread->trace))
         return;
     row_first(thread);
     Perfetto__PerfSample sample = PERFETTO__PERF_SAMPLE__INIT;
-    sample.cpu = cpu;
     sample.pid = thread->group->id;
     sample.tid = thread->id;
     sample.callstack_iid = call_stack;
     sample.cpu_mode = CPU_MODE_USER;
-    Perfetto__TracePacket packet = sample_packet(thread->trace);
+    Perfetto__TracePacket packet = packet_on(thread->trace->sample_sequence);
     packet.has_timestamp = true;
     packet.timestamp = at;
     packet.perf_sample = &sample;

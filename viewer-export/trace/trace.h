@@ -73,4 +73,4 @@ void counter_add(struct counter *counter, uint64_t begin, uint64_t end, double a
 
 /* For the flame graph: a call stack from its frames' names, outermost first, and a sample of it. */
 uint32_t trace_call_stack(struct trace *trace, const uint32_t *frames, size_t count);
-void track_add_sample(struct track *thread, uint64_t at, uint32_t cpu, uint32_t call_stack);
+void track_add_sample(struct track *thread, uint64_t at, uint32_t call_stack);

@@ -1,0 +1,8 @@
+add_executable(bench_viewer_workload workload.c)
+target_link_libraries(bench_viewer_workload PRIVATE tracepoints PkgConfig::GLIB)
+
+add_executable(bench_viewer_reading reading.c)
+target_link_libraries(bench_viewer_reading PRIVATE viewer)
+add_dependencies(bench_viewer_reading clscope bench_viewer_workload)
+
+clscope_client(bench_viewer_habits habits habits.c)

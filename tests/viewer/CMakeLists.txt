@@ -1,0 +1,11 @@
+add_executable(viewer_write_events write_events.c)
+target_link_libraries(viewer_write_events PRIVATE tracepoints PkgConfig::GLIB PkgConfig::VIEWER)
+
+clscope_client(viewer_run_kernel run_kernel run_kernel.c)
+target_link_libraries(viewer_run_kernel PRIVATE support)
+
+clscope_unit_test(distribution viewer)
+clscope_unit_test(units viewer)
+
+add_executable(viewer_random_trace random_trace.c)
+target_link_libraries(viewer_random_trace PRIVATE viewer)

@@ -1,0 +1,124 @@
+"""Writes recordings whose events and times a test chooses."""
+
+import json
+
+from harness import BUILD, run
+
+CPU, GPU = 2, 4
+HOST_TO_DEVICE, DEVICE_TO_HOST = 0, 1
+US, MS, SECOND = 10**3, 10**6, 10**9
+START = 5 * SECOND
+
+
+def as_bytes(value):
+    """write_events takes each character for a byte."""
+    if isinstance(value, str):
+        value = value.encode()
+    return value.decode("latin-1") if isinstance(value, bytes) else value
+
+
+class Process:
+    """Has queue 1 on one device, which is the built-in runtime's if there are `workers`, each given
+    by its kind. `now` moves on as things happen."""
+
+    def __init__(self, workers=(), device_type=CPU, emulated=False, **start):
+        self.events, self.kernels, self.last_id = [], {}, 0
+        self.workers = len(workers)
+        start = {
+            "pid": 100,
+            "rank": -1,
+            "started": START,
+            "wall_clock_ns": 1_700_000_000 * SECOND,
+            "host": "node",
+            "command_line": "/bin/app --fast",
+            **start,
+        }
+        self.now = start["started"]
+        self.add("process_start", **start)
+        self.add("thread_name", name="main")
+        self.add("device", device=1, type=device_type, builtin=int(bool(workers)), name="Device")
+        self.add("queue", queue=1, device=1)
+        if workers:
+            self.add("pool", emulated=int(emulated), driver="pthread", scheduler="hybrid")
+        for number, kind in enumerate(workers):
+            self.add("worker", worker=number, cpu=number, kind=kind)
+
+    def add(self, event, **fields):
+        self.events.append({"event": event, **{k: as_bytes(v) for k, v in fields.items()}})
+
+    def new_id(self):
+        self.last_id += 1
+        return self.last_id
+
+    def call(self, function, ns=100, result=0, arguments=()):
+        begin, self.now = self.now, self.now + ns
+        self.add(
+            "call", function=function, begin=begin, end=self.now, result=result, arguments=arguments
+        )
+
+    def build(self, source="", options="", ns=MS, log="", ok=1):
+        program = self.new_id()
+        self.add("program", program=program, source=source)
+        begin, self.now = self.now, self.now + ns
+        self.add("build", program=program, begin=begin, end=self.now, ok=ok, options=options, log=log)
+        return program
+
+    def kernel(self, name, source="", options="", **code):
+        """Launches of `name` are of this kernel from now on."""
+        self.kernels[name] = number = self.new_id()
+        self.add("kernel", kernel=number, program=self.build(source, options), name=name)
+        if self.workers:
+            self.add("kernel_code", kernel_code=number, name=name, **{"lanes": 16, "rows": 1, **code})
+
+    def enqueue(self, name, size=(1024,), local=(64,), **fields):
+        if name not in self.kernels:
+            self.kernel(name)
+        command = self.new_id()
+        fields = {"queue": 1, "kernel": self.kernels[name], **fields}
+        self.add("enqueue_kernel", command=command, global_size=size, local_size=local, **fields)
+        self.call("clEnqueueNDRangeKernel")
+        return command
+
+    def finish(self, command, ns, latency=0):
+        queued, started = self.now - 100, self.now + latency
+        self.now = started + ns
+        times = {"queued": queued, "submitted": queued, "started": started, "ended": self.now}
+        self.add("command_times", command=command, **times)
+
+    def launch(self, name, ns, latency=0, **fields):
+        command = self.enqueue(name, **fields)
+        self.finish(command, ns, latency)
+        return command
+
+    def begin_groups(self, name, groups, local=64):
+        command = self.enqueue(name, (groups * local,), (local,))
+        sizes = {"local_size": [local], "group_count": [groups]}
+        self.add("launch", command=command, kernel_code=self.kernels[name], workers=self.workers, **sizes)
+        return command
+
+    def launch_groups(self, name, shares, local=64):
+        """`shares` has, for each worker, the times of the groups that it runs."""
+        command = self.begin_groups(name, sum(map(len, shares)), local)
+        group = 0
+        for worker, times in enumerate(shares):
+            at = self.now
+            for ns in times:
+                where = {"command": command, "worker": worker, "cpu": worker}
+                self.add("work_groups", first_group=group, groups=1, begin=at, end=at + ns, **where)
+                group, at = group + 1, at + ns
+        self.finish(command, max(map(sum, shares)))
+        return command
+
+    def transfer(self, direction, size, ns):
+        command = self.new_id()
+        self.add("enqueue_transfer", command=command, queue=1, direction=direction, bytes=size, blocking=1)
+        begin = self.now
+        self.call("clEnqueueReadBuffer" if direction else "clEnqueueWriteBuffer", ns + 100)
+        times = {"queued": begin, "submitted": begin, "started": begin + 100, "ended": self.now}
+        self.add("command_times", command=command, **times)
+
+    def write(self, directory, ended=True):
+        events = self.events + [{"event": "process_end", "ended": self.now}] * ended
+        text = "\n".join(map(json.dumps, events))
+        run(BUILD / "tests/viewer/viewer_write_events", directory, input=text)
+        return directory

@@ -1,0 +1,109 @@
+"""Real kernels on the built-in runtime, whose samples must fall on the lines that take the time."""
+
+import shutil
+
+import pytest
+from harness import BUILD, clscope, perfetto_query, report
+from viewer.decoded_trace import Trace
+
+RUN_KERNEL = BUILD / "tests/viewer/run_kernel"
+
+# Both lines repeat one chain of dependent operations, so HOT takes 3/4 of the time.
+HOT = "for (int i = 0; i < 6000; i++) x = x * x * 0.5f + 0.1f; // hot"
+COOL = "for (int i = 0; i < 2000; i++) x = x * x * 0.4f + 0.2f;"
+
+
+def kernel(*lines, before=""):
+    body = "".join(f"    {line}\n" for line in lines)
+    return (
+        f"{before}kernel void work(global float *data)\n{{\n"
+        f"    float x = data[get_global_id(0)];\n{body}    data[get_global_id(0)] = x;\n}}\n"
+    )
+
+
+def helper(attributes=""):
+    return f"{attributes}float helper(float x)\n{{\n    {HOT}\n    return x;\n}}\n"
+
+
+SHARE = ["local float shared[64];", "shared[get_local_id(0)] = x;", "barrier(CLK_LOCAL_MEM_FENCE);"]
+BUILTIN = ["for (int i = 0; i < 300; i++) {", "x = x * 0.5f + 0.3f;", "x = pow(x, x); // hot", "}"]
+PLANTED = {
+    "loop": (kernel(COOL, HOT), 0.75),
+    "helper": (kernel("x = helper(x);", COOL, before=helper()), 0.75),
+    "included": (kernel("x = helper(x);", COOL, before='#include "hot part.h"\n'), 0.75),
+    "builtin": (kernel(*BUILTIN), 0.97),
+    "barrier": (kernel(COOL, *SHARE, "x = shared[63 - get_local_id(0)];", HOT), 0.75),
+    "crlf": ("\ufeff" + kernel(COOL, "", "", HOT).replace("\n", "\r\n"), 0.75),
+}
+
+
+def traced(tmp_path, source, milliseconds, status=0, **env):
+    (tmp_path / "work.cl").write_bytes(source.encode())
+    program = [RUN_KERNEL, tmp_path / "work.cl", f"-I {tmp_path}", 16384, 64, milliseconds]
+    options = ["--runtime", "builtin", "-o", tmp_path / "run"]
+    return clscope("run", *options, "--", *program, env=env, status=status)
+
+
+def check_planted_line(tmp_path, case, sampling):
+    source, share = PLANTED[case]
+    (tmp_path / "hot part.h").write_text(helper())
+    traced(tmp_path, source, 900, CLSCOPE_SAMPLING=sampling, CLSCOPE_CACHE_DIR=tmp_path / "cache")
+    shutil.rmtree(tmp_path / "cache")
+    (tmp_path / "hot part.h").unlink()
+
+    hottest = report(tmp_path / "run")["kernels"][0]["lines"][0]
+    lines = (helper() if case == "included" else source).splitlines()
+    assert hottest["file"].endswith("hot part.h" if case == "included" else "program.cl")
+    assert lines[hottest["line"] - 1].strip() == hottest["text"]
+    assert hottest["text"].endswith("// hot")
+    assert hottest["share"] == pytest.approx(share, abs=0.1)
+    return hottest
+
+
+@pytest.mark.uninstrumented
+@pytest.mark.parametrize("sampling", ["auto", "timer"])
+@pytest.mark.parametrize("case", PLANTED)
+def test_the_planted_line_comes_first(tmp_path, case, sampling):
+    check_planted_line(tmp_path, case, sampling)
+
+
+def test_samples_reach_the_listing_and_the_flame_graph(tmp_path):
+    hottest = check_planted_line(tmp_path, "helper", "auto")
+    text = clscope("report", tmp_path / "run", "--kernel", "work").stdout
+    assert f"{hottest['share']:.1%}      3 |     for" in text
+    stacks = [frames for _, frames in Trace(tmp_path / "run/trace.pftrace").samples]
+    through_helper = ["work", "program.cl:9", "helper", "program.cl:3"]
+    assert sum(frames[:4] == through_helper for frames in stacks) == hottest["samples"]
+
+
+@pytest.mark.uninstrumented
+@pytest.mark.parametrize("engine", [47, 55])
+def test_perfetto_has_the_samples(tmp_path, engine):
+    traced(tmp_path, kernel(HOT), 200)
+    sql = """select count(*) as samples from perf_sample
+             join stack_profile_callsite site on site.id = callsite_id
+             join stack_profile_frame frame on frame.id = frame_id where name = 'program.cl:4'"""
+    (row,) = perfetto_query(tmp_path / "run/trace.pftrace", sql, engine)
+    assert row["samples"] == report(tmp_path / "run")["kernels"][0]["lines"][0]["samples"]
+
+
+def test_too_few_samples_are_called_that(tmp_path):
+    traced(tmp_path, kernel("x += 1;"), 0)
+    text = clscope("report", tmp_path / "run", "--kernel", "work").stdout
+    assert "too few samples" in " ".join(text.split())
+
+
+@pytest.mark.parametrize("gathers", [True, False])
+def test_a_hot_gather_is_a_finding(tmp_path, gathers):
+    load = "x += data[get_global_id(0) * 4099 + i & 16383];" if gathers else "x += data[i];"
+    traced(tmp_path, kernel("for (int i = 0; i < 2000; i++)", load, "x *= 0;"), 300)
+    result = report(tmp_path / "run")
+    assert ("hot_gather" in [each["id"] for each in result["findings"]]) == gathers
+    assert any("gather" in each["access"] for each in result["kernels"][0]["remarks"]) == gathers
+
+
+@pytest.mark.uninstrumented
+def test_a_wild_pointer_names_its_kernel(tmp_path):
+    source = kernel("data[(1L << 44) + get_global_id(0)] = x;")
+    text = traced(tmp_path, source, 0, status=128 + 11).stderr
+    assert "Kernel 'work' was running" in " ".join(text.split())

@@ -75,8 +75,8 @@ static LLVMValueRef launch_function(const struct compilation *compilation)
 static void lower_call(struct compilation *compilation, LLVMBuilderRef builder, LLVMValueRef call)
 {
     unsigned count = FORMAT_PARAMETER + LLVMGetNumArgOperands(call);
-    g_autofree LLVMValueRef *arguments = g_new(LLVMValueRef, count);
-    g_autofree LLVMTypeRef *types = g_new(LLVMTypeRef, count);
+    LLVMValueRef *arguments = keep(compilation, g_new(LLVMValueRef, count));
+    LLVMTypeRef *types = keep(compilation, g_new(LLVMTypeRef, count));
     position_before(builder, call);
     for (unsigned i = 0; i < count; i++) {
         arguments[i] = i == LAUNCH_PARAMETER

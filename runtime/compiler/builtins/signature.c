@@ -110,9 +110,9 @@ bool signature_parse(const char *mangled, struct signature *signature)
     *signature = (struct signature){0};
     memcpy(signature->name, name, length);
     accept(&parser, "v");
-    while (*parser.next) {
+    for (; *parser.next; signature->count++) {
         if (signature->count == SIGNATURE_MAX_PARAMETERS ||
-            !parse_type(&parser, &signature->parameters[signature->count++]))
+            !parse_type(&parser, &signature->parameters[signature->count]))
             return false;
     }
     return true;

@@ -65,7 +65,7 @@ bool launch_wants_specialised(const struct kernel_launch *launch, const struct k
 uint64_t launch_private_bytes(const struct kernel_launch *launch, const struct kernel_info *kernel)
 {
     const uint64_t *local = launch->local_size;
-    return kernel->private_bytes * (kernel->has_barriers
-                                        ? round_up(local[0] * local[1] * local[2], SLOT_MULTIPLE)
-                                        : kernel->lanes);
+    return kernel->private_bytes *
+           (kernel->has_barriers ? round_up(local[0] * local[1] * local[2], KERNEL_SLOT_MULTIPLE)
+                                 : kernel->lanes);
 }

@@ -15,9 +15,4 @@ bool launch_wants_specialised(const struct kernel_launch *launch,
  * the stack. */
 uint64_t launch_private_bytes(const struct kernel_launch *launch, const struct kernel_info *kernel);
 
-enum {
-    KERNEL_STACK_BYTES = 256 * 1024,
-    /* A group that has barriers gets private memory for a multiple of this many work-items, which
-     * keeps vectors within cache lines. */
-    SLOT_MULTIPLE = 16,
-};
+enum { KERNEL_STACK_BYTES = 256 * 1024 };

@@ -8,6 +8,9 @@ enum {
     KERNEL_MAX_LOCAL_SIZE = 4096,
     /* Of the argument block, of buffers, and of local and private memory: that of a long16. */
     KERNEL_ALIGNMENT = 128,
+    /* A group that has barriers gets private memory for a multiple of this many work-items, which
+     * keeps vectors within cache lines. */
+    KERNEL_SLOT_MULTIPLE = 16,
 };
 
 /* What each kind holds in the argument block. */

@@ -4,7 +4,13 @@
 
 #include <string.h>
 
-enum { LONGEST_RUN = 16, DEEPEST_SUM = 12, UNROLLED_ELEMENTS = 8, LARGEST_UNROLLED_LOOP = 48 };
+enum {
+    LONGEST_RUN = 16,
+    MOST_PASSED = 64,
+    DEEPEST_SUM = 12,
+    UNROLLED_ELEMENTS = 8,
+    LARGEST_UNROLLED_LOOP = 48
+};
 
 /* An address as a sum of unknown terms and a constant. Each term stands as a large odd number, so
  * that two sums with equal `terms` differ by their constants alone. */
@@ -16,7 +22,9 @@ struct sum {
 struct member {
     LLVMValueRef access;
     struct sum address;
-    guint order; /* in the block */
+    int64_t bytes;
+    LLVMValueRef buffer; /* as from underlying_pointer */
+    guint order;         /* in the block */
 };
 
 static struct sum add_scaled(struct sum a, struct sum b, int64_t factor)
@@ -103,12 +111,16 @@ static void join_run(const struct member *run, unsigned count)
 
     LLVMValueRef vector = stores ? LLVMGetPoison(type) : LLVMBuildLoad2(builder, type, address, "");
     for (unsigned i = 0; i < count; i++) {
-        if (stores)
-            vector = LLVMBuildInsertElement(builder, vector, LLVMGetOperand(run[i].access, 0),
-                                            integer_of(index, i), "");
-        else
-            LLVMReplaceAllUsesWith(
-                run[i].access, LLVMBuildExtractElement(builder, vector, integer_of(index, i), ""));
+        LLVMValueRef access = run[i].access;
+        if (stores) {
+            LLVMValueRef field =
+                LLVMBuildBitCast(builder, LLVMGetOperand(access, 0), element_type(type), "");
+            vector = LLVMBuildInsertElement(builder, vector, field, integer_of(index, i), "");
+        } else {
+            LLVMValueRef field = LLVMBuildExtractElement(builder, vector, integer_of(index, i), "");
+            LLVMReplaceAllUsesWith(access,
+                                   LLVMBuildBitCast(builder, field, LLVMTypeOf(access), ""));
+        }
     }
     LLVMSetAlignment(stores ? LLVMBuildStore(builder, vector, address) : vector, 1);
     for (unsigned i = 0; i < count; i++)
@@ -126,25 +138,43 @@ static int compare_members(const void *left, const void *right)
 
 static bool follows(const struct member *next, const struct member *last)
 {
-    return accessed_type(next->access) == accessed_type(last->access) &&
+    return size_of(next->access) == size_of(last->access) &&
            next->address.terms == last->address.terms &&
            (uint64_t)next->address.constant - (uint64_t)last->address.constant ==
                (uint64_t)size_of(last->access);
 }
 
-/* Stores may change places only if they cannot overlap. */
-static bool may_pass(const GArray *members, const struct member *store)
+static bool is_separate_buffer(LLVMValueRef pointer)
 {
-    for (guint i = 0; i < members->len; i++) {
-        const struct member *other = &g_array_index(members, struct member, i);
-        if (other->address.terms != store->address.terms ||
-            accessed_type(other->access) != accessed_type(store->access) ||
-            (uint64_t)other->address.constant - (uint64_t)store->address.constant +
-                    (uint64_t)size_of(store->access) - 1 <
-                2 * (uint64_t)size_of(store->access) - 1)
-            return false;
+    if (!pointer || !LLVMIsAArgument(pointer))
+        return false;
+    LLVMValueRef function = LLVMGetParamParent(pointer);
+    unsigned index = 0;
+    while (LLVMGetParam(function, index) != pointer)
+        index++;
+    return find_attribute(function, index + 1, "noalias") != NULL;
+}
+
+static bool may_overlap(const struct member *a, const struct member *b)
+{
+    if (a->address.terms == b->address.terms) {
+        int64_t distance = add_scaled(b->address, a->address, -1).constant;
+        return distance < a->bytes && distance > -b->bytes;
     }
-    return members->len < 4 * LONGEST_RUN;
+    if (LLVMTypeOf(accessed_address(a->access)) != LLVMTypeOf(accessed_address(b->access)) &&
+        a->buffer && b->buffer && a->buffer != b->buffer)
+        return false;
+    return !a->buffer || !b->buffer || a->buffer == b->buffer ||
+           !(is_separate_buffer(a->buffer) || is_separate_buffer(b->buffer));
+}
+
+/* Whether `access` may change places with all of `others`. */
+static bool may_pass(const GArray *others, const struct member *access)
+{
+    for (guint i = 0; i < others->len; i++)
+        if (may_overlap(&g_array_index(others, struct member, i), access))
+            return false;
+    return others->len < MOST_PASSED;
 }
 
 /* Moves the runs among `members`, which may be reordered freely, to `runs`. */
@@ -157,7 +187,7 @@ static void find_runs(const struct analysis *analysis, GArray *members, GPtrArra
         for (count = 1;
              first + count < members->len && count < room && follows(&run[count], &run[count - 1]);)
             count++;
-        while (count > 4 && (count & (count - 1)))
+        while (count > 4 && count != room && (count & (count - 1)))
             count--;
         if (count > 1)
             g_ptr_array_add(
@@ -167,25 +197,36 @@ static void find_runs(const struct analysis *analysis, GArray *members, GPtrArra
     g_array_set_size(members, 0);
 }
 
+/* Loads move up to the first of their run, and stores down to the last. */
 static void find_runs_in_block(const struct analysis *analysis, LLVMBasicBlockRef block,
                                GPtrArray *runs)
 {
     g_autoptr(GArray) loads = g_array_new(false, false, sizeof(struct member));
     g_autoptr(GArray) stores = g_array_new(false, false, sizeof(struct member));
+    g_autoptr(GArray) stores_among_loads = g_array_new(false, false, sizeof(struct member));
     guint order = 0;
     FOR_EACH_INSTRUCTION (instruction, block) {
-        bool opaque = is_per_item(instruction) || LLVMIsATerminatorInst(instruction);
-        if (!opaque && !is_plain_access(instruction))
-            continue;
-        struct member member = {instruction, {0, 0}, order++};
-        bool joins = !opaque && room_for(analysis, instruction) > 1;
-        bool is_store = LLVMIsAStoreInst(instruction);
-        if (joins)
-            member.address = sum_of(accessed_address(instruction), DEEPEST_SUM, NULL);
-        if (opaque || is_store)
+        if (is_per_item(instruction) || LLVMIsATerminatorInst(instruction) ||
+            LLVMIsAFenceInst(instruction)) {
             find_runs(analysis, loads, runs);
-        if (!joins || !is_store || !may_pass(stores, &member))
             find_runs(analysis, stores, runs);
+        }
+        if (!is_plain_access(instruction))
+            continue;
+        LLVMValueRef address = accessed_address(instruction);
+        struct member member = {instruction, sum_of(address, DEEPEST_SUM, NULL),
+                                (int64_t)LLVMStoreSizeOfType(layout_of(analysis->flow->function),
+                                                             accessed_type(instruction)),
+                                underlying_pointer(address), order++};
+        bool is_store = LLVMIsAStoreInst(instruction), joins = room_for(analysis, instruction) > 1;
+        if (!may_pass(stores, &member))
+            find_runs(analysis, stores, runs);
+        if (joins && !is_store && !may_pass(stores_among_loads, &member))
+            find_runs(analysis, loads, runs);
+        if (!loads->len)
+            g_array_set_size(stores_among_loads, 0);
+        if (is_store)
+            g_array_append_val(stores_among_loads, member);
         if (joins)
             g_array_append_val(is_store ? stores : loads, member);
     }

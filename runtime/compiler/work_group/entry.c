@@ -1,7 +1,5 @@
 #include "runtime/compiler/work_group/entry.h"
 
-#include "runtime/build/launch_shape.h"
-
 /* The parameters of a kernel_entry. */
 enum { ENTRY_LAUNCH, ENTRY_LOCAL_MEMORY, ENTRY_PRIVATE_MEMORY, ENTRY_FIRST_GROUP, ENTRY_GROUPS };
 
@@ -112,8 +110,10 @@ static void make_room(struct entry *entry)
     if (entry->body->kernel->info.has_barriers) {
         for (unsigned d = 0; d < 3; d++)
             slots = LLVMBuildMul(builder, slots, arguments[PARAMETER_ENQUEUED_SIZE + d], "");
-        slots = LLVMBuildAdd(builder, slots, integer_of(entry->size_type, SLOT_MULTIPLE - 1), "");
-        slots = LLVMBuildAnd(builder, slots, integer_of(entry->size_type, -SLOT_MULTIPLE), "");
+        slots = LLVMBuildAdd(builder, slots, integer_of(entry->size_type, KERNEL_SLOT_MULTIPLE - 1),
+                             "");
+        slots =
+            LLVMBuildAnd(builder, slots, integer_of(entry->size_type, -KERNEL_SLOT_MULTIPLE), "");
     }
     arguments[PARAMETER_SLOT_COUNT] = slots;
 }

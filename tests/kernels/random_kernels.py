@@ -175,7 +175,7 @@ class Generator:
         if not shared:
             start, end, step = self.pick(
                 (start, end, step), (-1, 2, 1), (0, "(int)(v0 & 3)", 1), ("x", "2 * w", "w"),
-                ("(x & 3)", 5, 2), (0, f"({self.index(1)} & 3)", 1),
+                ("(x & 3)", 5, 2), ("x - 1", "x + (m & 3)", 1), ("y", "y + 2", 1), (0, f"({self.index(1)} & 3)", 1),
             )  # fmt: skip
         self.counters.append(name)
         body = self.block(shared, in_loop=not shared)

@@ -116,6 +116,13 @@ enum guess apply_guess(const struct analysis *analysis, LLVMValueRef instruction
                        struct shape *shape);
 /* The operand of a guessed instruction that differs between work-items. */
 unsigned guessed_operand(const struct analysis *analysis, LLVMValueRef instruction);
+static inline bool is_equality(LLVMValueRef comparison)
+{
+    return LLVMGetICmpPredicate(comparison) == LLVMIntEQ ||
+           LLVMGetICmpPredicate(comparison) == LLVMIntNE;
+}
+/* Whether it compares values that keep their distance from lane to lane and row to row. */
+bool compares_in_step(const struct analysis *analysis, LLVMValueRef instruction);
 /* The number of consecutive values for which a guess on a constant can hold, or 0. */
 uint64_t guess_period(LLVMValueRef instruction);
 

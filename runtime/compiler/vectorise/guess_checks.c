@@ -29,16 +29,20 @@ static LLVMValueRef build_comparison(const struct check *check, LLVMValueRef val
                          "");
 }
 
+static LLVMIntPredicate at_most_for(LLVMValueRef comparison)
+{
+    return LLVMGetICmpPredicate(comparison) >= LLVMIntSGT ? LLVMIntSLE : LLVMIntULE;
+}
+
 /* `expected` is the result for the tile's first work-item. */
 static void check_comparison(struct check *check, LLVMValueRef expected)
 {
-    LLVMIntPredicate predicate = LLVMGetICmpPredicate(check->instruction);
-    if (predicate == LLVMIntEQ || predicate == LLVMIntNE) {
+    if (is_equality(check->instruction)) {
         require(check, LLVMIntUGT, LLVMBuildSub(check->builder, check->other, check->low, ""),
                 check->span);
         return;
     }
-    require(check, predicate >= LLVMIntSGT ? LLVMIntSLE : LLVMIntULE, check->low, check->high);
+    require(check, at_most_for(check->instruction), check->low, check->high);
     require(check, LLVMIntEQ, build_comparison(check, check->low), expected);
     require(check, LLVMIntEQ, build_comparison(check, check->high), expected);
 }
@@ -116,7 +120,22 @@ static void check_assumption(struct check *check, const struct widening *widenin
             LLVMBuildAdd(check->builder, first, integer_of(LLVMTypeOf(first), span), ""));
 }
 
-void build_guess_check(struct widening *widening, LLVMValueRef instruction)
+static LLVMValueRef build_no_wrap(const struct widening *widening, LLVMValueRef comparison)
+{
+    struct check check = {.builder = widening->builder};
+    for (unsigned i = 0; i < 2; i++) {
+        LLVMValueRef operand = LLVMGetOperand(comparison, i),
+                     first = first_lane(widening, operand, 0);
+        struct shape shape = shape_of(widening->analysis, operand);
+        int64_t span = shape.along[AXIS_LANE].step * (widening->tile.width - 1) +
+                       shape.along[AXIS_ROW].step * (widening->tile.rows - 1);
+        require(&check, at_most_for(comparison), first,
+                LLVMBuildAdd(check.builder, first, integer_of(LLVMTypeOf(first), span), ""));
+    }
+    return check.holds;
+}
+
+static LLVMValueRef build_row_checks(const struct widening *widening, LLVMValueRef instruction)
 {
     const struct analysis *analysis = widening->analysis;
     LLVMBuilderRef builder = widening->builder;
@@ -149,8 +168,17 @@ void build_guess_check(struct widening *widening, LLVMValueRef instruction)
             check_assumption(&check, widening, operand, row, span);
         check_range(&check, facts_of(analysis, instruction)->guess, expected);
     }
+    return check.holds;
+}
+
+void build_guess_check(struct widening *widening, LLVMValueRef instruction)
+{
+    LLVMBuilderRef builder = widening->builder;
+    LLVMValueRef holds = compares_in_step(widening->analysis, instruction)
+                             ? build_no_wrap(widening, instruction)
+                             : build_row_checks(widening, instruction);
     LLVMBasicBlockRef held = append_block(builder, "guess_held");
-    build_likely_branch(builder, LLVMBuildFreeze(builder, check.holds, ""), held,
+    build_likely_branch(builder, LLVMBuildFreeze(builder, holds, ""), held,
                         widening->request->retry);
     LLVMPositionBuilderAtEnd(builder, held);
 }

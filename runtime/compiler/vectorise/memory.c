@@ -382,7 +382,7 @@ LLVMValueRef widen_access(struct widening *widening, LLVMValueRef instruction)
     if (lanes.kind == STRIDE_LIKELY && is_short_stride(&access, lanes.step))
         return access_likely_stride(&access, lanes.step);
     if (!has_step(lanes, 0))
-        remark(widening, access.data ? "scatter" : "gather", instruction,
+        remark(widening, access.data ? "scatter" : "gather",
                access.data ? "neighbouring work-items store to addresses that are far apart"
                            : "neighbouring work-items load from addresses that are far apart");
     return access_anywhere(&access);

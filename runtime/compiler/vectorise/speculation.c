@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { LARGEST_GUESSED_STEP = 64 };
+enum { LARGEST_GUESSED_STEP = 64, LARGEST_STEP_IN_STEP = 1 << 16 };
 
 void mark_steering_values(struct analysis *analysis)
 {
@@ -140,10 +140,22 @@ static bool is_safe_bet(const struct flow *flow, LLVMValueRef instruction, unsig
     int bound = flow_position(flow, LLVMGetOperand(instruction, !moving));
     if (bound != NO_NODE && flow->nodes[bound].loop != NO_NODE)
         return false;
-    if (!LLVMIsAICmpInst(instruction))
-        return true;
-    LLVMIntPredicate predicate = LLVMGetICmpPredicate(instruction);
-    return predicate != LLVMIntEQ && predicate != LLVMIntNE && !ends_loop(flow, instruction, 2);
+    return !LLVMIsAICmpInst(instruction) ||
+           (!is_equality(instruction) && !ends_loop(flow, instruction, 2));
+}
+
+bool compares_in_step(const struct analysis *analysis, LLVMValueRef instruction)
+{
+    if (!LLVMIsAICmpInst(instruction) || !is_integer(LLVMTypeOf(LLVMGetOperand(instruction, 0))))
+        return false;
+    for (enum axis axis = 0; axis < AXIS_COUNT; axis++) {
+        struct stride left = shape_of(analysis, LLVMGetOperand(instruction, 0)).along[axis];
+        struct stride right = shape_of(analysis, LLVMGetOperand(instruction, 1)).along[axis];
+        if (left.kind != STRIDE_CONSTANT || !has_step(right, left.step) || left.assumed ||
+            right.assumed || left.step < 0 || left.step > LARGEST_STEP_IN_STEP)
+            return false;
+    }
+    return true;
 }
 
 enum guess apply_guess(const struct analysis *analysis, LLVMValueRef instruction, bool may_check,
@@ -154,6 +166,11 @@ enum guess apply_guess(const struct analysis *analysis, LLVMValueRef instruction
         (shape->along[AXIS_LANE].kind == STRIDE_CONSTANT &&
          (!compares || has_step(shape->along[AXIS_ROW], 0))))
         return GUESS_NONE;
+    /* As in `for (i = x - r; i <= x + r; i++)`. Only a wrap could part the lanes. */
+    if (compares_in_step(analysis, instruction) && (may_check || is_equality(instruction))) {
+        *shape = (struct shape){{constant_stride(0), constant_stride(0)}};
+        return is_equality(instruction) ? GUESS_NONE : GUESS_UNIFORM;
+    }
     unsigned moving = guessed_operand(analysis, instruction);
     LLVMValueRef operand = LLVMGetOperand(instruction, moving);
     struct stride lanes = shape_of(analysis, operand).along[AXIS_LANE];

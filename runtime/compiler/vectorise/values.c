@@ -148,19 +148,21 @@ LLVMValueRef spare_address(struct widening *widening, LLVMTypeRef pointer_type)
     return LLVMBuildPointerCast(widening->builder, widening->spare_memory, pointer_type, "");
 }
 
-void add_remark(GString *remarks, const char *kind, LLVMValueRef instruction, const char *text)
+void add_remark(GString *remarks, const char *kind, LLVMMetadataRef location, const char *text)
 {
-    unsigned length = 0, line = instruction ? LLVMGetDebugLocLine(instruction) : 0;
-    const char *name = line ? LLVMGetDebugLocFilename(instruction, &length) : "";
+    unsigned length = 0, line = location ? LLVMDILocationGetLine(location) : 0;
+    const char *name =
+        line ? LLVMDIFileGetFilename(LLVMDIScopeGetFile(LLVMDILocationGetScope(location)), &length)
+             : "";
     g_autofree char *file = g_strdelimit(g_strndup(name, length), "\t\n", ' ');
     g_autofree char *entry = g_strdup_printf("%s\t%u\t%s\t%s\n", kind, line, file, text);
     if (!strstr(remarks->str, entry))
         g_string_append(remarks, entry);
 }
 
-void remark(const struct widening *widening, const char *kind, LLVMValueRef instruction,
-            const char *text)
+void remark(const struct widening *widening, const char *kind, const char *text)
 {
-    if (widening->request->remarks && instruction && LLVMGetDebugLocLine(instruction))
-        add_remark(widening->request->remarks, kind, instruction, text);
+    if (widening->request->remarks)
+        add_remark(widening->request->remarks, kind,
+                   LLVMGetCurrentDebugLocation2(widening->builder), text);
 }

@@ -33,4 +33,4 @@ struct tile_request {
 void build_tile(const struct tile_request *request);
 
 /* Adds a line in the form of kernel_info.remarks, unless it is there. */
-void add_remark(GString *remarks, const char *kind, LLVMValueRef instruction, const char *text);
+void add_remark(GString *remarks, const char *kind, LLVMMetadataRef location, const char *text);

@@ -39,8 +39,8 @@ LLVMValueRef build_any(const struct widening *widening, LLVMValueRef mask);
 LLVMValueRef build_all(const struct widening *widening, LLVMValueRef mask);
 /* An address that lanes which are off may read and write. */
 LLVMValueRef spare_address(struct widening *widening, LLVMTypeRef pointer_type);
-void remark(const struct widening *widening, const char *kind, LLVMValueRef instruction,
-            const char *text);
+/* At the source line that is being built. */
+void remark(const struct widening *widening, const char *kind, const char *text);
 
 /* Each of the rest builds one instruction's work. Those that give a value give its vector, and NULL
  * for an instruction that they do not handle or that has no result. */

@@ -1,11 +1,6 @@
 #include "runtime/compiler/work_group/costs.h"
 
-enum {
-    GATHER_COST = 16,
-    /* A lane of a gather takes as long as this many scalar instructions, allowing for the lanes
-     * that idle in a divergent loop. */
-    GATHERED_LANE_COST = 6,
-};
+enum { GATHER_COST = 16 };
 
 uint64_t weight_of(const struct node *node)
 {
@@ -80,29 +75,46 @@ static uint64_t scalar_cost(LLVMValueRef instruction)
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     if (opcode == LLVMFDiv || (opcode == LLVMCall && !calls_intrinsic(instruction, "fmuladd")))
         return g_str_has_prefix(callee_name(instruction), "Sleef") ? 60 : 4;
-    return opcode != LLVMPHI && opcode != LLVMGetElementPtr;
+    return opcode != LLVMPHI && opcode != LLVMGetElementPtr && opcode != LLVMInsertElement &&
+           opcode != LLVMRet;
 }
 
-/* Loops such as that over a sparse row do little but gather, in lanes that end at different times.
- */
-static LLVMValueRef find_costly_gather(const struct analysis *analysis)
+/* What one lane of an access that is not consecutive costs, in scalar instructions. */
+static uint64_t scattered_cost(const struct analysis *analysis, LLVMValueRef access,
+                               bool lanes_idle)
+{
+    if (is_gathered(analysis, access))
+        return lanes_idle ? 6 : 4;
+    struct stride stride = shape_of(analysis, accessed_address(access)).along[AXIS_LANE];
+    if (access_cost(stride, access) == 1)
+        return 0;
+    uint64_t words = (uint64_t)ABS(stride.step) / sizeof(float);
+    return LLVMIsAStoreInst(access) ? words + words / 2 : words / 2;
+}
+
+/* Code such as the loop over a sparse row, or an update of some fields of a struct, does little but
+ * move elements to and from their lanes. */
+static LLVMValueRef find_costly_access(const struct analysis *analysis)
 {
     const struct flow *flow = analysis->flow;
-    uint64_t scalar = 0, gathered = 0;
-    LLVMValueRef gather = NULL;
+    uint64_t scalar = 0, scattered = 0, most = 0;
+    LLVMValueRef costliest = NULL;
     for (int n = 0; n < flow->count; n++) {
         const struct node *node = &flow->nodes[n];
-        bool idles = node->loop != NO_NODE && analysis->nodes[node->loop].loop_diverges;
+        bool lanes_idle = node->loop != NO_NODE && analysis->nodes[node->loop].loop_diverges;
         FOR_EACH_IN_NODE(instruction, node)
         {
             scalar += weight_of(node) * scalar_cost(instruction);
-            if (idles && is_gathered(analysis, instruction)) {
-                gathered += weight_of(node) * GATHERED_LANE_COST;
-                gather = instruction;
-            }
+            uint64_t cost =
+                is_plain_access(instruction)
+                    ? weight_of(node) * scattered_cost(analysis, instruction, lanes_idle)
+                    : 0;
+            scattered += cost;
+            costliest = cost > most ? instruction : costliest;
+            most = MAX(most, cost);
         }
     }
-    return gathered > scalar + scalar / 4 ? gather : NULL;
+    return scattered > scalar ? costliest : NULL;
 }
 
 static void note_access(struct demands *demands, const struct analysis *analysis,
@@ -150,6 +162,6 @@ struct demands find_demands(const struct analysis *analysis)
         note_instruction(&demands, analysis, instruction);
     }
     demands.pressure = MAX(estimate_pressure(analysis, demands.has_loop), sizeof(float));
-    demands.costly_gather = find_costly_gather(analysis);
+    demands.costly_access = demands.transposes ? NULL : find_costly_access(analysis);
     return demands;
 }

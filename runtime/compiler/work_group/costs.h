@@ -17,7 +17,7 @@ struct demands {
     uint64_t pressure;     /* of the vectors that are live at once, where that matters most */
     unsigned period;       /* the longest row in which its guesses hold */
     bool has_loop, has_divergent_loop, takes_rows, transposes, reuses_across_rows;
-    LLVMValueRef costly_gather; /* if such accesses make scalar code the quicker */
+    LLVMValueRef costly_access; /* if such accesses make scalar code the quicker */
 };
 struct demands find_demands(const struct analysis *analysis);
 

@@ -137,7 +137,8 @@ static void choose_region_tiles(struct body *body, struct region *region)
     region->flow = flow_create(region->function);
     const char *obstacle = find_obstacle(body, region, &culprit);
     if (obstacle) {
-        add_remark(body->remarks, "scalar", culprit, obstacle);
+        add_remark(body->remarks, "scalar", culprit ? LLVMInstructionGetDebugLoc(culprit) : NULL,
+                   obstacle);
         return;
     }
     g_autoptr(Analysis) analysis = analyse_probe(body, region->flow);
@@ -146,9 +147,10 @@ static void choose_region_tiles(struct body *body, struct region *region)
         analysis = analyse_probe(body, region->flow);
     }
     struct demands demands = find_demands(analysis);
-    if (demands.costly_gather) {
-        add_remark(body->remarks, "scalar", demands.costly_gather,
-                   "its loop mostly gathers, which is quicker one work-item at a time");
+    if (demands.costly_access) {
+        add_remark(body->remarks, "scalar", LLVMInstructionGetDebugLoc(demands.costly_access),
+                   "it mostly loads and stores at scattered addresses, which is quicker for one "
+                   "work-item at a time");
         return;
     }
 

@@ -41,6 +41,9 @@ static void initialise_llvm(void)
         "clscope-cc",
         /* libdw finds a compilation unit only through .debug_aranges. */
         "-generate-arange-section",
+        /* An instruction that sinks to another block loses its line, and its samples with it. */
+        "-disable-machine-sink",
+        "-disable-postra-machine-sink",
         /* Together these save a fifth of the time of a large kernel. There are no variables to
          * locate, CodeGenPrepare would start over after each change, and an out-of-order core
          * gains nothing from a second scheduling. */

@@ -1,6 +1,7 @@
 #include "cli/launch.h"
 
 #include "support/files.h"
+#include "support/message.h"
 #include "tracepoints/preload.h"
 #include "tracepoints/recording_directory.h"
 
@@ -64,7 +65,7 @@ static void pass_on_signal(int number, siginfo_t *info, void *context)
 
 static const int passed_signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
 
-static int wait_for_program(pid_t program, const sigset_t *mask)
+static int wait_for_program(const char *name, pid_t program, const sigset_t *mask)
 {
     struct sigaction passing = {.sa_sigaction = pass_on_signal, .sa_flags = SA_SIGINFO};
     struct sigaction previous[G_N_ELEMENTS(passed_signals)];
@@ -79,7 +80,11 @@ static int wait_for_program(pid_t program, const sigset_t *mask)
     for (size_t i = 0; i < G_N_ELEMENTS(passed_signals); i++)
         sigaction(passed_signals[i], &previous[i], NULL);
     waitpid(program, NULL, 0);
-    return ending.si_code == CLD_EXITED ? ending.si_status : 128 + ending.si_status;
+    if (ending.si_code == CLD_EXITED)
+        return ending.si_status;
+    message("%s was ended by signal %d (%s)", name, ending.si_status,
+            g_strsignal(ending.si_status));
+    return 128 + ending.si_status;
 }
 
 static int spawn_and_wait(const struct launch *launch, char **environment, GError **error)
@@ -89,6 +94,8 @@ static int spawn_and_wait(const struct launch *launch, char **environment, GErro
     for (size_t i = 0; i < G_N_ELEMENTS(passed_signals); i++)
         sigaddset(&passed, passed_signals[i]);
     sigprocmask(SIG_BLOCK, &passed, &mask);
+    /* If it were ignored, there would be no status to wait for. */
+    signal(SIGCHLD, SIG_DFL);
 
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
@@ -105,7 +112,7 @@ static int spawn_and_wait(const struct launch *launch, char **environment, GErro
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     if (!failure)
-        return wait_for_program(program, &mask);
+        return wait_for_program(launch->command[0], program, &mask);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     errno = failure;
     launch_fail(error, "run", launch->command[0]);

@@ -213,14 +213,19 @@ void backlog_add(struct command *command)
         collect(queue, NULL, backlog->out_of_order ? SIZE_MAX : PATIENCE);
 }
 
+static bool is_busy(struct backlog *backlog)
+{
+    pthread_mutex_lock(&backlog->lock);
+    bool busy = backlog->count;
+    pthread_mutex_unlock(&backlog->lock);
+    return busy;
+}
+
 /* Takes over a reference to the queue. */
 static void keep_if_busy(struct queue *queue)
 {
     backlog_collect(queue, NULL);
-    pthread_mutex_lock(&queue->backlog.lock);
-    bool busy = queue->backlog.count;
-    pthread_mutex_unlock(&queue->backlog.lock);
-    if (!busy) {
+    if (!is_busy(&queue->backlog)) {
         queue->backlog.abandoned = false;
         object_drop(queue);
         return;
@@ -246,19 +251,22 @@ void backlog_collect_abandoned(void)
     }
 }
 
-static void collect_whole(void *queue)
+static void collect_whole(void *object)
 {
+    struct queue *queue = object;
+    /* An errand starts the recording, which a forked child that never calls OpenCL must not get. */
+    if (!is_busy(&queue->backlog))
+        return;
+    struct errand errand = errand_begin();
     collect(queue, NULL, SIZE_MAX);
+    errand_end(errand);
 }
 
 /* A thread that exits from inside a call, as from a signal handler, may hold any lock. */
 static void collect_at_exit(void)
 {
-    if (this_thread.next)
-        return;
-    struct errand errand = errand_begin();
-    objects_visit(&queue_class, collect_whole);
-    errand_end(errand);
+    if (!this_thread.next)
+        objects_visit(&queue_class, collect_whole);
 }
 
 /* The parent's commands are the parent's to record, and the driver's threads are gone. */

@@ -6,19 +6,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+struct outcome {
+    uint32_t program;
+    uint64_t end; /* 0 until the driver has been asked */
+    bool ok;
+    char *options;
+    char *log;
+};
+
 struct build {
     uint64_t begin;
     bool links;
+    pthread_t caller;
     program_callback *notify;
     void *user_data;
     atomic_int parties; /* the call, and the callback if there is one */
     atomic_bool recorded;
-};
-
-struct outcome {
-    bool ok;
-    char *options;
-    char *log;
+    struct outcome early; /* from a callback inside the call, which may release the program */
 };
 
 /* Devices that said the same are quoted once. */
@@ -36,9 +40,12 @@ static void append_log(char **all, char *log)
     free(log);
 }
 
-static struct outcome query_outcome(cl_program program)
+static struct outcome query_outcome(cl_program program, uint64_t content_hash)
 {
-    struct outcome outcome = {.ok = true};
+    struct outcome outcome = {.end = timebase_now(), .ok = program};
+    if (!program)
+        return outcome;
+    outcome.program = program_note_build(program, content_hash);
     cl_uint count = 0;
     (void)QUERY_VALUE(count, clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES);
     cl_device_id *devices = calloc((size_t)count + 1, sizeof *devices);
@@ -62,27 +69,35 @@ static struct outcome query_outcome(cl_program program)
     return outcome;
 }
 
-/* Without `options`, the driver is asked for them. */
-static void record(struct build *build, cl_program program, bool failed, const char *options,
-                   uint64_t content_hash)
+static void clear_outcome(struct outcome *outcome)
 {
-    if (atomic_exchange(&build->recorded, true))
-        return;
-    uint32_t id = program ? program_note_build(program, content_hash) : 0;
-    if (!control_allows(KIND_BUILDS, build->begin))
-        return;
-    uint64_t end = timebase_now();
-    struct outcome outcome = program ? query_outcome(program) : (struct outcome){0};
-    TRACE(build, .program = id, .begin = build->begin, .end = end, .ok = outcome.ok && !failed,
-          .options = options ?: outcome.options ?: "", .log = outcome.log ?: "");
-    free(outcome.options);
-    free(outcome.log);
+    free(outcome->options);
+    free(outcome->log);
+}
+
+static void record(struct build *build, const struct outcome *outcome, const char *options)
+{
+    if (!atomic_exchange(&build->recorded, true) && control_allows(KIND_BUILDS, build->begin))
+        TRACE(build, .program = outcome->program, .begin = build->begin, .end = outcome->end,
+              .ok = outcome->ok, .options = options ?: "", .log = outcome->log ?: "");
 }
 
 static void leave(struct build *build)
 {
     if (atomic_fetch_sub(&build->parties, 1) == 1)
         free(build);
+}
+
+static void note_ending(struct build *build, cl_program program)
+{
+    struct outcome outcome = query_outcome(program, 0);
+    /* Only the call's result will say whether there was a build at all. */
+    if (build->parties > 1 && pthread_equal(build->caller, pthread_self())) {
+        build->early = outcome;
+    } else {
+        record(build, &outcome, outcome.options);
+        clear_outcome(&outcome);
+    }
 }
 
 static void pass_on_notice(cl_program program, void *data)
@@ -93,8 +108,8 @@ static void pass_on_notice(cl_program program, void *data)
 
     struct errand errand = errand_begin();
     /* Some drivers call back even as they refuse the call, and then the handle may be bad. */
-    if (program && (build->links || program_is_known(program)))
-        record(build, program, false, NULL, 0);
+    if (!build->recorded && (build->links || program_is_known(program)))
+        note_ending(build, program);
     leave(build);
     errand_end(errand);
 
@@ -111,6 +126,7 @@ struct build *build_begin(const struct call *call, bool links, program_callback 
         return NULL;
     *build = (struct build){.begin = call->begin,
                             .links = links,
+                            .caller = pthread_self(),
                             .notify = *notify,
                             .user_data = *user_data,
                             .parties = *notify ? 2 : 1};
@@ -145,8 +161,15 @@ void build_returned(struct build *build, const struct call *call, cl_program pro
     if (!build)
         return;
     bool failed = call->result != CL_SUCCESS;
-    if (reached_compiler(call->result) && (failed || !build->notify))
-        record(build, program, failed, options ?: "", content_hash);
+    struct outcome outcome = build->early;
+    if (reached_compiler(call->result)) {
+        if (!outcome.end && !build->recorded && (failed || !build->notify))
+            outcome = query_outcome(program, content_hash);
+        outcome.ok &= !failed;
+        if (outcome.end)
+            record(build, &outcome, options);
+    }
+    clear_outcome(&outcome);
     /* No callback follows a call that was refused. */
     if (!reached_compiler(call->result))
         free(build);

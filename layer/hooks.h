@@ -183,7 +183,6 @@
      ENQUEUE_BEGIN(queue, ALLOWED(OTHER_COMMANDS))), \
     (if (!SUCCEEDED) free(notice); \
      if (SUCCEEDED && !notify) transfer_freeing(pointer_count, pointers); \
-     pointer_count = notify ? 0 : pointer_count; \
      OTHER_END(count, wait_list)))
 
 #define HOOKS_clCreateCommandBufferKHR ON_SUCCESS(command_buffer_created(returned, queues[0]))

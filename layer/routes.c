@@ -90,6 +90,7 @@ EXPORTED void *clscope_substitute(const char *name, void *found)
 }
 
 static struct dispatch runtime_functions;
+static cl_platform_id runtime_platform;
 
 static void load_runtime(void)
 {
@@ -97,26 +98,43 @@ static void load_runtime(void)
     void *runtime = installed_path(RUNTIME_PATH, path) ? dlopen(path, RTLD_NOW) : NULL;
     void *(*find)(const char *) = runtime ? dlsym(runtime, "clGetExtensionFunctionAddress") : NULL;
     clIcdGetPlatformIDsKHR_fn list_platforms = find ? find("clIcdGetPlatformIDsKHR") : NULL;
-    cl_platform_id platform;
-    if (list_platforms && list_platforms(1, &platform, NULL) == CL_SUCCESS)
-        dispatch_fill_from_icd(&runtime_functions, *(const cl_icd_dispatch **)platform,
+    if (list_platforms && list_platforms(1, &runtime_platform, NULL) == CL_SUCCESS)
+        dispatch_fill_from_icd(&runtime_functions, *(const cl_icd_dispatch **)runtime_platform,
                                sizeof(cl_icd_dispatch) / sizeof(void *));
     dlerror();
 }
 
+static bool has_runtime(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_runtime);
+    return runtime_functions.clGetPlatformIDs;
+}
+
+/* Under `builtin` the loader has been told to offer only our runtime, but the program may have told
+ * it otherwise since. */
 const struct dispatch *routes_choose_target(void)
 {
-    const struct dispatch *target = &loader_functions;
-    cl_uint platforms = 0;
-    target->clGetPlatformIDs(0, NULL, &platforms);
-    if (!platforms && startup_runtime_choice() != RUNTIME_SYSTEM) {
-        static pthread_once_t once = PTHREAD_ONCE_INIT;
-        pthread_once(&once, load_runtime);
-        if (runtime_functions.clGetPlatformIDs)
-            target = &runtime_functions;
-    }
+    cl_platform_id first = NULL;
+    cl_uint count = 0;
+    loader_functions.clGetPlatformIDs(1, &first, &count);
+    enum runtime_choice choice = startup_runtime_choice();
+    bool bypass = choice == RUNTIME_BUILTIN
+                      ? has_runtime() && (count != 1 || first != runtime_platform)
+                      : choice == RUNTIME_AUTO && !count && has_runtime();
+    const struct dispatch *target = bypass ? &runtime_functions : &loader_functions;
     driver = target;
     return preload_target = target;
+}
+
+/* Two installations would each record every call. */
+static bool another_copy_is_preloaded(void)
+{
+    void *program = dlopen(NULL, RTLD_LAZY);
+    void *first = dlsym(program, "clscope_substitute");
+    dlclose(program);
+    dlerror();
+    return first && first != (void *)clscope_substitute;
 }
 
 EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
@@ -143,12 +161,14 @@ EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_d
     if (!target_dispatch || !num_entries_ret || !layer_dispatch_ret)
         return CL_INVALID_VALUE;
     /* Named twice, the layer would pass calls on to itself. */
-    if (atomic_exchange(&taken, true))
+    if (atomic_exchange(&taken, true) || another_copy_is_preloaded())
         return CL_INVALID_OPERATION;
 
     startup_ensure();
     size_t entries = min_u64(num_entries, sizeof wrappers / sizeof(void *));
     dispatch_fill_from_icd(&layer_target, target_dispatch, entries);
+    if (startup_runtime_choice() == RUNTIME_BUILTIN && !startup_was_preloaded() && has_runtime())
+        layer_target = runtime_functions;
     const struct dispatch *none = NULL;
     atomic_compare_exchange_strong(&driver, &none, &layer_target);
     memcpy(&wrappers, target_dispatch, entries * sizeof(void *));

@@ -17,25 +17,27 @@
 
 static char directory[PATH_MAX];
 static enum runtime_choice runtime_choice;
+static bool preloaded;
 
-/* Shells define a setenv of their own, which does not work before their main. */
+/* Loaded late, by the loader, the layer leaves the environment alone: other threads may be reading
+ * it. Shells define a setenv of their own, which does not work before their main. */
 static void set_variable(const char *name, const char *value)
 {
-    __typeof__(setenv) *libc_setenv = dlsym(RTLD_NEXT, "setenv") ?: setenv;
+    if (!preloaded)
+        return;
+    __typeof__(setenv) *libc_setenv = dlsym(RTLD_NEXT, "setenv") ?: (void *)setenv;
     const char *present = getenv(name);
     if (!present || strcmp(present, value) != 0)
         libc_setenv(name, value, 1);
 }
 
-static bool is_preloaded(void)
+bool startup_was_preloaded(void)
 {
-    const char *preloaded = getenv("LD_PRELOAD");
-    return preloaded && strstr(preloaded, LAYER_FILE_NAME);
+    return preloaded;
 }
 
-/* The path is made absolute, since the program may change its directory. Under LD_PRELOAD it is
- * handed down, so that children record beside their parent. Loaded later, by the loader, the layer
- * leaves the environment alone: other threads may be reading it. */
+/* The path is made absolute, since the program may change its directory. It is handed down, so that
+ * children record beside their parent. */
 static void choose_directory(void)
 {
     char name[64], here[PATH_MAX];
@@ -50,17 +52,17 @@ static void choose_directory(void)
                  given) >= PATH_MAX)
         message("CLSCOPE_OUTPUT is too long a path");
     trace_set_directory(directory, chosen || getenv(ANNOUNCE_VARIABLE));
-    if (is_preloaded())
-        set_variable("CLSCOPE_OUTPUT", directory);
-    if (is_preloaded() && chosen)
+    set_variable("CLSCOPE_OUTPUT", directory);
+    if (chosen)
         set_variable(ANNOUNCE_VARIABLE, "1");
 }
 
 static void join_loader_layers(void)
 {
     char path[PATH_MAX], *joined;
+    Dl_info own;
     const char *layers = getenv("OPENCL_LAYERS") ?: "";
-    if (strstr(layers, LAYER_FILE_NAME) || !installed_path(LAYER_PATH, path) ||
+    if (!dladdr(directory, &own) || !realpath(own.dli_fname, path) || strstr(layers, path) ||
         asprintf(&joined, "%s%s%s", layers, layers[0] ? ":" : "", path) < 0)
         return;
     set_variable("OPENCL_LAYERS", joined);
@@ -83,18 +85,14 @@ static void offer_only_builtin(void)
 static void start(void)
 {
     struct undisturbed program = undisturbed_begin();
+    preloaded = strstr(getenv("LD_PRELOAD") ?: "", LAYER_FILE_NAME);
     choose_directory();
     control_start();
     int choice = choice_from_environment("CLSCOPE_RUNTIME", runtime_choices);
     runtime_choice = choice < 0 ? RUNTIME_AUTO : (enum runtime_choice)choice;
-    if (is_preloaded()) {
-        join_loader_layers();
-        if (runtime_choice == RUNTIME_BUILTIN)
-            offer_only_builtin();
-    } else if (runtime_choice == RUNTIME_BUILTIN) {
-        message("CLSCOPE_RUNTIME=builtin needs LD_PRELOAD or 'clscope run'; with OPENCL_LAYERS "
-                "alone, name the runtime in OCL_ICD_VENDORS");
-    }
+    join_loader_layers();
+    if (runtime_choice == RUNTIME_BUILTIN)
+        offer_only_builtin();
     undisturbed_end(program);
 }
 

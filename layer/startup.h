@@ -3,8 +3,11 @@
 
 #include "support/choice.h"
 
+#include <stdbool.h>
+
 /* Reads the settings, once. The constructor does it, unless another library's calls OpenCL first.
  */
 void startup_ensure(void);
 
 enum runtime_choice startup_runtime_choice(void);
+bool startup_was_preloaded(void);

@@ -44,7 +44,7 @@ static inline uint64_t read_value(const void *value, size_t size)
 #define RECORD_QUEUE_PROPERTIES(name) ADD_IF_ACCEPTED(queue_list_properties(name))
 #define RECORD_LIST(name) SET_LIST(name, count)
 #define RECORD_CREATED_LIST(name) SET_LIST(name, min_u64(*count_ret, capacity))
-#define RECORD_RELEASED_LIST(name) SET_LIST(name, pointer_count)
+#define RECORD_RELEASED_LIST(name) SET_LIST(name, notify ? 0 : pointer_count)
 #define RECORD_PARAMETER(type, name, role) RECORD_##role(name)
 
 /* How each kind of function gives its result, and what of it is recorded. */

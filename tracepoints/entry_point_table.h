@@ -14,7 +14,8 @@
  *   VALUE                 the `size` bytes behind it, if they fit a word
  *   NEW_EVENT             the event stored through it
  *   QUEUE_PROPERTIES      the CL_QUEUE_PROPERTIES in the list
- *   LIST, CREATED_LIST, RELEASED_LIST    of `count`, `*count_ret` and `pointer_count` handles */
+ *   LIST, CREATED_LIST, RELEASED_LIST    of `count`, `*count_ret` and `pointer_count` handles; the
+ *                         last is empty where `notify` is left to release them */
 #pragma once
 
 /* Newer headers hide this provisional extension's handle. */

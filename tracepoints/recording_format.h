@@ -53,17 +53,21 @@ static inline uint64_t chunk_hash(const struct chunk_header *chunk, size_t cover
 }
 
 /* A number of n bytes, up to 8, has n - 1 zeros and a one as its lowest bits. A zero byte is
- * followed by a whole word. Both directions touch MAX_NUMBER_BYTES, whatever the length, and
+ * followed by a whole word. Both directions may touch MAX_NUMBER_BYTES, whatever the length, and
  * writing leaves zeros in the rest. */
 static inline uint8_t *number_put(uint8_t *at, uint64_t value)
 {
+    if (LIKELY(value < 128)) {
+        *at = (uint8_t)(2 * value + 1);
+        return at + 1;
+    }
     if (UNLIKELY(value >> 56)) {
         *at = 0;
         memcpy(at + 1, &value, sizeof value);
         return at + MAX_NUMBER_BYTES;
     }
     /* Times 37 over 256 divides the top bit's place by 7. */
-    unsigned extra_bytes = (63 ^ (unsigned)__builtin_clzll(value | 1)) * 37 >> 8;
+    unsigned extra_bytes = (63 ^ (unsigned)__builtin_clzll(value)) * 37 >> 8;
     uint64_t word = (2 * value + 1) << extra_bytes;
     memcpy(at, &word, sizeof word);
     return at + extra_bytes + 1;

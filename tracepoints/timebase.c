@@ -32,6 +32,17 @@ static void append(struct clock_sample from, struct clock_sample to)
     timebase_latest = next;
 }
 
+/* A counter that ran on while the machine slept gives one wild measurement, which is passed over.
+ */
+static uint64_t measure_rate(struct clock_sample now)
+{
+    static uint64_t trusted;
+    uint64_t measured = max_u64(ns_per_tick(previous_sample, now), 1);
+    uint64_t rate = measured < trusted - trusted / 64 ? trusted : measured;
+    trusted = rate == measured ? measured : 0;
+    return rate;
+}
+
 /* Carries the line on to where the clock is now, and from there to where it is heading. */
 static void extend(void)
 {
@@ -46,7 +57,7 @@ static void extend(void)
     if (now.ticks < end.ticks)
         return;
 
-    uint64_t rate = max_u64(ns_per_tick(previous_sample, now), 1);
+    uint64_t rate = measure_rate(now);
     uint64_t age = now.ns - segments[1].start.ns;
     uint64_t ahead_ns = min_u64(age, NS_PER_SECOND + age / AGE_PER_SEGMENT);
     uint64_t ahead_ticks = max_u64((uint64_t)(((unsigned __int128)ahead_ns << 32) / rate), 1);

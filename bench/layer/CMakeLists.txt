@@ -1,1 +1,2 @@
 clscope_client(bench_layer_loops loops loops.c)
+clscope_client(bench_layer_soak soak soak.c)

@@ -15,12 +15,19 @@ enum { BYTES = 4096, BATCH = 256, MAX_THREADS = 256 };
 
 struct lane {
     struct session session;
-    cl_kernel kernel;
+    cl_kernel kernel, worker;
     cl_mem buffer, other;
     char host[BYTES];
     long done;
     double seconds;
 };
+
+static const char source[] = "kernel void add(global int *n) { ++*n; }"
+                             "kernel void work(global float *out, uint steps) {"
+                             "    float x = get_global_id(0);"
+                             "    for (uint i = 0; i < steps; i++) x = x * 0.999f + 1;"
+                             "    if (x < 0) *out = x;"
+                             "}";
 
 static long count;
 static bool profiled; /* pays what the driver charges for the times, as a tracer must */
@@ -64,6 +71,25 @@ static void launch_and_wait(struct lane *lane)
 {
     launch(lane);
     clFinish(lane->session.queue);
+}
+
+/* A launch of about a millisecond on two cores: in a few long groups, or in groups of 100 ns. */
+static void work(struct lane *lane, size_t groups, cl_uint steps)
+{
+    SET_ARGUMENT(lane->worker, 0, lane->buffer);
+    SET_ARGUMENT(lane->worker, 1, steps);
+    session_launch(&lane->session, lane->worker, 16 * groups, 16);
+    clFinish(lane->session.queue);
+}
+
+static void long_groups(struct lane *lane)
+{
+    work(lane, 64, 32000);
+}
+
+static void short_groups(struct lane *lane)
+{
+    work(lane, 24000, 100);
 }
 
 static void read_blocking(struct lane *lane)
@@ -122,7 +148,9 @@ static void choose_operation(const char *name)
                       {"write", write_ahead},
                       {"copy", copy},
                       {"fill", fill},
-                      {"map", map_and_unmap}};
+                      {"map", map_and_unmap},
+                      {"long", long_groups},
+                      {"short", short_groups}};
     for (size_t i = 0; i < sizeof operations / sizeof *operations; i++)
         if (strcmp(name, operations[i].name) == 0)
             operation = operations[i].run;
@@ -141,7 +169,7 @@ int main(int word_count, char **words)
     profiled = word_count > 4;
 
     struct session session = session_open(0);
-    cl_program program = session_program(&session, "kernel void add(global int *n) { ++*n; }", "");
+    cl_program program = session_program(&session, source, "");
     static struct lane lanes[MAX_THREADS];
     pthread_t ids[MAX_THREADS];
     pthread_barrier_init(&start, NULL, (unsigned)threads);
@@ -151,6 +179,7 @@ int main(int word_count, char **words)
         lane->session.queue = clCreateCommandQueue(session.context, session.device,
                                                    profiled ? CL_QUEUE_PROFILING_ENABLE : 0, NULL);
         lane->kernel = session_kernel(program, "add");
+        lane->worker = session_kernel(program, "work");
         lane->buffer = session_buffer(&session, BYTES, lane->host);
         lane->other = session_buffer(&session, BYTES, lane->host);
         SET_ARGUMENT(lane->kernel, 0, lane->buffer);

@@ -111,8 +111,20 @@ def routes(bench: Bench) -> None:
             print(f"{label:<34}{times['bare']:9.0f}{times[name] - times['bare']:9.1f}", flush=True)
 
 
+def groups(bench: Bench) -> None:
+    """On the built-in runtime, with its work-group events and samples."""
+    builtin = {"OCL_ICD_VENDORS": str(bench.build / "lib/libclscope-cpu.so")}
+    bench.ways["builtin"] = Way(variables=builtin)
+    bench.ways["traced"] = Way(variables={**builtin, **bench.ways["clscope"].variables})
+    for operation in ("long", "short"):
+        times = bench.in_turns(["builtin", "traced"], operation, 200)
+        added = times["traced"] / times["builtin"] - 1
+        launch = f"{times['builtin'] / 1e6:.2f} ms launch in {operation} groups"
+        print(f"{launch}: tracing adds {added:.1%}, target 2%", flush=True)
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (calls, launches, commands, routes)}
+    parts = {part.__name__: part for part in (calls, launches, commands, routes, groups)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--rounds", type=int, default=5)

@@ -66,6 +66,12 @@ def test_fork(tmp_path, driver):
     assert traced.launches() == {"increment": LAUNCHES + 1}
 
 
+@pytest.mark.uninstrumented
+def test_forked_child_without_calls_gets_no_file(tmp_path, driver):
+    check_round(trace(tmp_path, driver, "endings", "fork-idle"), complete=True)
+    assert len(list(tmp_path.glob("*.events"))) == 1
+
+
 @pytest.mark.parametrize("ending, pids", [("exec", 1), ("fork-and-exec", 2)])
 def test_exec(tmp_path, driver, ending, pids):
     traced = trace(tmp_path, driver, "endings", ending)

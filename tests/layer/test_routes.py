@@ -127,6 +127,20 @@ def test_builtin_steps_in_only_without_a_platform(tmp_path):
 
 
 @pytest.mark.parametrize("route", ["preload", "layer"])
+def test_builtin_by_variable(tmp_path, route):
+    env = {**ROUTES[route], **on("mock"), "CLSCOPE_OUTPUT": tmp_path, "CLSCOPE_RUNTIME": "builtin"}
+    run(client("endings"), "return", env=env)
+    check_whole(tmp_path)
+    assert [device["builtin"] for device in Trace(tmp_path).of("device")] == [1]
+
+
+def test_second_installation_stays_out(tmp_path):
+    copy = shutil.copy(LAYER, tmp_path)
+    traced = trace(tmp_path / "out", "mock", "endings", "return", OPENCL_LAYERS=copy)
+    assert traced.calls() == WHOLE
+
+
+@pytest.mark.parametrize("route", ["preload", "layer"])
 def test_driver_that_calls_back(tmp_path, route):
     env = {**ROUTES[route], **on("mock"), "CLSCOPE_OUTPUT": tmp_path}
     run(client("behaviour"), "bursts", env=env)

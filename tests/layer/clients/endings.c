@@ -82,6 +82,16 @@ static void fork_child(void)
     work_close(&work);
 }
 
+/* The child makes no call, but runs the exit handlers. */
+static void fork_idle_child(void)
+{
+    round_only();
+    if (fork() == 0)
+        exit(0);
+    wait(NULL);
+    work_close(&work);
+}
+
 static void fork_first(void)
 {
     CHECK(clGetExtensionFunctionAddress("none") != NULL);
@@ -184,15 +194,25 @@ int main(int count, char **words)
     (void)count;
     own_path = words[0];
     static const struct scenario scenarios[] = {
-        {"return", work_whole},           {"exit-during-launch", exit_during_launch},
-        {"_exit", exit_at_once},          {"abort", abort_now},
-        {"segfault", segfault},           {"kill", killed},
-        {"await-signal", await_signal},   {"fork", fork_child},
-        {"fork-and-exec", fork_first},    {"exec", exec_again},
-        {"atexit", use_exit_handler},     {"finish", killed_after_finish},
-        {"wait", killed_after_wait},      {"poll", killed_after_polling},
-        {"callback", killed_in_callback}, {"full-disk", fill_disk},
-        {"daemon", leave_surroundings},   {0},
+        {"return", work_whole},
+        {"exit-during-launch", exit_during_launch},
+        {"_exit", exit_at_once},
+        {"abort", abort_now},
+        {"segfault", segfault},
+        {"kill", killed},
+        {"await-signal", await_signal},
+        {"fork", fork_child},
+        {"fork-idle", fork_idle_child},
+        {"fork-and-exec", fork_first},
+        {"exec", exec_again},
+        {"atexit", use_exit_handler},
+        {"finish", killed_after_finish},
+        {"wait", killed_after_wait},
+        {"poll", killed_after_polling},
+        {"callback", killed_in_callback},
+        {"full-disk", fill_disk},
+        {"daemon", leave_surroundings},
+        {0},
     };
     return scenario_run(scenarios, words);
 }

@@ -1,11 +1,15 @@
 #include "runtime/schedule/classify.h"
 
+#include "support/macros.h"
+
 #include <string.h>
 
 /* Neighbouring ratings further apart than this belong to different kinds. Favoured cores, which
  * are only clocked higher, stay within it. */
 #define CAPACITY_GAP 0.87
 #define FREQUENCY_GAP 0.8
+
+enum { COMPACT_L3_BYTES_PER_CORE = 2 * 1024 * 1024 };
 
 static const char *kind_info(hwloc_topology_t machine, int kind, const char *name)
 {
@@ -25,15 +29,27 @@ static double rating(hwloc_topology_t machine, int kind, const char *name)
     return (double)strtoul(kind_info(machine, kind, name), NULL, 10);
 }
 
-static bool has_type(hwloc_topology_t machine, int kind, const char *type)
+/* CORE_UNIFORM when hwloc gives no type. */
+static enum core_kind stated_kind(hwloc_topology_t machine, int kind)
 {
-    return strcmp(kind_info(machine, kind, "CoreType"), type) == 0;
+    static const struct {
+        const char *type;
+        enum core_kind kind;
+    } types[] = {
+        {"IntelCore", CORE_PERFORMANCE},    {"IntelAtom", CORE_EFFICIENCY},
+        {"IntelLowPower", CORE_LOW_POWER},  {"AMDPerformance", CORE_PERFORMANCE},
+        {"AMDEfficiency", CORE_EFFICIENCY},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
+        if (strcmp(kind_info(machine, kind, "CoreType"), types[i].type) == 0)
+            return types[i].kind;
+    return CORE_UNIFORM;
 }
 
-static bool any_has_type(hwloc_topology_t machine, const char *type)
+static bool states_another_kind(hwloc_topology_t machine, enum core_kind own)
 {
     for (int kind = 0; kind < hwloc_cpukinds_get_nr(machine, 0); kind++)
-        if (has_type(machine, kind, type))
+        if (stated_kind(machine, kind) != own && stated_kind(machine, kind) != CORE_UNIFORM)
             return true;
     return false;
 }
@@ -64,18 +80,39 @@ static enum core_kind tier_by(hwloc_topology_t machine, int own_kind, const char
     return gap_below ? CORE_PERFORMANCE : CORE_UNIFORM;
 }
 
+/* AMD's compact cores may go unreported, but they are more, around a smaller cache. A complex that
+ * only lacks stacked cache is no smaller in cores, and has more cache for each. */
+static bool is_compact_beside(hwloc_obj_t cache, hwloc_obj_t other)
+{
+    return cache->attr->cache.size < other->attr->cache.size && cache->arity > other->arity &&
+           cache->attr->cache.size / cache->arity <= COMPACT_L3_BYTES_PER_CORE;
+}
+
+static enum core_kind tier_by_cache(hwloc_topology_t machine, hwloc_obj_t unit)
+{
+    hwloc_obj_t own = hwloc_get_ancestor_obj_by_type(machine, HWLOC_OBJ_L3CACHE, unit);
+    for (hwloc_obj_t other = NULL;
+         own && (other = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_L3CACHE, other));) {
+        if (is_compact_beside(own, other))
+            return CORE_EFFICIENCY;
+        if (is_compact_beside(other, own))
+            return CORE_PERFORMANCE;
+    }
+    return CORE_UNIFORM;
+}
+
 enum core_kind classify_cpu(hwloc_topology_t machine, hwloc_obj_t unit)
 {
     int own = hwloc_cpukinds_get_by_cpuset(machine, unit->cpuset, 0);
-    bool atoms = any_has_type(machine, "IntelAtom"), cores = any_has_type(machine, "IntelCore");
-    enum core_kind kind = CORE_UNIFORM;
-    if (atoms && cores) {
-        kind = has_type(machine, own, "IntelAtom") ? CORE_EFFICIENCY : CORE_PERFORMANCE;
-    } else if (!atoms && !cores) {
+    enum core_kind kind = stated_kind(machine, own);
+    if (kind != CORE_UNIFORM && !states_another_kind(machine, kind))
+        return CORE_UNIFORM;
+    if (kind == CORE_UNIFORM)
         kind = tier_by(machine, own, "LinuxCapacity", CAPACITY_GAP);
-        if (kind == CORE_UNIFORM)
-            kind = tier_by(machine, own, "FrequencyMaxMHz", FREQUENCY_GAP);
-    }
+    if (kind == CORE_UNIFORM)
+        kind = tier_by(machine, own, "FrequencyMaxMHz", FREQUENCY_GAP);
+    if (kind == CORE_UNIFORM)
+        kind = tier_by_cache(machine, unit);
     bool outside_l3 = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_L3CACHE) > 0 &&
                       !hwloc_get_ancestor_obj_by_type(machine, HWLOC_OBJ_L3CACHE, unit);
     return kind == CORE_EFFICIENCY && outside_l3 ? CORE_LOW_POWER : kind;

@@ -36,7 +36,7 @@ static const struct {
     {INTEL, 6, 0x8e, 0x8e, "skylake"},        {INTEL, 6, 0x9e, 0x9e, "skylake"},
     {INTEL, 6, 0xa5, 0xa6, "skylake"},        {INTEL, 6, 0x55, 0x55, "skylake-avx512"},
     {INTEL, 6, 0x6a, 0x6c, "icelake-server"}, {INTEL, 6, 0x7d, 0x7e, "icelake-client"},
-    {INTEL, 6, 0x8a, 0x8a, "tremont"},        {INTEL, 6, 0x8c, 0x8d, "tigerlake"},
+    {INTEL, 6, 0x8a, 0x8a, "lakefield"},      {INTEL, 6, 0x8c, 0x8d, "tigerlake"},
     {INTEL, 6, 0x8f, 0x8f, "sapphirerapids"}, {INTEL, 6, 0x97, 0x9a, "alderlake"},
     {INTEL, 6, 0xa7, 0xa7, "rocketlake"},     {INTEL, 6, 0xaa, 0xac, "meteorlake"},
     {INTEL, 6, 0xad, 0xae, "graniterapids"},  {INTEL, 6, 0xaf, 0xaf, "sierraforest"},

@@ -13,7 +13,8 @@ struct topology *machine_load(const char *path, GError **error)
     struct topology *topology = topology_load(xml);
     if (!topology && path)
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
-                    "%s is not a topology that hwloc can read; make one with 'lstopo FILE.xml'",
+                    "%s is not a topology that hwloc can read; make one with 'lstopo FILE.xml', "
+                    "adding '--export-xml-flags v2' from hwloc 3 on",
                     path);
     else if (!topology)
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "there are no CPUs to show");

@@ -50,10 +50,12 @@ struct forecast history_foretell(const struct job *job)
         .ticks =
             atomic_load_explicit(&history->item_ticks, memory_order_relaxed) * count_items(launch),
     };
+    forecast.steady =
+        atomic_load_explicit(&history->steady, memory_order_relaxed) == STEADY_LAUNCHES;
     forecast.reliable =
-        forecast.ticks > 0 &&
-        (forecast.arguments == atomic_load_explicit(&history->arguments, memory_order_relaxed) ||
-         atomic_load_explicit(&history->steady, memory_order_relaxed) == STEADY_LAUNCHES);
+        forecast.steady ||
+        (forecast.ticks > 0 &&
+         forecast.arguments == atomic_load_explicit(&history->arguments, memory_order_relaxed));
     return forecast;
 }
 

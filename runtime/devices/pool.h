@@ -9,12 +9,14 @@
 #pragma once
 
 #include "runtime/devices/driver.h"
+#include "runtime/schedule/plan.h"
 #include "runtime/schedule/settings.h"
 #include "support/macros.h"
 #include "tracepoints/clock.h"
 
 #include <pthread.h>
 #include <sched.h>
+#include <sys/rseq.h>
 
 enum {
     RUN_SLOTS = 8,    /* jobs that can be shared out at once */
@@ -43,6 +45,7 @@ struct forecast {
     uint64_t arguments; /* a hash */
     double ticks;       /* for one worker to do it all, or 0 when unknown */
     bool reliable;
+    bool steady; /* the last several were right */
 };
 
 /* A job that is open to the workers. */
@@ -51,12 +54,14 @@ struct run {
     _Alignas(CACHE_LINE) atomic_uint gate;
     atomic_int stage;
     atomic_int status;
+    _Atomic struct crew crew; /* the workers that may enter */
     _Atomic uint64_t serial;
     _Atomic uint64_t groups_left;
     _Atomic uint64_t work_ticks;
     struct job *job;
     struct plan *plan;
     uint64_t opened_at;
+    atomic_uint wanted; /* how many of its crew it can keep busy */
     struct forecast forecast;
     struct experience *experience; /* on loan from the kernel's history, or NULL */
 };
@@ -80,7 +85,6 @@ struct pool {
     /* What idle threads watch: `news` changes whenever they should look at the runs again. */
     _Alignas(CACHE_LINE) atomic_uint news;
     atomic_uint open_slots;
-    _Atomic uint64_t wanted; /* how many workers the open runs can keep busy */
     /* The worker whose CPU a thread of the program was last seen on, at `seen_at`. Its own thread
      * is left asleep for a moment, since that thread will probably come to wait. */
     struct worker *_Atomic expected;
@@ -110,10 +114,19 @@ static inline uint64_t pool_ticks(const struct pool *pool, uint64_t ns)
     return ns * pool->ticks_per_65536_ns >> 16;
 }
 
+/* sched_getcpu is a system call where there are no restartable sequences, as in some sandboxes. The
+ * answer is then kept for a moment. */
+int current_cpu_slowly(void);
+
+static inline int current_cpu(void)
+{
+    return LIKELY(__rseq_size) ? sched_getcpu() : current_cpu_slowly();
+}
+
 /* The worker that is pinned to the calling thread's CPU, or NULL. */
 static inline struct worker *pool_local_worker(const struct pool *pool)
 {
-    unsigned cpu = (unsigned)sched_getcpu();
+    unsigned cpu = (unsigned)current_cpu();
     return cpu < pool->cpu_limit ? pool->worker_on_cpu[cpu] : NULL;
 }
 

@@ -6,9 +6,17 @@
 #include "runtime/devices/shift.h"
 #include "runtime/devices/submit.h"
 #include "runtime/devices/waiting.h"
-#include "runtime/schedule/plan.h"
 
-enum { GATE_OPEN = 1 << 30, HELD_RETRY_NS = 20000, LINGER_NS = 3000 };
+enum {
+    GATE_OPEN = 1 << 30,
+    HELD_RETRY_NS = 20000,
+    LINGER_NS = 3000,
+    /* What each further worker adds to a run, in cache misses. */
+    WORKER_OVERHEAD_NS = 300,
+    COPIED_BYTES_PER_NS = 10,
+    /* A run that outlasts its whole forecast by this much is opened to all workers. */
+    OVERRUN_NS = 50000,
+};
 enum { STAGE_OPEN, STAGE_ANNOUNCING, STAGE_RUNNING };
 
 /* Copies are limited by memory and need no learning. Equal shares keep each worker on the part of
@@ -31,11 +39,39 @@ static struct plan_request request_for(const struct pool *pool, const struct job
     return request;
 }
 
+static struct crew whole_pool(const struct pool *pool)
+{
+    return (struct crew){0, (uint16_t)pool->worker_count};
+}
+
+/* Past the square root of work over overhead, more workers make a job slower. Those that it gets
+ * are the calling thread's neighbours. */
+static struct crew choose_crew(struct pool *pool, const struct job *job,
+                               const struct forecast *forecast)
+{
+    bool is_copy = job->kind == JOB_MEMORY;
+    if (pool->worker_count <= 2 || atomic_load(&pool->open_slots) ||
+        pool->scheduler.policy != POLICY_HYBRID || !(is_copy || forecast->steady))
+        return whole_pool(pool);
+    double ns = is_copy ? (double)job->memory.bytes / COPIED_BYTES_PER_NS
+                        : forecast->ticks / pool->ticks_per_ns;
+    /* A power of two changes seldom, which keeps each worker on the same groups. */
+    unsigned count = 2;
+    while (count < pool->worker_count && 2.0 * count * count * WORKER_OVERHEAD_NS < ns)
+        count *= 2;
+    if (count >= pool->worker_count)
+        return whole_pool(pool);
+    const struct worker *local = pool_local_worker(pool);
+    unsigned first = local ? local->index / count * count : 0;
+    return (struct crew){(uint16_t)min_u64(first, pool->worker_count - count), (uint16_t)count};
+}
+
 static void publish(struct pool *pool, unsigned slot, uint64_t serial, struct job *job,
                     const struct forecast *forecast)
 {
     struct run *run = &pool->runs[slot];
     struct plan_request request = request_for(pool, job);
+    request.crew = choose_crew(pool, job, forecast);
     plan_begin(run->plan, &request);
     run->job = job;
     run->experience = request.experience;
@@ -51,10 +87,14 @@ static void publish(struct pool *pool, unsigned slot, uint64_t serial, struct jo
     /* An ordered kernel's groups may block the very workers that would wake the rest. */
     bool needs_all = request.ordered && (request.scheduler.policy == POLICY_STATIC ||
                                          request.scheduler.policy == POLICY_STEAL);
+    atomic_store_explicit(&run->crew, request.crew, memory_order_relaxed);
+    atomic_store_explicit(&run->wanted,
+                          needs_all ? MAX_WORKERS : (unsigned)min_u64(request.groups, MAX_WORKERS),
+                          memory_order_relaxed);
     waiting_expect_caller(pool, !needs_all, run->opened_at);
-    bool alone = atomic_fetch_or(&pool->open_slots, 1U << slot) == 0;
+    atomic_fetch_or(&pool->open_slots, 1U << slot);
     atomic_store_explicit(&run->gate, GATE_OPEN, memory_order_release);
-    waiting_call_workers(pool, alone && !needs_all ? request.groups : UINT64_MAX);
+    waiting_call_workers(pool);
 }
 
 bool runs_open(struct pool *pool, struct job *job, const struct forecast *forecast)
@@ -154,6 +194,12 @@ static bool must_stop(const struct worker *worker, const struct goal *goal)
     return goal && (goal_reached(goal) || pool_local_worker(worker->pool) != worker);
 }
 
+static void widen_crew(struct pool *pool, struct run *run)
+{
+    if (atomic_exchange(&run->crew, whole_pool(pool)).count < pool->worker_count)
+        waiting_call_workers(pool);
+}
+
 static struct tally take_ranges(struct worker *worker, unsigned slot, const struct goal *goal)
 {
     struct pool *pool = worker->pool;
@@ -178,7 +224,13 @@ static struct tally take_ranges(struct worker *worker, unsigned slot, const stru
 
     struct tally tally = {0};
     uint64_t now = max_u64(clock_ticks(), run->opened_at);
+    uint64_t overdue_at =
+        run->opened_at + (uint64_t)run->forecast.ticks + pool_ticks(pool, OVERRUN_NS);
     while (!must_stop(worker, goal)) {
+        if (UNLIKELY(now > overdue_at)) {
+            widen_crew(pool, run);
+            overdue_at = UINT64_MAX;
+        }
         double now_ns = (double)(now - run->opened_at) * ns_per_tick;
         struct assignment next = plan_next(run->plan, worker->index, now_ns);
         if (next.answer == ASSIGNED_LATER)
@@ -207,8 +259,9 @@ static unsigned oldest_run(const struct worker *worker, unsigned slots)
     uint64_t lowest = UINT64_MAX;
     for (; slots; slots &= slots - 1) {
         unsigned slot = (unsigned)__builtin_ctz(slots);
-        uint64_t serial = atomic_load(&worker->pool->runs[slot].serial);
-        if (serial < lowest &&
+        struct run *run = &worker->pool->runs[slot];
+        uint64_t serial = atomic_load(&run->serial);
+        if (serial < lowest && crew_has(atomic_load(&run->crew), worker->index) &&
             serial != atomic_load_explicit(&worker->done_with[slot], memory_order_relaxed)) {
             lowest = serial;
             oldest = slot;
@@ -240,7 +293,7 @@ static struct service serve_run(struct worker *worker, unsigned slot, const stru
     float_mode_leave(program);
     if (done)
         job_finish(done, status);
-    return (struct service){tally.groups || done, tally.retry_at};
+    return (struct service){true, tally.groups || done, tally.retry_at};
 }
 
 struct service runs_serve(struct worker *worker, const struct goal *goal)
@@ -249,6 +302,7 @@ struct service runs_serve(struct worker *worker, const struct goal *goal)
     unsigned slots = atomic_load(&worker->pool->open_slots), slot;
     while (!service.worked && (slot = oldest_run(worker, slots)) < RUN_SLOTS) {
         struct service one = serve_run(worker, slot, goal);
+        service.entered |= one.entered;
         service.worked = one.worked;
         if (one.retry_at && (!service.retry_at || one.retry_at < service.retry_at))
             service.retry_at = one.retry_at;

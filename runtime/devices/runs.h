@@ -19,7 +19,7 @@ static inline bool goal_reached(const struct goal *goal)
 }
 
 struct service {
-    bool worked;
+    bool entered, worked;
     uint64_t retry_at; /* unless 0, there may be work at this time, with no news of it */
 };
 

@@ -108,7 +108,7 @@ static void write_slice(struct shift *shift)
     const struct slice *slice = &shift->slice;
     if (slice->groups)
         TRACER_EMIT(shift->tracer, work_groups, .command = shift->job->command,
-                    .worker = shift->sampled.worker, .cpu = (uint32_t)sched_getcpu(),
+                    .worker = shift->sampled.worker, .cpu = (uint32_t)current_cpu(),
                     .first_group = slice->first_group, .groups = slice->groups,
                     .begin = slice->begin, .end = slice->end);
     shift->slice = (struct slice){0};

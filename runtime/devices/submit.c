@@ -84,7 +84,7 @@ static struct ending start_kernel(struct pool *pool, struct job *job, bool may_s
         worker_release(worker);
         if (status != CL_SUCCESS || job->first_left == groups)
             return (struct ending){job, status};
-        forecast.reliable = false;
+        forecast.reliable = forecast.steady = false;
     }
     return runs_open(pool, job, &forecast) ? (struct ending){0}
                                            : (struct ending){job, CL_OUT_OF_RESOURCES};

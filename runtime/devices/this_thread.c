@@ -4,8 +4,20 @@
 
 /* For printf, the tracer and a signal frame. */
 enum { STACK_MARGIN_BYTES = 64 * 1024 };
+enum { CPU_KNOWN_NS = 500000 };
 
 _Thread_local struct this_thread this_thread;
+
+int current_cpu_slowly(void)
+{
+    struct this_thread *self = &this_thread;
+    uint64_t now = clock_monotonic_ns();
+    if (now >= self->cpu_known_until_ns) {
+        self->cpu = sched_getcpu();
+        self->cpu_known_until_ns = now + CPU_KNOWN_NS;
+    }
+    return self->cpu;
+}
 
 static void find_stack(struct this_thread *self)
 {

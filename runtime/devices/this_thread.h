@@ -13,6 +13,8 @@ struct this_thread {
     struct job *deferred;
     struct pool *deferred_pool;
 
+    int cpu;
+    uint64_t cpu_known_until_ns;
     uintptr_t stack_low, stack_high;
 };
 

@@ -32,23 +32,30 @@ static bool is_displaced(const struct worker *worker)
     return atomic_load(&worker->pool->expected) == worker || atomic_load(&worker->has_stand_in);
 }
 
-/* Sees that the first `wanted` workers have a thread awake. */
-static void wake_workers(struct pool *pool, uint64_t wanted)
+static bool wake(struct worker *worker)
 {
-    unsigned woken = 0;
-    uint64_t counted = 0;
-    for (unsigned i = 0; i < pool->worker_count && counted < wanted && woken < WAKES_AT_ONCE; i++) {
+    if (!atomic_load(&worker->asleep) || !atomic_exchange(&worker->asleep, 0))
+        return false;
+    futex_wake(&worker->asleep);
+    return true;
+}
+
+/* Sees that the workers that the open runs want have a thread awake. */
+static void wake_workers(struct pool *pool)
+{
+    unsigned slots = atomic_load(&pool->open_slots), wanted = slots ? MAX_WORKERS : 0, woken = 0;
+    struct crew crew = {0, (uint16_t)pool->worker_count};
+    if (slots && !(slots & (slots - 1))) {
+        crew = atomic_load(&pool->runs[__builtin_ctz(slots)].crew);
+        wanted = atomic_load(&pool->runs[__builtin_ctz(slots)].wanted);
+    }
+    for (unsigned i = crew.first; crew_has(crew, i) && wanted && woken < WAKES_AT_ONCE; i++) {
         struct worker *worker = &pool->workers[i];
         bool attended = atomic_load(&worker->has_stand_in);
         if (!worker->used || (!attended && atomic_load(&pool->expected) == worker))
             continue;
-        counted++;
-        if (attended || !atomic_load(&worker->asleep))
-            continue;
-        if (atomic_exchange(&worker->asleep, 0)) {
-            futex_wake(&worker->asleep);
-            woken++;
-        }
+        wanted--;
+        woken += !attended && wake(worker);
     }
 }
 
@@ -59,7 +66,7 @@ static void stop_expecting(struct pool *pool)
         return;
     if (atomic_load(&pool->expected))
         atomic_store(&pool->expected, NULL);
-    wake_workers(pool, atomic_load(&pool->wanted));
+    wake_workers(pool);
 }
 
 void waiting_expect_caller(struct pool *pool, bool may_leave_asleep, uint64_t now)
@@ -72,11 +79,10 @@ void waiting_expect_caller(struct pool *pool, bool may_leave_asleep, uint64_t no
     }
 }
 
-void waiting_call_workers(struct pool *pool, uint64_t wanted)
+void waiting_call_workers(struct pool *pool)
 {
-    atomic_store_explicit(&pool->wanted, wanted, memory_order_relaxed);
     atomic_fetch_add(&pool->news, 1);
-    wake_workers(pool, wanted);
+    wake_workers(pool);
 }
 
 static bool expected_is_absent(struct pool *pool)
@@ -121,16 +127,16 @@ static bool watch_is_over(const struct watch *watch, uint64_t now)
            (watch->retry_at && now >= watch->retry_at);
 }
 
-/* Returns false if nothing happened in `limit_ns`. */
-static bool spin(const struct watch *watch, uint64_t limit_ns)
+/* Returns false once `limit_ns` have passed since `begin`. */
+static bool spin(const struct watch *watch, uint64_t begin, uint64_t limit_ns)
 {
     struct pool *pool = watch->pool;
-    uint64_t begin = clock_ticks(), limit = pool_ticks(pool, limit_ns);
-    uint64_t yield_after = pool->cpu_limit ? pool_ticks(pool, YIELD_AFTER_NS) : 0;
-    for (uint64_t now = begin; !watch_is_over(watch, now); now = clock_ticks()) {
-        if (now - begin >= limit)
-            return false;
-        if (now - begin < yield_after) {
+    uint64_t sleep_at = begin + pool_ticks(pool, limit_ns);
+    uint64_t yield_at = begin + (pool->cpu_limit ? pool_ticks(pool, YIELD_AFTER_NS) : 0);
+    for (uint64_t now; (now = clock_ticks()) < sleep_at;) {
+        if (watch_is_over(watch, now))
+            return true;
+        if (now < yield_at) {
             spin_pause();
             continue;
         }
@@ -138,7 +144,7 @@ static bool spin(const struct watch *watch, uint64_t limit_ns)
             stop_expecting(pool);
         sched_yield();
     }
-    return true;
+    return false;
 }
 
 static void sleep_until_called(struct worker *worker, const struct watch *watch, bool displaced)
@@ -152,7 +158,7 @@ static void sleep_until_called(struct worker *worker, const struct watch *watch,
                        ? (uint64_t)((double)(watch->retry_at - now) / pool->ticks_per_ns) + 1
                        : 0);
     if (!atomic_exchange(&worker->asleep, 0))
-        wake_workers(pool, atomic_load(&pool->wanted));
+        wake_workers(pool);
 }
 
 static void pin_to(int cpu)
@@ -171,13 +177,17 @@ static void *work_forever(void *argument)
     struct worker *worker = this_thread.own = argument;
     struct pool *pool = worker->pool;
     pin_to(worker->core.cpu);
-    for (;;) {
+    /* Runs that want other workers do not keep this one awake. */
+    for (uint64_t idle_since = 0;;) {
         struct watch watch = {.pool = pool, .news = atomic_load(&pool->news)};
         if (is_displaced(worker)) {
             sleep_until_called(worker, &watch, true);
+            idle_since = 0;
             continue;
         }
         struct service service = runs_serve(worker, NULL);
+        if (service.entered || !idle_since)
+            idle_since = clock_ticks();
         if (service.worked)
             continue;
         watch.retry_at = service.retry_at;
@@ -185,9 +195,10 @@ static void *work_forever(void *argument)
         if (this_thread.woke_a_waiter)
             sched_yield();
         this_thread.woke_a_waiter = false;
-        if (!spin(&watch, SPIN_NS)) {
+        if (!spin(&watch, idle_since, SPIN_NS)) {
             stop_expecting(pool);
             sleep_until_called(worker, &watch, false);
+            idle_since = 0;
         }
     }
     return NULL;
@@ -225,7 +236,8 @@ static bool stand_in(struct worker *worker, const struct goal *goal)
         struct watch watch = {.pool = pool, .news = atomic_load(&pool->news), .goal = goal};
         struct service service = runs_serve(worker, goal);
         watch.retry_at = service.retry_at;
-        if (!service.worked && (atomic_load(&worker->held) || !spin(&watch, STAND_IN_SPIN_NS)))
+        if (!service.worked &&
+            (atomic_load(&worker->held) || !spin(&watch, clock_ticks(), STAND_IN_SPIN_NS)))
             return false;
     }
     return true;
@@ -237,7 +249,7 @@ static bool try_standing_in(struct pool *pool, const struct goal *goal)
     struct this_thread *self = &this_thread;
     if (!worker) {
         struct watch watch = {.pool = pool, .news = atomic_load(&pool->news), .goal = goal};
-        return spin(&watch, YIELD_AFTER_NS);
+        return spin(&watch, clock_ticks(), YIELD_AFTER_NS);
     }
     if (atomic_load(&worker->held) || !kernel_stack_fits() ||
         atomic_exchange(&worker->has_stand_in, true))
@@ -248,6 +260,9 @@ static bool try_standing_in(struct pool *pool, const struct goal *goal)
     waiting_expect_caller(pool, awake, clock_ticks());
     atomic_store(&worker->has_stand_in, false);
     stop_expecting(pool);
+    /* Groups may be left in this worker's share, whether or not their run asked for it. */
+    if (atomic_load(&pool->open_slots))
+        wake(worker);
     return awake;
 }
 

@@ -12,8 +12,8 @@ bool waiting_start_threads(struct pool *pool);
 /* Before a run opens: notes where the calling thread is, if it is the program's. */
 void waiting_expect_caller(struct pool *pool, bool may_leave_asleep, uint64_t now);
 
-/* After a run opens: sees that `wanted` workers, or all, come to it. */
-void waiting_call_workers(struct pool *pool, uint64_t wanted);
+/* After a run opens: sees that the workers that it wants come to it. */
+void waiting_call_workers(struct pool *pool);
 
 /* For a pool's thread about to run a range, of `range_ticks` or 0 if unknown. Returns the time. */
 uint64_t waiting_before_range(struct pool *pool, double range_ticks, uint64_t now);

@@ -12,8 +12,9 @@ enum {
     LONG_GROUP_BINS_PER_WORKER = 16,
     FIRST_BINS_PER_WORKER = 64,
     FEWEST_BINS_PER_WORKER = 4,
-    /* Of the launches too short for bins, one in this many is learnt from. */
-    SHORT_LAUNCH_STRIDE = 8,
+    /* Speeds are learnt from each of a profile's first launches, and then from one in so many. */
+    EAGER_LAUNCHES = 6,
+    LEARNING_STRIDE = 5,
 };
 
 /* Of the logarithm of a bin's cost between two launches. */
@@ -121,9 +122,6 @@ static void learn_from_bins(struct experience *experience, struct profile *profi
     }
     double variance = speeds_learn_from_pairs(&experience->speeds, seen->pairs, count);
     profile->erratic = repeated && variance > ERRATIC_VARIANCE;
-    memcpy(profile->before, profile->last, profile->bins * sizeof *profile->last);
-    memcpy(profile->last, seen->timings, profile->bins * sizeof *profile->last);
-    profile->launches += profile->launches < 2;
 }
 
 /* Without bins the groups are taken to be alike. */
@@ -165,10 +163,16 @@ static bool kept_pace(const struct plan *plan)
 void experience_learn(struct experience *experience, struct profile *profile,
                       const struct plan *plan, struct observations *seen)
 {
-    if (profile->bins > 1)
-        learn_from_bins(experience, profile, plan, seen);
-    else if (experience->launches % SHORT_LAUNCH_STRIDE == 0)
+    bool due = experience->launches % LEARNING_STRIDE == 0;
+    if (profile->bins > 1) {
+        if (due || profile->erratic || profile->launches < EAGER_LAUNCHES)
+            learn_from_bins(experience, profile, plan, seen);
+        memcpy(profile->before, profile->last, profile->bins * sizeof *profile->last);
+        memcpy(profile->last, seen->timings, profile->bins * sizeof *profile->last);
+        profile->launches += profile->launches < EAGER_LAUNCHES;
+    } else if (due) {
         learn_from_totals(experience, plan, seen);
+    }
 
     profile->balanced = profile->bins == 1 && kept_pace(plan) ? profile->balanced + 1 : 0;
     double cost = 0;

@@ -14,6 +14,7 @@
 enum {
     /* A chunk or a theft must be worth the cache misses that it costs. */
     SHORTEST_CHUNK_NS = 1500,
+    LONG_SHARE_NS = 20000,
     /* A worker that has not asked for work for this long is not counted on. */
     ABSENT_NS = 500000,
     /* It takes this many ranges for a worker's own pace to count as much as what was believed. */
@@ -73,7 +74,7 @@ static void begin(struct plan *plan)
         STORE(hybrid->timings[bin], (struct timing){0});
 
     bool mapped = profile->launches && !profile->erratic;
-    bool brief = profile->bins == 1 && profile->cost > 0 && plan->units > plan->workers;
+    bool brief = profile->bins == 1 && profile->cost > 0 && plan->units >= plan->request.crew.count;
     UPDATE(hybrid->bin_units, profile->bin_units);
     UPDATE(hybrid->whole_shares, brief && profile->balanced >= BALANCED_LAUNCHES);
     UPDATE(hybrid->drawing, plan->request.ordered || !(mapped || brief));
@@ -259,6 +260,15 @@ static struct theft plan_theft(struct plan *plan, unsigned thief, double now_ns)
     return theft;
 }
 
+/* What is left of a share can be stolen if its owner falls behind, and what it has taken cannot. */
+static double chunk_cost(const struct hybrid *hybrid, struct span left)
+{
+    double cost = layout_cost(&hybrid->layout, left);
+    if (hybrid->whole_shares || cost < 2 * SHORTEST_CHUNK_NS)
+        return INFINITY;
+    return cost > LONG_SHARE_NS ? cost / 5 : cost / 2;
+}
+
 static struct offer next(struct plan *plan, unsigned worker, double now_ns)
 {
     if (plan->hybrid->drawing)
@@ -268,10 +278,7 @@ static struct offer next(struct plan *plan, unsigned worker, double now_ns)
     for (;;) {
         struct span left = share_peek(own);
         if (span_length(left)) {
-            double cost = layout_cost(layout, left);
-            bool whole =
-                plan->hybrid->whole_shares || cost < 2 * SHORTEST_CHUNK_NS * own->progress.speed;
-            struct span taken = take(layout, own, left, FRONT, whole ? INFINITY : cost * 2 / 3);
+            struct span taken = take(layout, own, left, FRONT, chunk_cost(plan->hybrid, left));
             if (span_length(taken))
                 return start(plan, worker, taken, now_ns);
             continue;

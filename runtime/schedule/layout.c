@@ -80,10 +80,11 @@ static double deal_in_order(const struct layout *layout, struct plan *plan, doub
 {
     double reached = 0, latest = 0;
     uint32_t begin = 0;
-    for (unsigned worker = 0; worker < plan->workers; worker++) {
+    unsigned first = plan->request.crew.first, end = first + plan->request.crew.count;
+    for (unsigned worker = first; worker < end; worker++) {
         struct share *share = &plan->shares[worker];
         reached += ideal_ns * share->progress.speed;
-        struct span span = {begin, worker + 1 == plan->workers
+        struct span span = {begin, worker + 1 == end
                                        ? plan->units
                                        : (uint32_t)(position_at_cost(layout, reached) + 0.5)};
         share_fill(share, span);
@@ -121,7 +122,8 @@ static double place_costliest_first(struct layout *layout, const struct plan *pl
     }
     for (struct placed_bin *bin = layout->bins; bin < layout->bins + layout->count; bin++) {
         double soonest = INFINITY;
-        for (unsigned worker = 0; worker < plan->workers; worker++) {
+        for (unsigned worker = plan->request.crew.first; crew_has(plan->request.crew, worker);
+             worker++) {
             double end = layout->loads[worker].ns + bin->cost * layout->loads[worker].pace;
             if (end < soonest) {
                 soonest = end;
@@ -162,7 +164,7 @@ static void line_up_by_worker(struct layout *layout, struct plan *plan,
 void layout_deal(struct layout *layout, struct plan *plan, const struct profile *profile)
 {
     double total = layout->segments[layout->count].cost_before, speed = 0, costliest = 0;
-    for (unsigned worker = 0; worker < plan->workers; worker++)
+    for (unsigned worker = plan->request.crew.first; crew_has(plan->request.crew, worker); worker++)
         speed += plan->shares[worker].progress.speed;
     double ideal_ns = total / speed, in_order_ns = deal_in_order(layout, plan, ideal_ns);
     if (layout->count == 1)

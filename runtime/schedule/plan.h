@@ -16,6 +16,17 @@ void experience_destroy(struct experience *experience);
  * thread that enqueues it, under every policy. */
 enum { SHORTEST_SHARED_NS = 2000 };
 
+/* Consecutive workers. */
+struct crew {
+    _Alignas(uint32_t) uint16_t first;
+    uint16_t count;
+};
+
+static inline bool crew_has(struct crew crew, unsigned worker)
+{
+    return worker - crew.first < crew.count;
+}
+
 struct plan_request {
     struct scheduler scheduler;
     uint64_t groups;
@@ -23,6 +34,7 @@ struct plan_request {
     uint64_t shape;                /* equal for launches of the same sizes */
     bool ordered;                  /* a group may wait for an earlier one */
     struct experience *experience; /* may be NULL */
+    struct crew crew; /* those that `hybrid` and `steal` deal shares to, or none for all */
 };
 
 struct assignment {

@@ -1,6 +1,6 @@
 /* Times the policies, the pool and tracing on the built-in runtime.
  *
- * usage: live [emulated|equal|fine|scaling|lengths|tracing]... */
+ * usage: live [emulated|equal|shared|fine|scaling|lengths|tracing]... */
 #include "bench/schedule/contender.h"
 #include "examples/session.h"
 #include "support/macros.h"
@@ -8,10 +8,15 @@
 #include <ftw.h>
 #include <limits.h>
 #include <math.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { TURN_NS = 10000000 };
 
@@ -58,23 +63,14 @@ static void emulated(void)
                 work(PATTERN_EVEN, 5, 2000000), 15));
 }
 
-static void equal(void)
+struct named_workload {
+    const char *name;
+    struct workload workload;
+};
+
+static void race_policies(const struct named_workload *cases, size_t count, int rounds)
 {
     static const char *const names[] = {"hybrid", "static", "dynamic", "guided", "steal"};
-    size_t n = (size_t)cpus;
-    const struct {
-        const char *name;
-        struct workload workload;
-    } cases[] = {
-        {"even, groups of 100 ns", work(PATTERN_EVEN, 20000 * n, 100)},
-        {"even, groups of 10 us", work(PATTERN_EVEN, 200 * n, 10000)},
-        {"even, 4 groups a worker", work(PATTERN_EVEN, 4 * n, 500000)},
-        {"even, launches of 20 us", work(PATTERN_EVEN, 200 * n, 100)},
-        {"rising", work(PATTERN_RISING, 200 * n, 10000)},
-        {"scattered, 8 groups a worker", work(PATTERN_SCATTERED, 8 * n, 250000)},
-        {"stream, 512 KiB a worker", work(PATTERN_STREAM, 1024 * n, 10)},
-        {"stream, 64 MiB", work(PATTERN_STREAM, 1 << 17, 20)},
-    };
     struct contender contenders[ARRAY_LENGTH(names)];
     printf("  %-30s %9s", "time over hybrid's", "hybrid us");
     for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
@@ -84,16 +80,57 @@ static void equal(void)
         printf(i ? " %8s" : "%.0s", names[i]);
     }
     puts("");
-    for (size_t row = 0; row < ARRAY_LENGTH(cases); row++) {
+    for (size_t row = 0; row < count; row++) {
         struct result results[ARRAY_LENGTH(names)];
-        contenders_race(contenders, ARRAY_LENGTH(names), cases[row].workload, 17, results);
+        contenders_race(contenders, ARRAY_LENGTH(names), cases[row].workload, rounds, results);
         printf("  %-30s %9.1f", cases[row].name, results[0].ns / 1000);
         for (size_t i = 1; i < ARRAY_LENGTH(names); i++)
             printf(" %8.3f", results[i].ratio);
         puts("");
     }
-    puts("  target: none below 0.980");
     contenders_stop(contenders, ARRAY_LENGTH(names));
+}
+
+static void equal(void)
+{
+    size_t n = (size_t)cpus;
+    const struct named_workload cases[] = {
+        {"even, groups of 100 ns", work(PATTERN_EVEN, 20000 * n, 100)},
+        {"even, groups of 10 us", work(PATTERN_EVEN, 200 * n, 10000)},
+        {"even, 4 groups a worker", work(PATTERN_EVEN, 4 * n, 500000)},
+        {"even, launches of 20 us", work(PATTERN_EVEN, 200 * n, 100)},
+        {"rising", work(PATTERN_RISING, 200 * n, 10000)},
+        {"scattered, 8 groups a worker", work(PATTERN_SCATTERED, 8 * n, 250000)},
+        {"stream, 512 KiB a worker", work(PATTERN_STREAM, 1024 * n, 10)},
+        {"stream, 64 MiB", work(PATTERN_STREAM, 1 << 17, 20)},
+    };
+    race_policies(cases, ARRAY_LENGTH(cases), 21);
+    puts("  target: none below 0.980");
+}
+
+static void shared(void)
+{
+    size_t n = (size_t)cpus;
+    struct named_workload cases[] = {
+        {"launches of 20 us", work(PATTERN_EVEN, 200 * n, 100)},
+        {"launches of 1 ms", work(PATTERN_EVEN, 100 * n, 10000)},
+        {"launches of 20 ms", work(PATTERN_EVEN, 200 * n, 100000)},
+    };
+    /* A turn must span several of the system's time slices. */
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
+        cases[i].workload.launches *= 3;
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    pid_t rival = fork();
+    if (rival == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        for (sched_setaffinity(0, sizeof one, &one);;)
+            seconds_now();
+    }
+    race_policies(cases, ARRAY_LENGTH(cases), 5);
+    kill(rival, SIGKILL);
+    waitpid(rival, NULL, 0);
 }
 
 static void fine(void)
@@ -123,6 +160,7 @@ static void lengths(void)
            "pipelined us", "speed-up");
     for (size_t groups = 8; groups <= 32768; groups *= groups < 128 ? 2 : 4) {
         struct workload workload = work(PATTERN_EVEN, groups, 100);
+        workload.launches = workload.launches / cpus + 1;
         struct result waited[2], pipelined[2];
         contenders_race(both, 2, workload, 7, waited);
         workload.pipelined = true;
@@ -176,6 +214,7 @@ static const struct {
 } sections[] = {
     {"emulated", "On emulated cores of speeds 1 and 0.4", emulated},
     {"equal", "On equal cores", equal},
+    {"shared", "While another process spins on one CPU", shared},
     {"fine", "Handing out short groups", fine},
     {"scaling", "Speed-up of compute-bound work over one CPU", scaling},
     {"lengths", "Launches of each length, beside a pool of one", lengths},
@@ -184,6 +223,7 @@ static const struct {
 
 int main(int count, char **words)
 {
+    setlinebuf(stdout);
     cpus = usable_cpus();
     calibrate();
     printf("%d CPUs\n", cpus);

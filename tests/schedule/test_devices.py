@@ -1,0 +1,99 @@
+"""The topology, the drivers and the settings that shape the pool."""
+
+import json
+import os
+
+import pytest
+from harness import BUILD, clscope, driver, report, run
+from schedule.machines import MACHINES, write_topology
+
+CLIENT = BUILD / "tests/schedule/client"
+
+
+def client(*steps, status=0, prefix=(), **settings):
+    return run(*prefix, CLIENT, *steps, env={**driver("builtin"), **settings}, status=status)
+
+
+def devices(*arguments, **options):
+    return json.loads(clscope("devices", "--format", "json", *arguments, **options).stdout)
+
+
+@pytest.mark.parametrize("name", MACHINES)
+def test_kinds_of_core(name, tmp_path):
+    path = write_topology(name, tmp_path / "a machine.xml")
+    shown = devices("--topology", path, env={"OCL_ICD_VENDORS": tmp_path})
+    clusters = MACHINES[name]
+    expected = {cpu: each.kind for each in clusters for core in each.cores for cpu in core}
+    assert {cpu["cpu"]: cpu["kind"] for cpu in shown["cpus"]} == expected
+    assert shown["hybrid"] == (len(set(expected.values())) > 1)
+    assert sum(kind["cores"] for kind in shown["kinds"]) == sum(len(each.cores) for each in clusters)
+
+
+def test_a_process_confined_to_efficiency_cores_is_told_so(tmp_path):
+    path = write_topology("i9-12900K", tmp_path / "machine.xml", allowed=[17, 18, 20])
+    (kind,) = devices("--topology", path, env={"OCL_ICD_VENDORS": tmp_path})["kinds"]
+    assert (kind["kind"], kind["cpus"]) == ("efficiency", "17-18,20")
+
+
+@pytest.mark.uninstrumented
+def test_devices_lists_the_system_and_the_builtin_runtime():
+    listed = devices(env={**driver("pocl"), "CLSCOPE_DEVICES": "basic, pthread"})["devices"]
+    assert [device["runtime"] for device in listed] == ["system", "builtin", "builtin"]
+    assert [device["name"].split("-")[0] for device in listed[1:]] == ["basic", "cpu"]
+    text = clscope("devices", env=driver("pocl")).stdout
+    assert "Cores of" in text and max(map(len, text.splitlines())) <= 80
+
+
+def test_a_file_that_is_no_topology_is_refused(tmp_path):
+    (tmp_path / "bad.xml").write_text("<topology")
+    assert "not a topology" in clscope("devices", "--topology", tmp_path / "bad.xml", status=1).stderr
+
+
+def test_the_pool_follows_the_affinity_mask(tmp_path):
+    cpu = max(os.sched_getaffinity(0))
+    assert client("device", prefix=("taskset", "-c", cpu)).stdout.startswith("1 cpu-")
+    clscope("run", "-o", tmp_path / "out", "--runtime", "builtin", "taskset", "-c", cpu, CLIENT, "checksum")
+    assert [worker["cpu"] for worker in report(tmp_path / "out")["workers"]] == [cpu]
+
+
+def test_a_small_pool_takes_whole_fast_cores_first(tmp_path):
+    machine = write_topology("Ultra 7 155H", tmp_path / "machine.xml")
+    settings = {"HWLOC_XMLFILE": machine, "CLSCOPE_THREADS": 8}
+    clscope("run", "-o", tmp_path / "out", "--scheduler", "static", CLIENT, "checksum", env=settings)
+    workers = report(tmp_path / "out")["workers"]
+    assert [worker["kind"] for worker in workers] == 6 * ["performance"] + 2 * ["efficiency"]
+    assert [worker["cpu"] for worker in workers[:6]] == [0, 1, 3, 6, 8, 10]
+
+
+@pytest.mark.parametrize(
+    "variable, value, advice",
+    [
+        ("CLSCOPE_DEVICES", "basic gpu", "use basic or pthread"),
+        ("CLSCOPE_SCHEDULER", "fast", "use hybrid, static"),
+        ("CLSCOPE_SCHEDULER", "dynamic:0", "as in dynamic:1"),
+        ("CLSCOPE_THREADS", "0", "from 1 to"),
+        ("CLSCOPE_SAMPLING", "on", "use auto, timer or off"),
+        *(("CLSCOPE_EMULATE_CORES", bad, "such as 1,0.4") for bad in ["1,", "0", "nan", "2000x1"]),
+    ],
+)
+def test_a_bad_setting_names_the_good_ones(variable, value, advice):
+    errors = client("device", status=1, **{variable: value}).stderr
+    assert errors.count(f"{variable} cannot be") == 1 and advice in errors
+
+
+@pytest.mark.threads
+def test_results_are_the_same_under_every_policy():
+    expected = client("checksum", CLSCOPE_DEVICES="basic").stdout
+    for scheduler in ["static", "dynamic", "guided", "steal", "p-only", "e-only", "hybrid"]:
+        settings = {"CLSCOPE_SCHEDULER": scheduler, "CLSCOPE_EMULATE_CORES": "1,0.7,0.5"}
+        assert client("checksum", **settings).stdout == expected
+
+
+@pytest.mark.uninstrumented
+def test_a_forked_child_gets_a_pool_of_its_own(tmp_path):
+    expected = client("checksum", "checksum").stdout
+    steps = ["checksum", "fork", "checksum"]
+    assert client(*steps).stdout == expected
+    traced = clscope("run", "-o", tmp_path / "out", "--runtime", "builtin", CLIENT, *steps)
+    assert traced.stdout == expected
+    assert sum(kernel["work_groups"] for kernel in report(tmp_path / "out")["kernels"]) == 8 * 60

@@ -1,0 +1,50 @@
+"""Sampling must find the kernel's line, and the program must not notice it."""
+
+import pytest
+from harness import BUILD, by_name, clscope, report
+
+CLIENT = BUILD / "tests/schedule/client"
+TGAMMA_LINE = 11
+
+
+def trace(tmp_path, *steps, **settings):
+    result = clscope("run", "-o", tmp_path / "out", "--runtime", "builtin", CLIENT, *steps, env=settings)
+    return result, by_name(report(tmp_path / "out")["kernels"])["wave"].get("lines")
+
+
+@pytest.mark.parametrize("steps", [["waves"], ["deny-perf", "waves"]], ids=["perf", "timer"])
+def test_time_in_a_maths_library_is_put_on_the_calling_line(tmp_path, steps):
+    """The client also fails if one of its sleeps is interrupted."""
+    _, lines = trace(tmp_path, *steps, "waves")
+    assert lines[0]["line"] == TGAMMA_LINE and lines[0]["share"] > 0.6
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("method", ["auto", "timer"])
+def test_sampling_loses_no_group(tmp_path, method):
+    trace(tmp_path, "waves", CLSCOPE_SAMPLING=method)
+    (kernel,) = report(tmp_path / "out")["kernels"]
+    assert kernel["work_groups"] == 60 * kernel["launches"]
+
+
+def test_sampling_stops_when_the_program_claims_its_signal(tmp_path):
+    result, _ = trace(tmp_path, "deny-perf", "waves", "claim-signals", "waves", "signals-caught")
+    assert result.stdout == "0 signals\n"
+    assert "claimed the real-time signal" in " ".join(result.stderr.split())
+
+
+def test_no_signal_is_taken_from_the_program(tmp_path):
+    result, lines = trace(tmp_path, "deny-perf", "claim-signals", "waves", "signals-caught")
+    assert result.stdout == "0 signals\n" and not lines
+    assert "every real-time signal" in " ".join(result.stderr.split())
+
+
+def test_a_program_that_waits_for_signals_gets_its_own_and_no_others(tmp_path):
+    steps = ["deny-perf", "block-signals", "waves", "wait-for-own-signals", "checksum"]
+    result, _ = trace(tmp_path, *steps)
+    assert result.stdout.startswith("checksum")
+
+
+def test_sampling_can_be_turned_off(tmp_path):
+    _, lines = trace(tmp_path, "waves", CLSCOPE_SAMPLING="off")
+    assert not lines

@@ -1,4 +1,4 @@
-/* Logarithms of T. */
+/* Logarithms and inverse hyperbolic functions of T. */
 
 /* Splits x into 2^exponent (1 + fraction), with 1 + fraction within a factor of sqrt(2) of 1, and
  * returns the fraction. Where the logarithm is not finite, one of the two makes it so. */
@@ -58,6 +58,23 @@ BUILTIN T log1p(T x)
 }
 
 UNARY(atanh, copysign(log1p(2 * fabs(x) / (1 - fabs(x))) / 2, x))
+
+/* Beyond this, adding 1 to a square changes nothing, and the square may overflow. */
+#define IS_HUGE(x) ((x) > 0x1p30f)
+
+BUILTIN T asinh(T x)
+{
+    T size = fabs(x), excess = size + size * size / (1 + sqrt(size * size + 1));
+    return copysign(
+        log1p(IS_HUGE(size) ? size - 1 : excess) + (IS_HUGE(size) ? CONSTANT(M_LN2) : 0), x);
+}
+
+BUILTIN T acosh(T x)
+{
+    T less = x - 1, excess = less + sqrt(less * (x + 1));
+    T result = log1p(IS_HUGE(x) ? less : excess) + (IS_HUGE(x) ? CONSTANT(M_LN2) : 0);
+    return x < 1 ? NAN : result;
+}
 
 BUILTIN T log(T x)
 {

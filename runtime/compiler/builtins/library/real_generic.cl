@@ -12,5 +12,5 @@ __attribute__((const, nothrow)) T AVX512_NAME(scalef)(T, T), AVX512_NAME(getexp)
 #include "trigonometric_generic.cl"
 #include "arc_generic.cl"
 #include "erf_generic.cl"
-#include "sleef_generic.cl"
+#include "gamma_generic.cl"
 // clang-format on

@@ -92,18 +92,6 @@ HELPER float reduce_angle(float x, float parts, float offset, uint *parity)
     return RARELY(x > LARGE_ANGLE) ? reduce_large_angle(x, parts, offset, parity) : rest;
 }
 
-BUILTIN float tan(float x)
-{
-    uint parity;
-    float rest = reduce_angle(fabs(x), 2, 0, &parity), square = rest * rest;
-    float tangent = rest * square *
-                        POLYNOMIAL(square, 0x1.5554b8p-2f, 0x1.1135ap-3f, 0x1.b485b2p-5f,
-                                   0x1.97903p-6f, 0x1.3b63f6p-9f, 0x1.4159dp-7f) +
-                    rest;
-    float cotangent = -1 / tangent;
-    return times_sign(parity & 1 ? cotangent : tangent, x);
-}
-
 #define UNLESS_LARGE(name, x, result) (result)
 
 #else
@@ -111,7 +99,6 @@ BUILTIN float tan(float x)
 #define reduce_angle reduce_moderate_angle
 #define UNLESS_LARGE(name, x, result) \
     (RARELY(fabs(x) > LARGE_ANGLE) ? SLEEF(name, 35, x) : (result))
-UNARY(tan, SLEEF(tan, 35, x))
 
 #endif
 
@@ -129,6 +116,26 @@ BUILTIN T cos(T x)
     T rest = reduce_angle(fabs(x), (T)1, (T)-0.5f, &parity);
     T result = flip_sign(reduced_sin(rest), parity);
     return UNLESS_LARGE(cos, x, result);
+}
+
+BUILTIN T tan(T x)
+{
+    U parity;
+    T rest = reduce_angle(fabs(x), (T)2, (T)0, &parity), square = rest * rest;
+    T tangent =
+        rest * square *
+            BY_TYPE(POLYNOMIAL(square, 0x1.5554b8p-2f, 0x1.1135ap-3f, 0x1.b485b2p-5f, 0x1.97903p-6f,
+                               0x1.3b63f6p-9f, 0x1.4159dp-7f),
+                    POLYNOMIAL(square, 0x1.55555555554eep-2, 0x1.1111111118687p-3,
+                               0x1.ba1ba1b43fdf5p-5, 0x1.664f49b0855bfp-6, 0x1.226e117786ea0p-7,
+                               0x1.d6d953970500cp-9, 0x1.7d59da6660959p-10, 0x1.3807369b671a6p-11,
+                               0x1.d1db7e60c0553p-13, 0x1.1f5c919c1a9fcp-13, -0x1.c685858d540dbp-16,
+                               0x1.79eab91bf362fp-14, -0x1.7b675626f971dp-15,
+                               0x1.5f7376db819f3p-16)) +
+        rest;
+    T cotangent = -1 / tangent;
+    T result = times_sign(parity & 1 ? cotangent : tangent, x);
+    return UNLESS_LARGE(tan, x, result);
 }
 
 #undef UNLESS_LARGE

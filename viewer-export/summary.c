@@ -8,18 +8,22 @@ bool summarise_recording(const char *directory, FILE *out, GError **error)
 {
     g_autofree char *path = g_build_filename(directory, TRACE_FILE_NAME, NULL);
     struct export_result result;
-    if (!export_timeline(directory, path, (struct export_options){0}, &result, error))
+    bool written = export_timeline(directory, path, (struct export_options){0}, &result, error);
+    /* A full disk must not cost the report too. */
+    if (!written)
+        result.model = model_read(directory, NULL, NULL);
+    if (!result.model)
         return false;
     struct report *report = report_new(result.model, NULL, NULL, NULL);
     report_print(report, FORMAT_TEXT, out);
     if (result.thinning_note)
         text_print_wrapped(out, "- ", result.thinning_note);
-    if (result.slices > 0) {
+    if (written && result.slices > 0) {
         g_autofree char *quoted = text_shell_word(directory);
         g_autofree char *shown = text_printable(quoted);
         fprintf(out, "- For the timeline: clscope open %s\n", shown);
     }
     report_free(report);
     export_result_clear(&result);
-    return true;
+    return written;
 }

@@ -63,12 +63,12 @@ class Process:
         self.add("build", program=program, begin=begin, end=self.now, ok=ok, options=options, log=log)
         return program
 
-    def kernel(self, name, source="", options="", **code):
+    def kernel(self, name, source="", options="", **compiled):
         """Launches of `name` are of this kernel from now on."""
         self.kernels[name] = number = self.new_id()
         self.add("kernel", kernel=number, program=self.build(source, options), name=name)
         if self.workers:
-            self.add("kernel_code", kernel_code=number, name=name, **{"lanes": 16, "rows": 1, **code})
+            self.add("kernel_code", kernel_code=number, name=name, **{"lanes": 16, "rows": 1, **compiled})
 
     def enqueue(self, name, size=(1024,), local=(64,), **fields):
         if name not in self.kernels:

@@ -90,7 +90,7 @@ def test_perfetto_has_the_samples(tmp_path, engine):
 def test_too_few_samples_are_called_that(tmp_path):
     traced(tmp_path, kernel("x += 1;"), 0)
     text = clscope("report", tmp_path / "run", "--kernel", "work").stdout
-    assert "too few samples" in " ".join(text.split())
+    assert "too few to trust" in " ".join(text.split())
 
 
 @pytest.mark.parametrize("gathers", [True, False])

@@ -2,13 +2,16 @@
 
 import os
 import random
+import subprocess
+import time
 from collections import Counter
 
 import pytest
-from harness import BUILD, by_name, clscope, perfetto_query, report, run
+from harness import BUILD, CLSCOPE, by_name, clscope, perfetto_query, report, run
 from viewer.decoded_trace import Trace
 from viewer.scripted import DEVICE_TO_HOST, HOST_TO_DEVICE, MS, SECOND, START, US, Process
 
+WORKLOAD = BUILD / "bench/viewer/bench_viewer_workload"
 RANDOM_TRACE = BUILD / "tests/viewer/viewer_random_trace"
 
 
@@ -175,11 +178,22 @@ def test_thinning_keeps_the_totals(tmp_path, seed):
 @pytest.mark.uninstrumented
 def test_a_long_run_is_thinned_unless_asked_not_to(tmp_path):
     calls = 2_000_100
-    run(BUILD / "bench/viewer/bench_viewer_workload", tmp_path, "calls", calls)
+    run(WORKLOAD, tmp_path, "calls", calls)
     assert "--no-thin" in clscope("export", tmp_path).stderr
     thinned = (tmp_path / "trace.pftrace").stat().st_size
     assert "is thinned" not in clscope("export", tmp_path, "--no-thin").stderr
     assert thinned < (tmp_path / "trace.pftrace").stat().st_size < 16 * calls
+
+
+@pytest.mark.uninstrumented
+def test_an_interrupted_export_leaves_no_part_of_a_trace(tmp_path):
+    run(WORKLOAD, tmp_path / "recording", "calls", 3_000_000)
+    with subprocess.Popen([CLSCOPE, "export", tmp_path / "recording", "-o", tmp_path / "out"]) as export:
+        while export.poll() is None and not list(tmp_path.glob("out.*")):
+            time.sleep(0.005)
+        time.sleep(0.05)
+        export.terminate()
+    assert not list(tmp_path.glob("out.*"))
 
 
 def test_a_failed_export_leaves_the_old_trace(tmp_path):

@@ -124,6 +124,10 @@ void calls_add(struct model *model, struct process *process, const struct call_e
         if (is_mistake(call) && total->mistakes++ == 0)
             total->first_mistake = call->result;
     }
+    /* Drivers compile a kernel as late as this. */
+    if (call->function == FUNCTION_clCreateKernel ||
+        call->function == FUNCTION_clCreateKernelsInProgram)
+        process->activity.build_ns += ns;
     take_arguments(model, process, call);
 }
 

@@ -214,7 +214,7 @@ void execution_finish(struct model *model, struct command *command)
 {
     struct execution *execution = command->execution;
     struct kernel *kernel = command->kernel;
-    if (execution->known && execution->code) {
+    if (command->kind == COMMAND_KERNEL && execution->known && execution->code) {
         if (command->timed && execution->groups_seen > 0)
             add_balance(command);
         if (execution->busy_ns >= kernel->longest_execution_ns) {

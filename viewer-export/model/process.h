@@ -88,7 +88,7 @@ static inline double worker_utilisation(const struct worker_total *worker)
 /* "CPU", "GPU" and so on. */
 const char *device_type_name(uint64_t type);
 
-/* The program's name, without its folder. The caller frees it. */
+/* The name of the program, or of Python's script, without its folder. The caller frees it. */
 char *process_name(const struct process *process);
 
 /* Sentences on what is missing from the process's events, or NULL. The caller frees them. */

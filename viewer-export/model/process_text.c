@@ -20,7 +20,10 @@ char *process_name(const struct process *process)
     g_auto(GStrv) words = NULL;
     if (!g_shell_parse_argv(process->command_line, NULL, &words, NULL))
         return g_strdup(*process->command_line ? process->command_line : "process");
-    return g_path_get_basename(words[0]);
+    g_autofree char *program = g_path_get_basename(words[0]);
+    if (!g_str_has_prefix(program, "python") || !words[1] || words[1][0] == '-')
+        return g_steal_pointer(&program);
+    return g_path_get_basename(words[1]);
 }
 
 char *process_flaws(const struct process *process)

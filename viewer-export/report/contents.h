@@ -47,6 +47,8 @@ void table_label_if_emulated(struct table *table, const struct model *model);
 /* kernel_tables.c */
 struct table *kernels_table(const struct report *report);
 struct table *lines_table(const struct hotspots *const *kernels, size_t count, unsigned lines_each);
+/* The first few lines, for finding one's way in a long listing. */
+struct table *hottest_lines_table(const struct hotspots *hotspots);
 /* Of these kernels together. */
 struct table *kernel_detail_table(enum kernel_table which, const struct hotspots *const *kernels,
                                   size_t count);

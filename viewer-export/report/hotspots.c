@@ -163,12 +163,13 @@ char *hotspots_describe(const struct hotspots *hotspots)
     GString *text = g_string_new(NULL);
     if (kernel->remarks)
         describe_vectors(hotspots, text);
-    g_string_append(text, units_of(hotspots->samples, "sample", "samples").text);
+    g_string_append_printf(text, "It has %s",
+                           units_of(hotspots->samples, "sample", "samples").text);
     if (kernel->sample_count > hotspots->samples)
         g_string_append_printf(text, ", and %s with no source line",
                                units_count(kernel->sample_count - hotspots->samples).text);
     g_string_append(text, hotspots->samples < ENOUGH_SAMPLES
-                              ? ": too few samples to trust the shares. Run the kernel for longer."
+                              ? ", too few to trust the shares: run it for longer."
                               : ".");
     return g_string_free(text, false);
 }

@@ -108,9 +108,10 @@ static void print_kernel(const struct report *report, const struct hotspots *hot
     print_paragraph(out, "", "", launches);
     print_paragraph(out, "", "", code);
 
-    g_autoptr(GPtrArray) files = hotspots_sources(hotspots);
-    for (unsigned i = 0; i < files->len; i++)
-        print_source(files->pdata[i], kernel, out);
+    struct table *hottest = hottest_lines_table(hotspots);
+    html_table(out, hottest, 3);
+    table_free(hottest);
+    charts_print_groups(kernel, out);
     /* The remarks stand beside the source. */
     for (enum kernel_table which = KERNEL_REMARKS + 1; which < KERNEL_TABLE_COUNT; which++) {
         struct table *table = kernel_detail_table(which, &hotspots, 1);
@@ -118,7 +119,9 @@ static void print_kernel(const struct report *report, const struct hotspots *hot
         html_table(out, table, 3);
         table_free(table);
     }
-    charts_print_groups(kernel, out);
+    g_autoptr(GPtrArray) files = hotspots_sources(hotspots);
+    for (unsigned i = 0; i < files->len; i++)
+        print_source(files->pdata[i], kernel, out);
     fputs("</details>\n", out);
 }
 
@@ -135,7 +138,8 @@ void report_print_html(const struct report *report, FILE *out)
             charts_print_utilisation(report->model, out);
     }
     if (report->kernels->len > 0)
-        fputs("<h2>Kernels in detail</h2>\n", out);
+        fprintf(out, "<h2>%s in detail</h2>\n",
+                report->kernels->len > DETAILED_KERNELS ? "The longest kernels" : "Kernels");
     for (unsigned i = 0; i < MIN(report->kernels->len, DETAILED_KERNELS); i++)
         print_kernel(report, report->kernels->pdata[i], i < OPEN_KERNELS, out);
     for (unsigned i = 0; i < report->hints->len; i++)

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { TEXT_ROWS = 15 };
+enum { TEXT_ROWS = 15, HOTTEST_LINES = 5 };
 
 /* A distribution's mean, median, p95 and extremes, with these headings. */
 #define SPREAD_COLUMNS(mean, median, p95, min, max)                                               \
@@ -25,6 +25,7 @@ struct table *kernels_table(const struct report *report)
         {"name", NULL, COLUMN_TEXT},
         {"label", "kernel", COLUMN_TEXT},
         {"device", NULL, COLUMN_TEXT},
+        {NULL, "on", COLUMN_TEXT},
         {"options", NULL, COLUMN_TEXT},
         {"launches", "launches", COLUMN_COUNT},
         {"total_ns", "total", COLUMN_TIME},
@@ -40,15 +41,18 @@ struct table *kernels_table(const struct report *report)
     };
     struct table *table = table_new("kernels", "Kernels", columns);
     table->text_rows = TEXT_ROWS;
+    g_autoptr(GPtrArray) devices = devices_that_worked(report->model);
     double all_ns = (double)model_kernel_ns(report->model);
     for (unsigned i = 0; i < report->kernels->len; i++) {
         const struct hotspots *hotspots = report->kernels->pdata[i];
         const struct kernel *kernel = hotspots->kernel;
         uint64_t groups = kernel->group_time.count;
         TABLE_ADD(table, CELL_TEXT(kernel->name), CELL_TEXT(kernel->label),
-                  CELL_TEXT(kernel->device->name), CELL_TEXT(kernel->options),
-                  CELL_INTEGER(kernel->launches), CELL_INTEGER(kernel->time.total),
-                  CELL_REAL((double)kernel->time.total / all_ns), SPREAD_CELLS(&kernel->time),
+                  CELL_TEXT(kernel->device->name),
+                  CELL_TEXT(devices->len > 1 ? kernel->device->name : NULL),
+                  CELL_TEXT(kernel->options), CELL_INTEGER(kernel->launches),
+                  CELL_INTEGER(kernel->time.total), CELL_REAL((double)kernel->time.total / all_ns),
+                  SPREAD_CELLS(&kernel->time),
                   CELL_INTEGER(groups ?: kernel_groups_enqueued(kernel)),
                   groups ? CELL_INTEGER(groups) : CELL_NONE,
                   CELL_REAL((double)kernel->group_time.total / kernel->worker_ns),
@@ -75,6 +79,23 @@ struct table *lines_table(const struct hotspots *const *kernels, size_t count, u
                           CELL_INTEGER(line->line), CELL_TEXT(line->text),
                           CELL_TEXT(line_access_text(line->access)));
         }
+    }
+    return table;
+}
+
+struct table *hottest_lines_table(const struct hotspots *hotspots)
+{
+    static const struct column columns[] = {{NULL, "share", COLUMN_SHARE},
+                                            {NULL, "line", COLUMN_TEXT},
+                                            {NULL, "source", COLUMN_TEXT},
+                                            {0}};
+    struct table *table = table_new("hottest_lines", "Hottest lines", columns);
+    for (unsigned i = 0; i < MIN(hotspots->lines->len, HOTTEST_LINES); i++) {
+        const struct hot_line *line = hotspots->lines->pdata[i];
+        g_autofree char *file = g_path_get_basename(line->file);
+        g_autofree char *place = g_strdup_printf("%s:%u", file, line->line);
+        if (line->share >= 0.01)
+            TABLE_ADD(table, CELL_REAL(line->share), CELL_TEXT(place), CELL_TEXT(line->text));
     }
     return table;
 }

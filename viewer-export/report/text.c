@@ -3,7 +3,8 @@
 #include "viewer-export/report/contents.h"
 #include "viewer-export/report/listing.h"
 
-enum { WHOLE_SOURCE_LINES = 60, LOG_LINES = 40, FAILED_BUILDS = 5, GUTTER_COLUMNS = 18 };
+enum { WHOLE_SOURCE_LINES = 60, LOG_LINES = 40, FAILED_BUILDS = 5 };
+enum { GUTTER_COLUMNS = 18, WRAPPED_ROWS = 4 };
 
 static void print_head(const struct report *report, FILE *out)
 {
@@ -70,10 +71,13 @@ static void print_source_line(const struct source_file *file, unsigned number, F
 {
     const struct hot_line *hot = g_hash_table_lookup(file->hot_lines, GUINT_TO_POINTER(number));
     double share = hot ? hot->share : 0;
-    g_autofree char *text = text_shortened(file->lines[number - 1], TEXT_COLUMNS - GUTTER_COLUMNS);
+    /* A line that matters is wrapped, and any other cut. */
+    int columns = (share >= 0.01 ? WRAPPED_ROWS : 1) * (TEXT_COLUMNS - GUTTER_COLUMNS);
+    g_autofree char *text = text_shortened(file->lines[number - 1], columns);
+    g_autofree char *gutter = g_strdup_printf(
+        "  %6s %6u |%s", share > 0 ? units_share(share).text : "", number, *text ? " " : "");
     text_set_style(out, share >= 0.25 ? STYLE_RED : share >= 0.05 ? STYLE_YELLOW : STYLE_PLAIN);
-    fprintf(out, "  %6s %6u |%s%s\n", share > 0 ? units_share(share).text : "", number,
-            *text ? " " : "", text);
+    text_print_wrapped(out, gutter, g_strchomp(text));
     text_set_style(out, STYLE_PLAIN);
 }
 
@@ -102,6 +106,10 @@ static void print_kernel(const struct report *report, const struct hotspots *hot
     text_print_wrapped(out, "  ", launches);
     text_print_wrapped(out, "  ", code);
 
+    struct table *hottest = hottest_lines_table(hotspots);
+    if (hottest->row_count > 1)
+        table_print_text(hottest, out);
+    table_free(hottest);
     g_autoptr(GPtrArray) files = hotspots_sources(hotspots);
     for (unsigned i = 0; i < files->len; i++)
         print_source(files->pdata[i], hotspots->kernel, out);

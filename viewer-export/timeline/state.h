@@ -4,18 +4,19 @@
 #include "tracepoints/entry_points.h"
 #include "viewer-export/timeline/timeline.h"
 
-#define TIMELINE_WORDS(WORD)                                                                \
-    WORD(api)                                                                               \
-    WORD(kernel)                                                                            \
-    WORD(transfer)                                                                          \
-    WORD(command)                                                                           \
-    WORD(waiting)                                                                           \
-    WORD(failed)                                                                            \
-    WORD(build)                                                                             \
-    WORD(work_group)                                                                        \
-    WORD(range) WORD(mark) WORD(note) WORD(error) WORD(options) WORD(log) WORD(global_size) \
-        WORD(local_size) WORD(bytes) WORD(queued_ns) WORD(submitted_ns) WORD(first_group)   \
-            WORD(groups) WORD(cpu)
+#define TIMELINE_WORDS(WORD)                                                                     \
+    WORD(api)                                                                                    \
+    WORD(kernel)                                                                                 \
+    WORD(transfer)                                                                               \
+    WORD(command)                                                                                \
+    WORD(waiting)                                                                                \
+    WORD(failed)                                                                                 \
+    WORD(build)                                                                                  \
+    WORD(work_group)                                                                             \
+    WORD(range)                                                                                  \
+    WORD(mark) WORD(note) WORD(error) WORD(options) WORD(log) WORD(global_size) WORD(local_size) \
+        WORD(bytes) WORD(queued_ns) WORD(submitted_ns) WORD(first_group) WORD(groups) WORD(cpu)  \
+            WORD(name)
 
 struct timeline {
     struct trace *trace;

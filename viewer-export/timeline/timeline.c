@@ -114,6 +114,23 @@ static void add_build(struct timeline *timeline, struct process *process,
                     });
 }
 
+/* A program may number its ranges, and each name that the trace holds takes memory to the end. */
+static void add_range(struct timeline *timeline, struct track *track, struct slice slice,
+                      const char *name)
+{
+    struct annotation in_full = {.name = timeline->words.name, .text = name};
+    slice.name = trace_name_if_room(timeline->trace, name);
+    if (!slice.name) {
+        slice.name = slice.category;
+        slice.annotations = &in_full;
+        slice.annotation_count = 1;
+    }
+    if (slice.category == timeline->words.mark)
+        track_add_instant(track, &slice);
+    else
+        track_add_slice(track, &slice);
+}
+
 static void add_event(void *data, struct process *process, struct thread *thread,
                       const struct event *event)
 {
@@ -125,15 +142,15 @@ static void add_event(void *data, struct process *process, struct thread *thread
         add_build(timeline, process, &event->build);
     } else if (event->type == EVENT_range &&
                timeline_shows(timeline, event->range.begin, event->range.end)) {
-        track_add_slice(thread_track(timeline, process, thread),
-                        &(struct slice){.begin = event->range.begin,
-                                        .end = event->range.end,
-                                        .name = trace_name(timeline->trace, event->range.name),
-                                        .category = timeline->words.range});
+        struct slice slice = {.begin = event->range.begin,
+                              .end = event->range.end,
+                              .category = timeline->words.range};
+        add_range(timeline, thread_track(timeline, process, thread), slice, event->range.name);
     } else if (event->type == EVENT_mark &&
                timeline_shows(timeline, event->mark.at, event->mark.at)) {
-        track_add_instant(thread_track(timeline, process, thread), event->mark.at,
-                          trace_name(timeline->trace, event->mark.name), timeline->words.mark);
+        struct slice slice = {
+            .begin = event->mark.at, .end = event->mark.at, .category = timeline->words.mark};
+        add_range(timeline, thread_track(timeline, process, thread), slice, event->mark.name);
     }
 }
 

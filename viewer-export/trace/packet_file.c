@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libdeflate.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -66,6 +67,28 @@ static void wait_for_writer(struct packet_file *file)
         g_thread_pool_free(g_steal_pointer(&file->writer), false, true);
 }
 
+/* Of the file opened last, so that Ctrl-C does not leave half a trace behind. */
+static const char *_Atomic unfinished_path;
+
+static void remove_unfinished(int signal_number)
+{
+    const char *path = unfinished_path;
+    if (path)
+        unlink(path);
+    raise(signal_number);
+}
+
+static void remove_on_interruption(const char *path)
+{
+    static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
+    unfinished_path = path;
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+        struct sigaction before, action = {.sa_handler = remove_unfinished, .sa_flags = SA_RESETHAND};
+        if (sigaction(signals[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+            sigaction(signals[i], &action, NULL);
+    }
+}
+
 static bool fail(const char *path, int cause, GError **error)
 {
     g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause), "cannot write %s: %s", path,
@@ -95,7 +118,8 @@ struct packet_file *packet_file_open(const char *path, GError **error)
                                      g_async_queue_new_full((GDestroyNotify)g_byte_array_unref),
                                  .compressed = g_byte_array_new(),
                                  .framed = g_byte_array_new()};
-    file->failure = file->compressor ? 0 : ENOMEM;
+    remove_on_interruption(file->temporary_path);
+ file->failure = file->compressor ? 0 : ENOMEM;
     for (int i = 0; i < SPARE_BATCHES; i++)
         g_async_queue_push(file->spare_batches, g_byte_array_new());
     file->writer = g_thread_pool_new(write_batch, file, 1, false, NULL);
@@ -108,7 +132,8 @@ void packet_file_free(struct packet_file *file)
     g_async_queue_unref(file->spare_batches);
     if (file->temporary_path)
         unlink(file->temporary_path);
-    close(file->descriptor);
+    unfinished_path = NULL;
+ close(file->descriptor);
     libdeflate_free_compressor(file->compressor);
     g_byte_array_unref(file->batch);
     g_byte_array_unref(file->compressed);
@@ -153,6 +178,7 @@ bool packet_file_commit(struct packet_file *file, GError **error)
         return fail(file->path, file->failure, error);
     if (file->temporary_path && rename(file->temporary_path, file->path) != 0)
         return fail(file->path, errno, error);
-    g_clear_pointer(&file->temporary_path, g_free);
+    unfinished_path = NULL;
+ g_clear_pointer(&file->temporary_path, g_free);
     return true;
 }

@@ -7,6 +7,7 @@ enum {
     /* Above Linux's largest pid, and round, so that the real id shows in the last digits. */
     ID_STRIDE = 10000000,
     MAX_NAME_BYTES = 1000,
+    MANY_NAMES = 100000,
     MAX_ORPHANS = 1024,
 };
 
@@ -104,6 +105,13 @@ uint32_t trace_name(struct trace *trace, const char *text)
         g_hash_table_insert(trace->name_numbers, g_strdup(text), GUINT_TO_POINTER(number));
     }
     return number;
+}
+
+uint32_t trace_name_if_room(struct trace *trace, const char *text)
+{
+    return trace->names->len < MANY_NAMES
+               ? trace_name(trace, text)
+               : GPOINTER_TO_UINT(g_hash_table_lookup(trace->name_numbers, text));
 }
 
 static struct track *track_new_in(struct trace *trace, enum track_kind kind, const char *name)
@@ -222,14 +230,13 @@ void track_add_slice(struct track *track, const struct slice *slice)
         track_place_slice(track, slice);
 }
 
-void track_add_instant(struct track *track, uint64_t at, uint32_t name, uint32_t category)
+void track_add_instant(struct track *track, const struct slice *slice)
 {
-    struct slice slice = {.begin = at, .end = at, .name = name, .category = category};
     if (track->trace->settings.resolution_ns) {
-        track_add_slice(track, &slice);
+        track_add_slice(track, slice);
         return;
     }
-    count_slice(track, at);
+    count_slice(track, slice->end);
     if (!trace_only_counts(track->trace))
-        row_write_slice(track->trace, row_first(track), &slice, true);
+        row_write_slice(track->trace, row_first(track), slice, true);
 }

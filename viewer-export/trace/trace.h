@@ -33,6 +33,8 @@ uint64_t trace_resolution_needed(const struct trace *trace);
 
 /* Slices bear names, categories and annotation names by number. */
 uint32_t trace_name(struct trace *trace, const char *text);
+/* The same, but 0 for a new name once there are 100,000. */
+uint32_t trace_name_if_room(struct trace *trace, const char *text);
 
 /* A group is what Perfetto shows as a process; its id is changed if another group has it. Within a
  * group, the UI puts threads first and sorts the other tracks by name. A track appears with the
@@ -64,7 +66,8 @@ struct slice {
 /* On a thread, a slice that covers earlier ones becomes their parent. Any other overlap puts the
  * slice on another row of the track. */
 void track_add_slice(struct track *track, const struct slice *slice);
-void track_add_instant(struct track *track, uint64_t at, uint32_t name, uint32_t category);
+/* For a slice that ends as it begins. */
+void track_add_instant(struct track *track, const struct slice *slice);
 
 /* A counter shows, at each moment, the sum of the amounts whose spans cover that moment. Spans may
  * come in any order, so long as that is roughly the order of time. */

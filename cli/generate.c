@@ -43,8 +43,7 @@ static void print_overview_page(void)
 {
     print_man_head("clscope", HELP_SUMMARY, "clscope COMMAND [OPTION...] [ARG...]");
     puts(".SH COMMANDS");
-    FOR_EACH_SUBCOMMAND(each)
-    {
+    FOR_EACH_SUBCOMMAND (each) {
         g_autofree char *page = g_strdup_printf("clscope-%s(1)", (*each)->name);
         print_item(page, (*each)->summary);
     }
@@ -59,8 +58,7 @@ static void print_man_page(const struct subcommand *subcommand)
     print_man_head(name, subcommand->summary, synopsis);
     print_roff(".SH DESCRIPTION\n", subcommand->description);
     puts(".SH OPTIONS");
-    FOR_EACH_OPTION(option, subcommand)
-    {
+    FOR_EACH_OPTION (option, subcommand) {
         g_autofree char *label = help_option_label(option);
         g_autofree char *text = help_option_text(option);
         print_item(label, text);
@@ -86,8 +84,7 @@ static void print_bash_case(const struct subcommand *subcommand)
 {
     printf("    %s)\n        case $previous in\n", subcommand->name);
     g_autoptr(GString) names = g_string_new("--help");
-    FOR_EACH_OPTION(option, subcommand)
-    {
+    FOR_EACH_OPTION (option, subcommand) {
         g_string_append_printf(names, " --%s", option->name);
         if (!option->value)
             continue;
@@ -115,11 +112,11 @@ static void print_bash(void)
           "    case $command in\n"
           "    help) ask=(-W '--help --version",
           stdout);
-    FOR_EACH_SUBCOMMAND(each)
-    printf(" %s", (*each)->name);
+    FOR_EACH_SUBCOMMAND (each)
+        printf(" %s", (*each)->name);
     puts("') ;;");
-    FOR_EACH_SUBCOMMAND(each)
-    print_bash_case(*each);
+    FOR_EACH_SUBCOMMAND (each)
+        print_bash_case(*each);
     puts("    *) ask=(-f) ;;\n"
          "    esac\n"
          "    local IFS=$'\\n'\n"
@@ -149,18 +146,16 @@ static void print_zsh_option(const struct subcommand_option *option)
 static void print_zsh(void)
 {
     puts("#compdef clscope\nlocal -a subcommands=(");
-    FOR_EACH_SUBCOMMAND(each)
-    {
+    FOR_EACH_SUBCOMMAND (each) {
         g_autofree char *quoted = g_shell_quote((*each)->summary);
         printf("    %s:%s\n", (*each)->name, quoted);
     }
     puts(")\n((CURRENT == 2)) && { _describe command subcommands; return }\n"
          "shift words\n((CURRENT--))\ncase $words[1] in");
-    FOR_EACH_SUBCOMMAND(each)
-    {
+    FOR_EACH_SUBCOMMAND (each) {
         printf("%s) _arguments -S --help", (*each)->name);
-        FOR_EACH_OPTION(option, *each)
-        print_zsh_option(option);
+        FOR_EACH_OPTION (option, *each)
+            print_zsh_option(option);
         puts((*each)->runs_program ? " '*::program:_normal' ;;"
              : (*each)->operands   ? " ':recording:_files' ;;"
                                    : " ;;");
@@ -171,8 +166,8 @@ static void print_zsh(void)
 static int print_file(const char *name)
 {
     g_autoptr(GPtrArray) pages = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH_SUBCOMMAND(each)
-    g_ptr_array_add(pages, g_strdup_printf("clscope-%s.1", (*each)->name));
+    FOR_EACH_SUBCOMMAND (each)
+        g_ptr_array_add(pages, g_strdup_printf("clscope-%s.1", (*each)->name));
     unsigned page;
     if (g_ptr_array_find_with_equal_func(pages, name, g_str_equal, &page)) {
         print_man_page(subcommand_list()[page]);

@@ -65,8 +65,8 @@ void help_print_overview(FILE *out)
           "Usage: clscope COMMAND [OPTION...] [ARG...]\n"
           "       clscope --help | --version\n\nCommands:\n",
           out);
-    FOR_EACH_SUBCOMMAND(each)
-    print_labelled(out, (*each)->name, 13, (*each)->summary);
+    FOR_EACH_SUBCOMMAND (each)
+        print_labelled(out, (*each)->name, 13, (*each)->summary);
     print_examples(out, help_first_steps);
     fputs("\n'clscope COMMAND --help' gives a command's options and more examples.\n", out);
 }
@@ -81,8 +81,7 @@ void help_print_subcommand(const struct subcommand *subcommand)
         text_print_wrapped(stdout, "", *paragraph);
     }
     fputs("\nOptions:\n", stdout);
-    FOR_EACH_OPTION(option, subcommand)
-    {
+    FOR_EACH_OPTION (option, subcommand) {
         g_autofree char *label = help_option_label(option);
         g_autofree char *text = help_option_text(option);
         print_labelled(stdout, label, LABEL_COLUMNS, text);

@@ -73,8 +73,7 @@ static void describe_for_getopt(const struct subcommand *subcommand, GString *le
 {
     g_string_append(letters, subcommand->runs_program ? "+:h" : ":h");
     g_array_append_vals(names, &(struct option){"help", no_argument, NULL, 'h'}, 1);
-    FOR_EACH_OPTION(option, subcommand)
-    {
+    FOR_EACH_OPTION (option, subcommand) {
         struct option named = {option->name, option->value ? required_argument : no_argument, NULL,
                                option_code(subcommand, option)};
         g_array_append_val(names, named);
@@ -88,8 +87,8 @@ static void refuse_option(const struct subcommand *subcommand, const char *word)
     g_autofree char *name = g_strndup(word, strcspn(word, "="));
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(names, g_strdup("--help"));
-    FOR_EACH_OPTION(option, subcommand)
-    g_ptr_array_add(names, g_strconcat("--", option->name, NULL));
+    FOR_EACH_OPTION (option, subcommand)
+        g_ptr_array_add(names, g_strconcat("--", option->name, NULL));
     if (g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL)) {
         message("%s takes no value", name);
         return;
@@ -101,9 +100,9 @@ static void refuse_option(const struct subcommand *subcommand, const char *word)
 
 static bool take_option(const struct subcommand *subcommand, int code, const char *word)
 {
-    FOR_EACH_OPTION(option, subcommand)
-    if (option_code(subcommand, option) == code)
-        return store_option(option, optarg);
+    FOR_EACH_OPTION (option, subcommand)
+        if (option_code(subcommand, option) == code)
+            return store_option(option, optarg);
     if (code == ':')
         message("%s needs a value", word);
     else if (optopt && !g_str_has_prefix(word, "--"))

@@ -23,14 +23,14 @@ static bool choose_functions(struct call_log *log, const char *name, GError **er
     g_autofree char *pattern =
         strpbrk(name, "*?[") ? g_strdup(name) : g_strconcat("*", name, "*", NULL);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (uint16_t function = 0; function < FUNCTION_COUNT; function++) {
+    for (int function = 0; function < FUNCTION_COUNT; function++) {
         /* clEnqueueReadBuffer does not also mean clEnqueueReadBufferRect. */
         if (g_str_equal(name, entry_point_name(function)))
             return log->chosen[function] = true;
         g_ptr_array_add(names, (char *)entry_point_name(function));
     }
     bool any = false;
-    for (uint16_t function = 0; function < FUNCTION_COUNT; function++)
+    for (int function = 0; function < FUNCTION_COUNT; function++)
         if (fnmatch(pattern, entry_point_name(function), FNM_CASEFOLD) == 0)
             any = log->chosen[function] = true;
     if (!any) {

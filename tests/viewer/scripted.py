@@ -60,7 +60,9 @@ class Process:
         program = self.new_id()
         self.add("program", program=program, source=source)
         begin, self.now = self.now, self.now + ns
-        self.add("build", program=program, begin=begin, end=self.now, ok=ok, options=options, log=log)
+        self.add(
+            "build", program=program, begin=begin, end=self.now, ok=ok, options=options, log=log
+        )
         return program
 
     def kernel(self, name, source="", options="", **compiled):
@@ -68,7 +70,9 @@ class Process:
         self.kernels[name] = number = self.new_id()
         self.add("kernel", kernel=number, program=self.build(source, options), name=name)
         if self.workers:
-            self.add("kernel_code", kernel_code=number, name=name, **{"lanes": 16, "rows": 1, **compiled})
+            self.add(
+                "kernel_code", kernel_code=number, name=name, **{"lanes": 16, "rows": 1, **compiled}
+            )
 
     def enqueue(self, name, size=(1024,), local=(64,), **fields):
         if name not in self.kernels:
@@ -93,7 +97,9 @@ class Process:
     def begin_groups(self, name, groups, local=64):
         command = self.enqueue(name, (groups * local,), (local,))
         sizes = {"local_size": [local], "group_count": [groups]}
-        self.add("launch", command=command, kernel_code=self.kernels[name], workers=self.workers, **sizes)
+        self.add(
+            "launch", command=command, kernel_code=self.kernels[name], workers=self.workers, **sizes
+        )
         return command
 
     def launch_groups(self, name, shares, local=64):
@@ -111,7 +117,14 @@ class Process:
 
     def transfer(self, direction, size, ns):
         command = self.new_id()
-        self.add("enqueue_transfer", command=command, queue=1, direction=direction, bytes=size, blocking=1)
+        self.add(
+            "enqueue_transfer",
+            command=command,
+            queue=1,
+            direction=direction,
+            bytes=size,
+            blocking=1,
+        )
         begin = self.now
         self.call("clEnqueueReadBuffer" if direction else "clEnqueueWriteBuffer", ns + 100)
         times = {"queued": begin, "submitted": begin, "started": begin + 100, "ended": self.now}

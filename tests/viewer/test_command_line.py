@@ -106,7 +106,9 @@ def test_log(tmp_path):
         r"flags=CL_MEM_READ_ONLY\|CL_MEM_COPY_HOST_PTR, size=4096, host_ptr=0\) = CL_SUCCESS <250 ns>",
         create,
     )
-    assert launch.endswith("work global 1024 local 64") and read.endswith("512 bytes device to host")
+    assert launch.endswith("work global 1024 local 64") and read.endswith(
+        "512 bytes device to host"
+    )
     assert log("--errors") == [failed] and "CL_INVALID_ARG_INDEX" in failed
     assert log("--name", "clEnqueue*") == [launch, read]
     assert log("--name", "ndrange,clCreateBuffer") == [create, launch]
@@ -160,4 +162,7 @@ def test_bash_completion(tmp_path, line, offered):
     script = """source "$0"; COMP_WORDS=($1); COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
                 _clscope; printf '%s\\n' "${COMPREPLY[@]}" """
     completion = BUILD / "share/bash-completion/completions/clscope"
-    assert sorted(run("bash", "-c", script, completion, line, cwd=tmp_path).stdout.splitlines()) == offered
+    assert (
+        sorted(run("bash", "-c", script, completion, line, cwd=tmp_path).stdout.splitlines())
+        == offered
+    )

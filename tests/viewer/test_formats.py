@@ -24,7 +24,9 @@ def hostile(tmp_path):
     process = Process(workers=["uniform"] * 2, host=HOSTILE, command_line=HOSTILE)
     process.add("device", device=2, type=2, builtin=1, name=HOSTILE, platform=HOSTILE)
     process.add("queue", queue=1, device=2)
-    process.kernel(HOSTILE, HOSTILE + b"(\n" + HOSTILE, HOSTILE, lanes=1, remarks=b"scalar\t1\tf\t" + HOSTILE)
+    process.kernel(
+        HOSTILE, HOSTILE + b"(\n" + HOSTILE, HOSTILE, lanes=1, remarks=b"scalar\t1\tf\t" + HOSTILE
+    )
     process.build(HOSTILE, HOSTILE, log=HOSTILE, ok=0)
     process.launch_groups(HOSTILE, [[MS, 3 * MS], [4 * MS]])
     for _ in range(3):

@@ -23,12 +23,18 @@ def test_totals_are_summed_over_processes(tmp_path):
     result = report(tmp_path)
     assert (result["complete"], result["lost_events"], result["emulated"]) == (True, 0, False)
     assert [(each["name"], each["type"]) for each in result["devices"]] == [("Device", "GPU")]
-    assert [(k["name"], k["launches"], k["total_ns"], k["work_groups"]) for k in result["kernels"]] == [
+    assert [
+        (k["name"], k["launches"], k["total_ns"], k["work_groups"]) for k in result["kernels"]
+    ] == [
         ("long", 2, 6 * MS, 16),
         ("short", 2, 2 * MS, 32),
     ]
     (transfer,) = result["transfers"]
-    assert (transfer["direction"], transfer["bytes"], transfer["gb_per_s"]) == ("host_to_device", 16000, 4)
+    assert (transfer["direction"], transfer["bytes"], transfer["gb_per_s"]) == (
+        "host_to_device",
+        16000,
+        4,
+    )
     finish = by_name(result["api"])["clFinish"]
     assert (finish["calls"], finish["errors"], finish["total_ns"]) == (2, 2, 1000)
     assert [each["started"] for each in result["processes"]] == ["2023-11-14T22:13:20.000Z"] * 2
@@ -88,7 +94,10 @@ def test_workers_and_kinds_of_core(tmp_path):
     process = Process(workers=["performance", "efficiency", "efficiency"], emulated=True)
     process.launch_groups("work", [[MS] * 8, [2 * MS] * 4, [2 * MS] * 2])
     result = report(process.write(tmp_path))
-    assert [(w["cpu"], w["work_groups"], w["busy_ns"], w["speed"], w["utilisation"]) for w in result["workers"]] == [
+    assert [
+        (w["cpu"], w["work_groups"], w["busy_ns"], w["speed"], w["utilisation"])
+        for w in result["workers"]
+    ] == [
         (0, 8, 8 * MS, 1, 1),
         (1, 4, 8 * MS, 0.5, 1),
         (2, 2, 4 * MS, 0.5, 0.5),
@@ -144,14 +153,21 @@ def test_losses_filters_and_stopped_sampling_are_said(tmp_path):
     assert (result["complete"], result["lost_events"]) == (False, 12)
     assert (result["kernels"][0]["launches"], result["kernels"][0]["mean_ns"]) == (2, MS)
     text = words(tmp_path)
-    for part in ["12 events were lost", "CLSCOPE_DELAY=2", "took the signal", "1 command was not seen"]:
+    for part in [
+        "12 events were lost",
+        "CLSCOPE_DELAY=2",
+        "took the signal",
+        "1 command was not seen",
+    ]:
         assert part in text
 
 
 def test_a_failed_build_shows_its_log(tmp_path):
     process = Process()
     process.build("x", "-DFAST", ok=0, log="program.cl:3:1: error: no such thing\r\nsecond line")
-    assert "-DFAST program.cl:3:1: error: no such thing second line" in words(process.write(tmp_path))
+    assert "-DFAST program.cl:3:1: error: no such thing second line" in words(
+        process.write(tmp_path)
+    )
     assert [each["ok"] for each in report(tmp_path)["builds"]] == [False]
 
 
@@ -189,7 +205,9 @@ def test_changes_from_a_baseline_stand_out_from_the_noise(tmp_path):
     def scaled(times, factor):
         return [int(ns * factor) for ns in times]
 
-    before = baseline_run(tmp_path / "a", "old", up=steady, down=steady, noisy=jumpy, once=[900], gone=[5])
+    before = baseline_run(
+        tmp_path / "a", "old", up=steady, down=steady, noisy=jumpy, once=[900], gone=[5]
+    )
     after = baseline_run(
         tmp_path / "b",
         "new",

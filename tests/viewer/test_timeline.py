@@ -34,7 +34,9 @@ def test_each_thing_is_one_slice_on_its_track(tmp_path):
     (kernel,) = trace.of("kernel")
     assert (kernel.name, kernel.duration, kernel.track) == ("blur", 30 * US, "Queue 1 (CPU) Device")
     assert (kernel.args["global_size"], kernel.args["local_size"]) == ("256", "64")
-    assert {each.args["first_group"]: (each.track, each.args["cpu"]) for each in trace.of("work_group")} == {
+    assert {
+        each.args["first_group"]: (each.track, each.args["cpu"]) for each in trace.of("work_group")
+    } == {
         **{group: ("Worker 0, performance core, CPU 0", 0) for group in range(3)},
         3: ("Worker 1, efficiency core, CPU 1", 1),
     }
@@ -141,7 +143,9 @@ def test_a_window_keeps_the_slices_that_touch_it(tmp_path):
 
 def random_trace(path, seed, limit=0):
     lines = run(RANDOM_TRACE, path, seed, limit).stdout.splitlines()
-    return [(track, name, int(begin), int(end)) for track, name, begin, end in map(str.split, lines)]
+    return [
+        (track, name, int(begin), int(end)) for track, name, begin, end in map(str.split, lines)
+    ]
 
 
 def area(steps):
@@ -188,7 +192,9 @@ def test_a_long_run_is_thinned_unless_asked_not_to(tmp_path):
 @pytest.mark.uninstrumented
 def test_an_interrupted_export_leaves_no_part_of_a_trace(tmp_path):
     run(WORKLOAD, tmp_path / "recording", "calls", 3_000_000)
-    with subprocess.Popen([CLSCOPE, "export", tmp_path / "recording", "-o", tmp_path / "out"]) as export:
+    with subprocess.Popen(
+        [CLSCOPE, "export", tmp_path / "recording", "-o", tmp_path / "out"]
+    ) as export:
         while export.poll() is None and not list(tmp_path.glob("out.*")):
             time.sleep(0.005)
         time.sleep(0.05)

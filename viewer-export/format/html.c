@@ -62,7 +62,7 @@ void html_table(FILE *out, const struct table *table, int level)
         return;
     html_printf(out, "<h%d>%s</h%d>\n<table class=sortable data-table='%s'>\n<thead><tr>", level,
                 table->title, level, table->key);
-    g_autofree bool *shown = g_new(bool, table->column_count);
+    bool *shown = g_new(bool, table->column_count);
     for (size_t i = 0; i < table->column_count; i++) {
         shown[i] = table_shows_column(table, i);
         if (shown[i])
@@ -78,6 +78,7 @@ void html_table(FILE *out, const struct table *table, int level)
                 print_cell(out, table_cell(table, row, i), table->columns[i].kind);
     }
     fputs("\n</table>\n", out);
+    g_free(shown);
 }
 
 void html_bars(FILE *out, const struct html_bar *bars, size_t count, double full, double mark)

@@ -38,9 +38,13 @@ void spool_free(struct spool *spool)
 
 static bool write_out(struct spool *spool, struct blob *blob, const void *data)
 {
-    g_autofree char *path = NULL;
-    if (spool->file < 0 && (spool->file = g_file_open_tmp(NULL, &path, NULL)) >= 0)
+    if (spool->file < 0) {
+        g_autofree char *path = NULL;
+        spool->file = g_file_open_tmp(NULL, &path, NULL);
+        if (spool->file < 0)
+            return false;
         unlink(path);
+    }
     off_t end = lseek(spool->file, 0, SEEK_END);
     blob->offset = (uint64_t)end;
     return end >= 0 && write_all(spool->file, data, blob->size);

@@ -4,19 +4,13 @@
 #include "tracepoints/entry_points.h"
 #include "viewer-export/timeline/timeline.h"
 
-#define TIMELINE_WORDS(WORD)                                                                     \
-    WORD(api)                                                                                    \
-    WORD(kernel)                                                                                 \
-    WORD(transfer)                                                                               \
-    WORD(command)                                                                                \
-    WORD(waiting)                                                                                \
-    WORD(failed)                                                                                 \
-    WORD(build)                                                                                  \
-    WORD(work_group)                                                                             \
-    WORD(range)                                                                                  \
-    WORD(mark) WORD(note) WORD(error) WORD(options) WORD(log) WORD(global_size) WORD(local_size) \
-        WORD(bytes) WORD(queued_ns) WORD(submitted_ns) WORD(first_group) WORD(groups) WORD(cpu)  \
-            WORD(name)
+// clang-format off
+#define TIMELINE_WORDS(WORD) \
+    WORD(api) WORD(kernel) WORD(transfer) WORD(command) WORD(waiting) WORD(failed) WORD(build) \
+    WORD(work_group) WORD(range) WORD(mark) WORD(note) \
+    WORD(error) WORD(options) WORD(log) WORD(global_size) WORD(local_size) WORD(bytes) \
+    WORD(queued_ns) WORD(submitted_ns) WORD(first_group) WORD(groups) WORD(cpu) WORD(name)
+// clang-format on
 
 struct timeline {
     struct trace *trace;
@@ -58,10 +52,10 @@ uint32_t timeline_kernel_name(struct timeline *timeline, struct kernel *kernel);
 
 /* queues.c */
 GArray *queues_new_held(void);
-void queues_add_command(void *timeline, const struct command *command);
+void queues_add_command(void *data, const struct command *command);
 void queues_flush(struct timeline *timeline);
 
 /* workers.c */
-void workers_add_groups(void *timeline, const struct command *command, struct worker *worker,
+void workers_add_groups(void *data, const struct command *command, struct worker *worker,
                         const struct work_groups_event *groups);
-void workers_add_sample(void *timeline, struct process *process, uint64_t at, struct site *site);
+void workers_add_sample(void *data, struct process *process, uint64_t at, struct site *site);

@@ -85,9 +85,10 @@ static void add_call(struct timeline *timeline, struct process *process, struct 
         slice.flow_out_count = 1;
     }
     struct quantity result;
-    struct annotation error = {.name = timeline->words.error, .text = result.text};
+    struct annotation error = {.name = timeline->words.error};
     if (call->result != 0) {
         result = opencl_result_name(call->result);
+        error.text = result.text;
         slice.annotations = &error;
         slice.annotation_count = 1;
     }

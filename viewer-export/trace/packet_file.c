@@ -83,7 +83,8 @@ static void remove_on_interruption(const char *path)
     static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
     unfinished_path = path;
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
-        struct sigaction before, action = {.sa_handler = remove_unfinished, .sa_flags = SA_RESETHAND};
+        struct sigaction before,
+            action = {.sa_handler = remove_unfinished, .sa_flags = SA_RESETHAND};
         if (sigaction(signals[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
             sigaction(signals[i], &action, NULL);
     }
@@ -119,7 +120,7 @@ struct packet_file *packet_file_open(const char *path, GError **error)
                                  .compressed = g_byte_array_new(),
                                  .framed = g_byte_array_new()};
     remove_on_interruption(file->temporary_path);
- file->failure = file->compressor ? 0 : ENOMEM;
+    file->failure = file->compressor ? 0 : ENOMEM;
     for (int i = 0; i < SPARE_BATCHES; i++)
         g_async_queue_push(file->spare_batches, g_byte_array_new());
     file->writer = g_thread_pool_new(write_batch, file, 1, false, NULL);
@@ -133,7 +134,7 @@ void packet_file_free(struct packet_file *file)
     if (file->temporary_path)
         unlink(file->temporary_path);
     unfinished_path = NULL;
- close(file->descriptor);
+    close(file->descriptor);
     libdeflate_free_compressor(file->compressor);
     g_byte_array_unref(file->batch);
     g_byte_array_unref(file->compressed);
@@ -179,6 +180,6 @@ bool packet_file_commit(struct packet_file *file, GError **error)
     if (file->temporary_path && rename(file->temporary_path, file->path) != 0)
         return fail(file->path, errno, error);
     unfinished_path = NULL;
- g_clear_pointer(&file->temporary_path, g_free);
+    g_clear_pointer(&file->temporary_path, g_free);
     return true;
 }

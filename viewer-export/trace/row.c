@@ -45,7 +45,7 @@ static void describe(struct track *track, const struct row *row, uint32_t parent
     Perfetto__TrackDescriptor__Thread thread = PERFETTO__TRACK_DESCRIPTOR__THREAD__INIT;
     Perfetto__TrackDescriptor__Counter counter = PERFETTO__TRACK_DESCRIPTOR__COUNTER__INIT;
     descriptor.uuid = row->sequence;
-    if (track->kind == TRACK_GROUP) {
+    if (!track->group) {
         process.pid = (int32_t)track->id;
         process.process_name = track->name;
         descriptor.process = &process;

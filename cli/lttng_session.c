@@ -2,6 +2,7 @@
 
 #include "cli/launch.h"
 #include "tracepoints/lttng_sink.h"
+#include "tracepoints/own_process.h"
 
 #include <signal.h>
 #include <string.h>
@@ -58,6 +59,12 @@ static bool run_keeping_current_session(const char *const *arguments, GError **e
 
 bool lttng_session_check(GError **error)
 {
+    if (launch_job() && own_process_rank() > 0) {
+        g_set_error_literal(error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED,
+                            "ranks cannot each manage an LTTng session; put 'clscope run --lttng' "
+                            "before mpirun, or make a session on each host by hand");
+        return false;
+    }
     g_autofree char *client = g_find_program_in_path("lttng");
     if (!client)
         g_set_error_literal(error, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT,

@@ -6,7 +6,7 @@
 
 struct lttng_session;
 
-/* Fails if LTTng's tools are not installed. */
+/* Fails if LTTng's tools are not installed, or if several ranks would each make a session. */
 bool lttng_session_check(GError **error);
 
 /* Starts a session that loses nothing and takes only the processes that record into `directory`,

@@ -17,6 +17,7 @@ struct lane {
     struct session session;
     cl_kernel kernel, worker;
     cl_mem buffer, other;
+    cl_event last;
     char host[BYTES];
     long done;
     double seconds;
@@ -29,6 +30,7 @@ static const char source[] = "kernel void add(global int *n) { ++*n; }"
                              "    if (x < 0) *out = x;"
                              "}";
 
+static cl_program program;
 static long count;
 static bool profiled; /* pays what the driver charges for the times, as a tracer must */
 static void (*operation)(struct lane *lane);
@@ -119,6 +121,37 @@ static void map_and_unmap(struct lane *lane)
     ENQUEUE(clEnqueueUnmapMemObject, lane->buffer, mapped);
 }
 
+/* These leave each object alive, so that the layer's tables grow with the count. */
+static void keep_queue(struct lane *lane)
+{
+    lane->session.queue = clCreateCommandQueue(lane->session.context, lane->session.device,
+                                               profiled ? CL_QUEUE_PROFILING_ENABLE : 0, NULL);
+    launch_and_wait(lane);
+}
+
+static void keep_kernel(struct lane *lane)
+{
+    lane->kernel = session_kernel(program, "add");
+    set_argument(lane);
+    launch(lane);
+}
+
+static void keep_event(struct lane *lane)
+{
+    cl_event before = lane->last;
+    CHECK(clEnqueueTask(lane->session.queue, lane->kernel, before != NULL, before ? &before : NULL,
+                        &lane->last));
+    if (++lane->done % BATCH == 0)
+        clFinish(lane->session.queue);
+}
+
+static void keep_megabyte_source(struct lane *lane)
+{
+    static char text[1 << 20];
+    memset(text, ' ', sizeof text - 1);
+    clCreateProgramWithSource(lane->session.context, 1, &(const char *){text}, NULL, NULL);
+}
+
 static void *run_lane(void *data)
 {
     struct lane *lane = data;
@@ -139,18 +172,24 @@ static void choose_operation(const char *name)
     static const struct {
         const char *name;
         void (*run)(struct lane *lane);
-    } operations[] = {{"clock", read_clock},
-                      {"query", query},
-                      {"argument", set_argument},
-                      {"launch", launch},
-                      {"wait", launch_and_wait},
-                      {"read", read_blocking},
-                      {"write", write_ahead},
-                      {"copy", copy},
-                      {"fill", fill},
-                      {"map", map_and_unmap},
-                      {"long", long_groups},
-                      {"short", short_groups}};
+    } operations[] = {
+        {"clock", read_clock},
+        {"query", query},
+        {"argument", set_argument},
+        {"launch", launch},
+        {"wait", launch_and_wait},
+        {"read", read_blocking},
+        {"write", write_ahead},
+        {"copy", copy},
+        {"fill", fill},
+        {"map", map_and_unmap},
+        {"long", long_groups},
+        {"short", short_groups},
+        {"queues", keep_queue},
+        {"kernels", keep_kernel},
+        {"events", keep_event},
+        {"sources", keep_megabyte_source},
+    };
     for (size_t i = 0; i < sizeof operations / sizeof *operations; i++)
         if (strcmp(name, operations[i].name) == 0)
             operation = operations[i].run;
@@ -169,7 +208,7 @@ int main(int word_count, char **words)
     profiled = word_count > 4;
 
     struct session session = session_open(0);
-    cl_program program = session_program(&session, source, "");
+    program = session_program(&session, source, "");
     static struct lane lanes[MAX_THREADS];
     pthread_t ids[MAX_THREADS];
     pthread_barrier_init(&start, NULL, (unsigned)threads);

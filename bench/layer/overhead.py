@@ -41,7 +41,8 @@ class Bench:
             "profiled": Way(profiled=True),
             "clscope": Way(variables={"LD_PRELOAD": layer}),
             "OPENCL_LAYERS": Way(variables={"OPENCL_LAYERS": layer}),
-            "run": Way([str(build / "bin/clscope"), "run", "--force", "--"]),
+            "run": Way([str(build / "bin/clscope"), "run", "--"]),
+            "run --lttng": Way([str(build / "bin/clscope"), "run", "--lttng", "--"]),
         }
         if PEER:
             options = ["--quiet", "-ccl", "-cdt", "--dump-dir", str(self.output)]
@@ -103,12 +104,20 @@ def commands(bench: Bench) -> None:
 
 
 def routes(bench: Bench) -> None:
-    names = ["bare", "clscope", "OPENCL_LAYERS", "run"]
-    for count, threads in ((200_000, 1), (2_000_000, 1), (20_000, 32)):
+    names = ["bare", "clscope", "OPENCL_LAYERS", "run", "run --lttng"]
+    for count, threads in ((100_000, 1), (1_000_000, 1), (20_000, 32)):
         times = bench.in_turns(names, "query", count, threads)
         for name in names[1:]:
             label = f"{name.replace('clscope', 'LD_PRELOAD')}, {threads} x {count}"
             print(f"{label:<34}{times['bare']:9.0f}{times[name] - times['bare']:9.1f}", flush=True)
+
+
+def growth(bench: Bench) -> None:
+    """The cost of one more object must not depend on how many there are."""
+    for operation, usual in (("queues", 300), ("kernels", 2000), ("events", 5000), ("sources", 10)):
+        for count in (usual, 10 * usual):
+            times = bench.in_turns(["profiled", "clscope"], operation, count)
+            show(f"{count} {operation}", times, "profiled", lambda peer: peer)
 
 
 def groups(bench: Bench) -> None:
@@ -124,7 +133,7 @@ def groups(bench: Bench) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (calls, launches, commands, routes, groups)}
+    parts = {part.__name__: part for part in (calls, launches, commands, routes, growth, groups)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--rounds", type=int, default=5)

@@ -1,5 +1,6 @@
 """Every call is recorded once, by whichever route it comes."""
 
+import re
 import shutil
 
 import harness
@@ -23,6 +24,17 @@ OPENER_CALLS = dict.fromkeys(
     clReleaseContext""".split(),
     1,
 )
+
+
+@pytest.mark.uninstrumented
+def test_every_function_of_the_loader_is_wrapped():
+    def functions(library):
+        symbols = run("nm", "--dynamic", "--defined-only", library).stdout
+        return set(re.findall(r" T (cl[A-Z]\w*)", symbols))
+
+    [loader] = re.findall(r"libOpenCL.so.1 => (\S+)", run("ldd", client("endings")).stdout)
+    assert len(functions(loader)) > 130
+    assert functions(loader) <= functions(LAYER)
 
 
 def check_whole(directory):

@@ -53,6 +53,11 @@ for name, dtype in INTEGERS.items():
         wanted = map(functions[expression], *(array.tolist() for array in inputs.values()))
         check(f"{name} {expression}", found, wanted, inputs)
 
+# Products of 24 bits may overflow, and LLVM must not assume otherwise.
+factors = np.arange(2**16 - 64, 2**16, dtype=np.int32)
+for expression, found in evaluate(["mul24(a, a) < 0"], factors.dtype, a=factors).items():
+    assert found.all(), expression
+
 inputs = arguments(INTEGERS["short"])
 a, b, c = (array.reshape(-1, 4) for array in inputs.values())
 vectors = {

@@ -100,7 +100,7 @@ EXACT = {
 def arguments(dtype, count):
     """Every pair of special values, then numbers of all sizes, and of the usual ones."""
     limits = np.finfo(dtype)
-    special = [0, 0.5, 1 - limits.epsneg, 1, 2, 3, 9, np.pi, 89, 710, np.inf, np.nan]
+    special = [0, 0.5, 1 - limits.epsneg, 1, 2, 3, 9, np.pi, 36.0005, 89, 174.9998, 710, np.inf, np.nan]
     special = np.array([*special, limits.smallest_subnormal, limits.tiny, limits.max], dtype)
     special = np.concatenate([special, -special])
 

@@ -1,6 +1,16 @@
-/* The gamma functions of T. They are SLEEF's, whose tgamma loses the sign where it underflows. */
+/* The gamma functions of T, from SLEEF's. */
 
-UNARY(tgamma, copysign(SLEEF(tgamma, 10, x), x < 0 ? modulo_two(x) : x))
+/* SLEEF's loses precision, and then its sign, as it underflows, so it is asked further up. */
+BUILTIN T tgamma(T x)
+{
+    T raised = x, divisor = 1;
+    if (RARELY(x < BY_TYPE(-33, -168))) {
+        for (int i = 0; i < BY_TYPE(10, 18); i++)
+            divisor *= raised++;
+    }
+    return copysign(SLEEF(tgamma, 10, raised) / divisor, x < 0 ? modulo_two(x) : x);
+}
+
 UNARY(lgamma, SLEEF(lgamma, 10, x))
 
 BUILTIN T lgamma_r(T x, int *sign)

@@ -52,11 +52,11 @@ DEFINE_SATURATING(ulong, u, 64)
 #define DEFINE_24_BIT(T)           \
     BUILTIN T mul24(T a, T b)      \
     {                              \
-        return a * b;              \
+        return (uint)a * b;        \
     }                              \
     BUILTIN T mad24(T a, T b, T c) \
     {                              \
-        return a * b + c;          \
+        return (uint)a * b + c;    \
     }
 
 DEFINE_24_BIT(int)

@@ -4,14 +4,16 @@
 #include "runtime/devices/describe.h"
 #include "runtime/devices/float_mode.h"
 
+#include <math.h>
 #include <sys/mman.h>
 
 enum {
-    /* A slice costs 30 ns in a recording and 250 ns through LTTng. A group of at least half a piece
-     * is timed alone, and shorter ones are timed a piece at a time. */
-    PIECE_NS = 30000,
+    /* Groups are timed a piece at a time, which costs 25 ns. */
+    PIECE_NS = 15000,
     PIECE_GROWTH = 8,
-    /* Consecutive pieces share a slice up to this length, which keeps long recordings small. */
+    /* A slice costs 30 ns in a recording and 250 ns through LTTng. */
+    OWN_SLICE_NS = 15000,
+    /* Shorter groups share a slice up to this length, which keeps long recordings small. */
     SHARED_SLICE_NS = 250000,
 
     /* Reading the hardware counters takes a few microseconds. */
@@ -55,20 +57,22 @@ static bool reserve_scratch(struct worker *worker, uint64_t bytes)
     return true;
 }
 
-static uint64_t groups_in_piece(const struct shift *shift, uint64_t groups, double ticks)
+/* Goes by the mean as well as by the latest groups: where long groups take most of the time, the
+ * short ones between them can be timed too, and no long one is hidden in their piece. */
+static void size_next_piece(struct shift *shift, double latest_group_ticks, uint64_t most)
 {
-    if (shift->tracer->time_each_group)
-        return 1;
-    double fitting = (double)groups * PIECE_NS * shift->worker->pool->ticks_per_ns / (ticks + 1);
-    return max_u64(1, fitting < UINT32_MAX ? (uint64_t)fitting : UINT32_MAX);
+    double mean = shift->groups_run ? (double)shift->ticks_run / (double)shift->groups_run : 0;
+    double group_ticks = fmax(fmax(latest_group_ticks, mean), shift->likely_group_ticks) + 1;
+    uint64_t fitting = (uint64_t)(PIECE_NS * shift->worker->pool->ticks_per_ns / group_ticks);
+    shift->piece_groups = shift->tracer->time_each_group ? 1 : max_u64(1, min_u64(fitting, most));
 }
 
 static void begin_recording(struct shift *shift, const struct forecast *forecast, uint64_t now)
 {
     const struct job *job = shift->job;
     const struct pool *pool = shift->worker->pool;
-    shift->piece_groups =
-        forecast->reliable ? groups_in_piece(shift, job_size(job), forecast->ticks) : 1;
+    shift->likely_group_ticks = forecast->reliable ? forecast->ticks / (double)job_size(job) : 0;
+    size_next_piece(shift, 0, forecast->reliable ? UINT32_MAX : 1);
     shift->sampled = (struct sampled_work){
         .tracer = shift->tracer,
         .code = job->kernel.code->loaded,
@@ -118,10 +122,13 @@ static void record_piece(struct shift *shift, struct slice piece)
 {
     const struct pool *pool = shift->worker->pool;
     struct slice *slice = &shift->slice;
-    uint64_t fitting = groups_in_piece(shift, piece.groups, (double)(piece.end - piece.begin));
-    shift->piece_groups = min_u64(fitting, shift->piece_groups * PIECE_GROWTH);
+    double group_ticks = (double)(piece.end - piece.begin) / (double)piece.groups;
+    shift->groups_run += piece.groups;
+    shift->ticks_run += piece.end - piece.begin;
+    size_next_piece(shift, group_ticks, shift->piece_groups * PIECE_GROWTH);
 
-    bool shares = fitting > 1;
+    bool shares =
+        !shift->tracer->time_each_group && group_ticks < OWN_SLICE_NS * pool->ticks_per_ns;
     if (shares && slice->first_group + slice->groups == piece.first_group && slice->groups &&
         piece.end - slice->begin < pool_ticks(pool, SHARED_SLICE_NS)) {
         slice->groups += piece.groups;
@@ -150,7 +157,6 @@ uint64_t shift_run(struct shift *shift, uint64_t first_group, uint64_t groups, u
         job->memory.run(job, first_group, groups);
         return clock_ticks();
     }
-    shift->groups_run += groups;
     while (groups) {
         struct slice piece = {first_group, min_u64(groups, shift->piece_groups), now, 0};
         job->kernel.code->run(&job->kernel.launch, shift->local_memory, shift->private_memory,

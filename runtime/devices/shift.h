@@ -16,7 +16,8 @@ struct shift {
     bool flushes_denormals;
     uint64_t piece_groups; /* how many to run before the next look at the clock */
     struct slice slice;    /* not yet written */
-    uint64_t groups_run;
+    uint64_t groups_run, ticks_run;
+    double likely_group_ticks;
     struct sampled_work sampled;
 };
 

@@ -161,14 +161,15 @@ static void sleep_until_called(struct worker *worker, const struct watch *watch,
         wake_workers(pool);
 }
 
-static void pin_to(int cpu)
+/* By the thread's creator, since a new thread may be queued behind a busy one until it moves. */
+static void pin(pthread_t thread, int cpu)
 {
     cpu_set_t *mask = cpu < 0 ? NULL : CPU_ALLOC(cpu + 1);
     if (!mask)
         return;
     CPU_ZERO_S(CPU_ALLOC_SIZE(cpu + 1), mask);
     CPU_SET_S(cpu, CPU_ALLOC_SIZE(cpu + 1), mask);
-    sched_setaffinity(0, CPU_ALLOC_SIZE(cpu + 1), mask);
+    pthread_setaffinity_np(thread, CPU_ALLOC_SIZE(cpu + 1), mask);
     CPU_FREE(mask);
 }
 
@@ -176,7 +177,6 @@ static void *work_forever(void *argument)
 {
     struct worker *worker = this_thread.own = argument;
     struct pool *pool = worker->pool;
-    pin_to(worker->core.cpu);
     /* Runs that want other workers do not keep this one awake. */
     for (uint64_t idle_since = 0;;) {
         struct watch watch = {.pool = pool, .news = atomic_load(&pool->news)};
@@ -210,7 +210,7 @@ bool waiting_start_threads(struct pool *pool)
         return true;
     int error = 0;
     pthread_mutex_lock(&pool->lock);
-    for (unsigned i = 0; i < pool->worker_count && !error; i++) {
+    for (unsigned i = 0; i < pool->worker_count; i++) {
         struct worker *worker = &pool->workers[i];
         if (!worker->used || worker->has_thread)
             continue;
@@ -218,7 +218,15 @@ bool waiting_start_threads(struct pool *pool)
         snprintf(name, sizeof name, "clscope/%u", pool->first_worker_id + i);
         pthread_t thread;
         error = thread_start(&thread, name, THREAD_STACK_BYTES, work_forever, worker);
-        worker->has_thread = !error && pthread_detach(thread) == 0;
+        if (error)
+            break;
+        pin(thread, worker->core.cpu);
+        /* A batch thread that wakes does not push aside the program's, which may still be
+         * enqueuing. The other workers take over its groups meanwhile. */
+        if (pool->used_count > 1 && worker->core.cpu >= 0 && sched_getscheduler(0) == SCHED_OTHER)
+            pthread_setschedparam(thread, SCHED_BATCH, &(struct sched_param){0});
+        pthread_detach(thread);
+        worker->has_thread = true;
     }
     atomic_store(&pool->threads_started, !error);
     pthread_mutex_unlock(&pool->lock);

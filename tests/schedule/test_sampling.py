@@ -1,7 +1,7 @@
 """Sampling must find the kernel's line, and the program must not notice it."""
 
 import pytest
-from harness import BUILD, by_name, clscope, report
+from harness import BUILD, LAYER, by_name, clscope, driver, report, run
 
 CLIENT = BUILD / "tests/schedule/client"
 TGAMMA_LINE = 11
@@ -22,7 +22,8 @@ def test_time_in_a_maths_library_is_put_on_the_calling_line(tmp_path, steps):
 @pytest.mark.threads
 @pytest.mark.parametrize("method", ["auto", "timer"])
 def test_sampling_loses_no_group(tmp_path, method):
-    trace(tmp_path, "waves", CLSCOPE_SAMPLING=method)
+    settings = {"OPENCL_LAYERS": LAYER, "CLSCOPE_OUTPUT": tmp_path / "out", **driver("builtin")}
+    run(CLIENT, "waves", env={**settings, "CLSCOPE_SAMPLING": method})
     (kernel,) = report(tmp_path / "out")["kernels"]
     assert kernel["work_groups"] == 60 * kernel["launches"]
 

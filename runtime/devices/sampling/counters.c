@@ -2,6 +2,7 @@
 
 #include "runtime/devices/sampling/perf_event.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -18,9 +19,12 @@ const struct counter_choice hardware_counters[COUNTER_COUNT] = {
 /* The program may have closed the descriptor, and opened a file of its own under that number. */
 static bool leader_is_ours(const struct counters *counters)
 {
-    uint64_t id;
-    return counters->id && ioctl(counters->leader, PERF_EVENT_IOC_ID, &id) == 0 &&
-           id == counters->id;
+    uint64_t id = 0;
+    int saved_errno = errno;
+    bool ours =
+        counters->id && ioctl(counters->leader, PERF_EVENT_IOC_ID, &id) == 0 && id == counters->id;
+    errno = saved_errno;
+    return ours;
 }
 
 /* A mapped page keeps a counter alive, so that only the leader needs a descriptor. */

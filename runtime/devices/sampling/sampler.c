@@ -186,9 +186,12 @@ static void start(void)
 void sampler_describe(const struct tracer *tracer)
 {
     sampler.tracer = tracer;
-    if (!sampler.started)
+    if (!sampler.started) {
+        int saved_errno = errno;
         start();
-    sampler.started = true;
+        sampler.started = true;
+        errno = saved_errno;
+    }
     write_method();
 }
 

@@ -108,7 +108,9 @@ void signal_settle(struct sampled_thread *thread)
 {
     if (UNLIKELY(thread->signal_state == SIGNAL_SENT)) {
         sigset_t set = our_signal();
+        int saved_errno = errno;
         sigtimedwait(&set, NULL, &(struct timespec){0});
+        errno = saved_errno;
         atomic_compare_exchange_strong(&thread->signal_state, &(int){SIGNAL_SENT}, SIGNAL_NONE);
     }
     write_caught(thread);

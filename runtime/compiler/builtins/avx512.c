@@ -52,6 +52,18 @@ static void lower_call(LLVMBuilderRef builder, LLVMValueRef call,
     replace_instruction(call, scalar ? build_get_lane(builder, result, 0) : result);
 }
 
+/* LLVM finds the instructions for this only if the vectors are no wider than a register. */
+static void lower_mul_hi(LLVMBuilderRef builder, LLVMValueRef call)
+{
+    position_before(builder, call);
+    LLVMTypeRef wide = integer_like(LLVMTypeOf(call), 64);
+    LLVMValueRef product =
+        LLVMBuildMul(builder, LLVMBuildZExt(builder, LLVMGetOperand(call, 0), wide, ""),
+                     LLVMBuildZExt(builder, LLVMGetOperand(call, 1), wide, ""), "");
+    LLVMValueRef high = LLVMBuildLShr(builder, product, integer_of(wide, 32), "");
+    replace_instruction(call, LLVMBuildTrunc(builder, high, LLVMTypeOf(call), ""));
+}
+
 bool lower_avx512_calls(struct compilation *compilation)
 {
     g_autoptr(LLVMBuilder) builder = LLVMCreateBuilderInContext(compilation->context);
@@ -59,6 +71,8 @@ bool lower_avx512_calls(struct compilation *compilation)
         const char *name = symbol_of(function);
         if (!skip_prefix(&name, AVX512_PREFIX))
             continue;
+        while (g_str_has_prefix(name, "mul_hi") && LLVMGetFirstUse(function))
+            lower_mul_hi(builder, LLVMGetUser(LLVMGetFirstUse(function)));
         for (size_t i = 0; i < ARRAY_LENGTH(instructions); i++) {
             while (g_str_has_prefix(name, instructions[i].name) && LLVMGetFirstUse(function))
                 lower_call(builder, LLVMGetUser(LLVMGetFirstUse(function)), &instructions[i]);

@@ -62,12 +62,31 @@ DEFINE_SATURATING(ulong, u, 64)
 DEFINE_24_BIT(int)
 DEFINE_24_BIT(uint)
 
+#define DEFINE_MUL_HI(T, WIDE)               \
+    BUILTIN T mul_hi(T a, T b)               \
+    {                                        \
+        return (WIDE)a * b >> 8 * sizeof(T); \
+    }
+
+DEFINE_MUL_HI(char, int)
+DEFINE_MUL_HI(uchar, uint)
+DEFINE_MUL_HI(short, int)
+DEFINE_MUL_HI(ushort, uint)
+DEFINE_MUL_HI(int, long)
+
+/* Random number generators spend their time here. */
+#if HAS_AVX512
+BUILTIN uint mul_hi(uint a, uint b)
+{
+    __attribute__((const, nothrow)) uint __clscope_avx512_mul_hi(uint, uint);
+    return __clscope_avx512_mul_hi(a, b);
+}
+#else
+DEFINE_MUL_HI(uint, ulong)
+#endif
+
 /* For the types whose products fit in a wider one. */
 #define DEFINE_WIDENING(T, U, WIDE, LOWEST, HIGHEST)                        \
-    BUILTIN T mul_hi(T a, T b)                                              \
-    {                                                                       \
-        return (WIDE)a * b >> 8 * sizeof(T);                                \
-    }                                                                       \
     BUILTIN T mad_sat(T a, T b, T c)                                        \
     {                                                                       \
         return clamp((WIDE)((WIDE)a * b + c), (WIDE)LOWEST, (WIDE)HIGHEST); \

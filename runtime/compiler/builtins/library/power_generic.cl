@@ -26,9 +26,15 @@ HELPER T positive_power(T x, T y)
     T low = fma(factor, tail, fma(factor_rest, s, fma(factor, s, exponent - high)));
 
     T product = fma(y, high, y * low);
+#if HAS_AVX512 && BY_TYPE(0, 1)
+    /* mend_power takes over for large y, so the product is moderate. */
+    T whole = rint(product);
+    return AVX512(scalef, reduced_exp2(fma(y, low, fma(y, high, -whole))), whole);
+#else
     T rounded = confine(product, -EXP2_LIMIT, EXP2_LIMIT) + POWER_ROUNDER;
     T rest = fma(y, low, fma(y, high, POWER_ROUNDER - rounded));
     return scale_by_power(reduced_exp2(confine(rest, (T)-1, (T)1)), rounded);
+#endif
 }
 
 #else

@@ -1,10 +1,10 @@
 /* The default policy.
  *
- * Where it knows a launch's costs, it deals each worker a share that suits its speed. A worker that
- * runs out takes from the back of the share that would end last, but only what it would finish
- * before the owner does.
+ * Where it knows a launch's costs, or the groups are many, it deals each worker a share that suits
+ * its speed. A worker that runs out takes from the back of the share that would end last, but only
+ * what it would finish before the owner does.
  *
- * Where it does not, or the groups must start in order, all workers draw from one share, in chunks
+ * Otherwise, or if the groups must start in order, all workers draw from one share, in chunks
  * that shrink and suit their speeds. A slow worker leaves the last groups to faster ones. */
 #include "runtime/schedule/layout.h"
 
@@ -21,9 +21,12 @@ enum {
     RANGES_TO_CONVINCE = 3,
     /* After this many short launches that needed no stealing, shares are not split for it. */
     BALANCED_LAUNCHES = 2,
+    MANY_UNITS_PER_WORKER = 64,
     /* The end of a launch is near when this many units are left for each worker. */
     LAST_UNITS_PER_WORKER = 16,
 };
+
+#define COSTLIER_END 1.3
 
 enum end { FRONT, BACK };
 
@@ -36,7 +39,6 @@ struct hybrid {
 
     struct profile *profile;   /* NULL when there is no experience */
     _Atomic float end_cost[2]; /* of a unit, lately, at each end of the share that is drawn from */
-    atomic_uint draws;
     _Atomic struct timing timings[MAX_BINS];
     struct observations seen;
 };
@@ -73,11 +75,14 @@ static void begin(struct plan *plan)
     for (uint32_t bin = 0; profile->bins > 1 && bin < profile->bins; bin++)
         STORE(hybrid->timings[bin], (struct timing){0});
 
-    bool mapped = profile->launches && !profile->erratic;
+    /* Among many groups, one timing says more of cold memory than of their costs, and no single one
+     * is likely to decide the launch. */
+    bool many = plan->units > MANY_UNITS_PER_WORKER * plan->workers;
+    bool mapped = profile->launches > many && !profile->erratic;
     bool brief = profile->bins == 1 && profile->cost > 0 && plan->units >= plan->request.crew.count;
     UPDATE(hybrid->bin_units, profile->bin_units);
     UPDATE(hybrid->whole_shares, brief && profile->balanced >= BALANCED_LAUNCHES);
-    UPDATE(hybrid->drawing, plan->request.ordered || !(mapped || brief));
+    UPDATE(hybrid->drawing, plan->request.ordered || !(mapped || brief || many));
     UPDATE(hybrid->two_ended, hybrid->drawing && !plan->request.ordered && plan->workers > 1);
     layout_in_order(&hybrid->layout, plan, profile, mapped ? experience : NULL);
     if (!hybrid->drawing) {
@@ -85,7 +90,6 @@ static void begin(struct plan *plan)
         return;
     }
     share_fill(&plan->shares[0], (struct span){0, plan->units});
-    STORE(hybrid->draws, 0);
     STORE(hybrid->end_cost[FRONT], 0);
     STORE(hybrid->end_cost[BACK], 0);
 }
@@ -175,16 +179,17 @@ static bool others_are_sooner(struct plan *plan, unsigned worker, struct span le
     return units * unit_cost >= layout_cost(layout, left) * 0.999;
 }
 
-/* Costs often rise or fall across a launch. So both ends are tried and the costlier is drawn from,
- * which leaves the cheap groups for last. */
-static enum end choose_end(struct hybrid *hybrid)
+/* Costs often rise or fall across a launch. So both ends are drawn from, each by its own workers,
+ * until one proves costlier. All then go to that one, which leaves the cheap groups for last. */
+static enum end choose_end(struct plan *plan, unsigned worker)
 {
+    struct hybrid *hybrid = plan->hybrid;
     if (!hybrid->two_ended)
         return FRONT;
-    float front = LOAD(hybrid->end_cost[FRONT]), back = LOAD(hybrid->end_cost[BACK]);
-    if (front == 0 && back == 0)
-        return atomic_fetch_add_explicit(&hybrid->draws, 1, memory_order_relaxed) % 2;
-    return front == 0 || (back != 0 && front >= back) ? FRONT : BACK;
+    enum end own = worker % 2, other = !own;
+    float own_cost = LOAD(hybrid->end_cost[own]), other_cost = LOAD(hybrid->end_cost[other]);
+    /* An end whose first groups have yet to finish is the costlier so far. */
+    return own_cost > 0 && (other_cost == 0 || other_cost > COSTLIER_END * own_cost) ? other : own;
 }
 
 static struct offer draw(struct plan *plan, unsigned worker, double now_ns)
@@ -201,7 +206,7 @@ static struct offer draw(struct plan *plan, unsigned worker, double now_ns)
             return later(now_ns, own_ns / 8);
         double cost = layout_cost(&hybrid->layout, left) * own->speed / (2 * plan->workers);
         double pace = LOAD(own->ranges) ? LOAD(own->done_ns) / LOAD(own->done_cost) : 1;
-        own->at_back = choose_end(hybrid) == BACK;
+        own->at_back = choose_end(plan, worker) == BACK;
         taken = take(&hybrid->layout, &plan->shares[0], left, own->at_back,
                      greater(cost, SHORTEST_CHUNK_NS / pace));
     }

@@ -22,19 +22,17 @@ static const char source[] =
     "kernel void front_loaded(global float *data, int steps) {\n"
     "    size_t id = get_global_id(0);\n"
     "    data[id] = spin(data[id], id < 4096 ? steps : 1);\n"
-    "}\n"
-    "kernel void sum_rows(global float *data, int rounds) {\n"
-    "    float sum = 0;\n"
-    "    for (int i = 0; i < 61 * rounds; i++)\n"
-    "        sum += data[get_global_id(0) * 61 + i % 61];\n"
-    "    data[500000 + get_global_id(0)] = sum;\n"
-    "}\n"
-    "kernel void sum_columns(global float *data, int rounds) {\n"
-    "    float sum = 0;\n"
-    "    for (int i = 0; i < 61 * rounds; i++)\n"
-    "        sum += data[i % 61 * 4096 + get_global_id(0)];\n"
-    "    data[500000 + get_global_id(0)] = sum;\n"
     "}\n";
+
+#define SUM_SOURCE(index)                                 \
+    "kernel void sum(global float *data, int rounds) {\n" \
+    "    size_t id = get_global_id(0);\n"                 \
+    "    float total = 0;\n"                              \
+    "    for (int round = 0; round < rounds; round++)\n"  \
+    "        for (int i = 0; i < 61; i++)\n"              \
+    "            total += data[" index "];\n"             \
+    "    data[500000 + id] = total;\n"                    \
+    "}\n"
 
 static struct session session;
 static cl_program program;
@@ -81,7 +79,10 @@ static void scalar_kernel(bool mended)
 
 static void hot_gather(bool mended)
 {
-    launch(mended ? "sum_columns" : "sum_rows", 4096, 128, 64, 100);
+    cl_program own = session_program(
+        &session, mended ? SUM_SOURCE("i * 4096 + id") : SUM_SOURCE("id * 61 + i"), "");
+    launch_from(own, "sum", 4096, 128, 64, 300);
+    CHECK(clReleaseProgram(own));
 }
 
 static void launch_bound(bool mended)

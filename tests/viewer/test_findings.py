@@ -106,6 +106,13 @@ def test_a_fault_is_found_until_it_is_mended(tmp_path, fault):
     assert findings(tmp_path / "mended", [fault], mended=True) == []
 
 
+def test_a_group_that_lost_its_cpu_once_is_not_uneven(tmp_path):
+    process = Process(workers=["uniform"] * 2)
+    for shares in ([[MS] * 3 + [40 * MS], [MS] * 4], EVEN, EVEN):
+        process.launch_groups("work", shares)
+    assert report(process.write(tmp_path))["findings"] == []
+
+
 def test_the_most_time_at_stake_comes_first(tmp_path):
     found = findings(tmp_path, [failed_calls, idle_device, transfer_bound, gpu_not_used], False)
     assert found == ["transfer_bound", "gpu_not_used", "failed_calls"]

@@ -110,6 +110,12 @@ def test_workers_and_kinds_of_core(tmp_path):
     assert "Workers (emulated cores)" in words(tmp_path, "--format", "html")
 
 
+def test_uneven_groups_say_nothing_of_speed(tmp_path):
+    process = Process(workers=["uniform"] * 2)
+    process.launch_groups("work", [[9 * MS, MS], [MS] * 10])
+    assert [each["speed"] for each in report(process.write(tmp_path))["workers"]] == [None, None]
+
+
 def test_slowest_groups_are_listed_once_each(tmp_path):
     process = Process(workers=["uniform"])
     for extra in range(3):
@@ -171,6 +177,12 @@ def test_a_failed_build_shows_its_log(tmp_path):
     assert [each["ok"] for each in report(tmp_path)["builds"]] == [False]
 
 
+def test_a_long_log_still_shows_its_error(tmp_path):
+    process = Process()
+    process.build("x", ok=0, log="warning: unused\n" * 100 + "error: the cause\n")
+    assert "error: the cause ... and 90 more lines" in words(process.write(tmp_path))
+
+
 @pytest.mark.parametrize("ended", [True, False])
 def test_objects_never_released(tmp_path, ended):
     process = Process()
@@ -219,6 +231,7 @@ def test_changes_from_a_baseline_stand_out_from_the_noise(tmp_path):
     )
     changes = by_name(report(after, "--baseline", before)["baseline"])
     assert {name: each["verdict"] for name, each in changes.items()} == {
+        "all_kernels": "within noise",
         "up": "slower",
         "down": "faster",
         "noisy": "within noise",

@@ -72,7 +72,8 @@ static struct worker_share *share_of(GArray *shares, struct worker *worker)
             worker->share++;
     }
     if (worker->share == shares->len)
-        g_array_append_vals(shares, &(struct worker_share){.worker = worker}, 1);
+        g_array_append_vals(
+            shares, &(struct worker_share){.worker = worker, .fastest_group_ns = INFINITY}, 1);
     return &g_array_index(shares, struct worker_share, worker->share);
 }
 
@@ -90,8 +91,9 @@ static void take_work_groups(struct model *model, struct command *command,
     share->last_end = max_u64(share->last_end, event->end);
     execution->groups_seen += event->groups;
     execution->busy_ns += ns;
-    execution->slowest_group_ns =
-        fmax(execution->slowest_group_ns, (double)ns / (double)event->groups);
+    double group_ns = (double)ns / (double)event->groups;
+    share->fastest_group_ns = fmin(share->fastest_group_ns, group_ns);
+    execution->slowest_group_ns = fmax(execution->slowest_group_ns, group_ns);
     worker->total->busy_ns += ns;
     worker->total->work_groups += event->groups;
     if (!worker->total->pinned)
@@ -186,6 +188,18 @@ void execution_take_event(struct model *model, struct process *process, const st
     command_finish_if_over(model, command);
 }
 
+/* Only then does a worker's time for a group tell its speed. */
+static bool groups_cost_alike(const GArray *shares)
+{
+    for (unsigned i = 0; i < shares->len; i++) {
+        const struct worker_share *share = &g_array_index(shares, struct worker_share, i);
+        if (share->groups < 2 ||
+            (double)share->busy_ns > 1.5 * share->fastest_group_ns * (double)share->groups)
+            return false;
+    }
+    return true;
+}
+
 static void add_balance(const struct command *command)
 {
     const struct execution *execution = command->execution;
@@ -198,11 +212,14 @@ static void add_balance(const struct command *command)
         return;
 
     uint64_t most_busy = 0;
+    bool alike = groups_cost_alike(execution->shares);
     for (unsigned i = 0; i < execution->shares->len; i++) {
         const struct worker_share *share =
             &g_array_index(execution->shares, struct worker_share, i);
-        share->worker->total->shared_ns += (double)share->busy_ns;
-        share->worker->total->average_ns += (double)share->groups * group_ns;
+        if (alike) {
+            share->worker->total->shared_ns += (double)share->busy_ns;
+            share->worker->total->average_ns += (double)share->groups * group_ns;
+        }
         most_busy = max_u64(most_busy, share->busy_ns);
     }
     if (execution->slowest_group_ns > 1.5 * group_ns)

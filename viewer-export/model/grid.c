@@ -27,8 +27,25 @@ void grid_add(struct grid *grid, const uint64_t group_count[3], uint64_t first_g
         uint64_t next_x = divide_up((column + 1) * width, grid->columns);
         uint64_t taken = min_u64(next_x - x, end - group);
         struct grid_cell *cell = &grid->cells[row * grid->columns + column];
+        float group_ns = (float)ns / (float)groups;
         cell->groups += (float)taken;
-        cell->ns += (float)ns * (float)taken / (float)groups;
+        cell->ns += group_ns * (float)taken;
+        if (group_ns * cell->slowest_groups >= cell->slowest_ns) {
+            cell->slowest_ns = group_ns * (float)taken;
+            cell->slowest_groups = (float)taken;
+        }
         group += taken;
     }
+}
+
+/* A group that lost its CPU is slow once, and one with more work is slow in every launch. So where
+ * there are launches enough, the slowest part is left out. */
+double grid_cell_ns(const struct shape *shape, unsigned cell)
+{
+    struct grid_cell sums = shape->grid->cells[cell];
+    if (shape->executions >= 3) {
+        sums.ns -= sums.slowest_ns;
+        sums.groups -= sums.slowest_groups;
+    }
+    return sums.groups > 0 && sums.ns > 0 ? sums.ns / sums.groups : 0;
 }

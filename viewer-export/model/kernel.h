@@ -18,6 +18,7 @@ struct grid {
     unsigned columns, rows;
     struct grid_cell {
         float ns, groups;
+        float slowest_ns, slowest_groups; /* the part of those that was slowest for a group */
     } cells[];
 };
 
@@ -108,5 +109,7 @@ static inline uint64_t size_product(const uint64_t size[3])
 }
 
 struct grid *grid_new(const uint64_t group_count[3]);
+/* The mean time of a group in one cell of the shape's grid. */
+double grid_cell_ns(const struct shape *shape, unsigned cell);
 void grid_add(struct grid *grid, const uint64_t group_count[3], uint64_t first_group,
               uint64_t groups, uint64_t ns);

@@ -35,7 +35,7 @@ struct worker_total {
     bool pinned;
     uint64_t busy_ns, work_groups;
     uint64_t offered_ns; /* in which its pool had a kernel to run */
-    /* In launches shared with others: its time, and what its groups took the average worker. */
+    /* In shared launches of even groups: its time, and what its groups took the average worker. */
     double shared_ns, average_ns;
 };
 

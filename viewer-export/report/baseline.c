@@ -31,11 +31,18 @@ static void add_to_measure(struct measure *measure, const struct distribution *t
     }
 }
 
-static struct measure measure_kernel(const struct kernel *kernel)
+static struct measure add_kernel_to(struct measure measure, const struct kernel *kernel)
 {
-    struct measure measure = {0};
     for (unsigned i = 0; kernel && i < kernel->shapes->len; i++)
         add_to_measure(&measure, &((struct shape *)kernel->shapes->pdata[i])->time);
+    return measure;
+}
+
+static struct measure measure_all_kernels(const struct model *model)
+{
+    struct measure measure = {0};
+    for (unsigned i = 0; i < model->kernels->len; i++)
+        measure = add_kernel_to(measure, model->kernels->pdata[i]);
     return measure;
 }
 
@@ -101,8 +108,9 @@ static void match_kernels(const GPtrArray *new, GPtrArray *old, enum likeness li
 static void add_kernel(GArray *changes, const struct kernel *before, const struct kernel *after)
 {
     const struct kernel *named = after ?: before;
-    struct change change = {"kernel", named->name, named->label, measure_kernel(before),
-                            measure_kernel(after)};
+    struct change change = {"kernel", named->name, named->label,
+                            add_kernel_to((struct measure){0}, before),
+                            add_kernel_to((struct measure){0}, after)};
     g_array_append_val(changes, change);
 }
 
@@ -123,6 +131,11 @@ GArray *baseline_compare(const struct model *model, const struct model *baseline
         if (old->pdata[i])
             add_kernel(changes, old->pdata[i], NULL);
 
+    if (!kernel && changes->len > 1) {
+        struct change total = {"total", "all_kernels", "all kernels", measure_all_kernels(baseline),
+                               measure_all_kernels(model)};
+        g_array_prepend_val(changes, total);
+    }
     for (enum transfer_direction each = 0; !kernel && each < TRANSFER_DIRECTION_COUNT; each++) {
         struct change change = {"transfer", transfer_key(each), transfer_label(each),
                                 measure_transfers(&baseline->transfers[each]),
@@ -207,7 +220,8 @@ char *baseline_regressions(const GArray *changes, double share)
     GString *text = g_string_new(NULL);
     for (unsigned i = 0; i < changes->len; i++) {
         const struct change *change = &g_array_index(changes, struct change, i);
-        if (relative_change(change) > share && !within_noise(change))
+        if (!g_str_equal(change->kind, "total") && relative_change(change) > share &&
+            !within_noise(change))
             g_string_append_printf(text, "%s%s (%s)", text->len ? ", " : "", change->label,
                                    units_change(relative_change(change)).text);
     }

@@ -40,17 +40,12 @@ static void print_histogram(const struct distribution *time, FILE *out)
     print_axis(out, HEIGHT, units_time(low).text, right);
 }
 
-static double mean_of(const struct grid_cell *cell)
-{
-    return cell->groups > 0 ? cell->ns / cell->groups : 0;
-}
-
 static void print_heat_map(const struct shape *shape, FILE *out)
 {
     const struct grid *grid = shape->grid;
     double slowest = 0;
     for (unsigned i = 0; i < grid->columns * grid->rows; i++)
-        slowest = fmax(slowest, mean_of(&grid->cells[i]));
+        slowest = fmax(slowest, grid_cell_ns(shape, i));
     double height = grid->rows == 1 ? STRIP_HEIGHT : 2 * HEIGHT;
 
     fprintf(out,
@@ -60,8 +55,8 @@ static void print_heat_map(const struct shape *shape, FILE *out)
             height + LABEL_HEIGHT, (double)WIDTH / grid->columns, height / grid->rows);
     for (unsigned i = 0; slowest > 0 && i < grid->columns * grid->rows; i++)
         fprintf(out, "<rect x=%u y=%u width=1 height=1 opacity=%.2f><title>%s</title></rect>\n",
-                i % grid->columns, i / grid->columns, mean_of(&grid->cells[i]) / slowest,
-                units_time(mean_of(&grid->cells[i])).text);
+                i % grid->columns, i / grid->columns, grid_cell_ns(shape, i) / slowest,
+                units_time(grid_cell_ns(shape, i)).text);
     fputs("</g>", out);
     g_autofree char *right = g_strconcat("darkest: ", units_time(slowest).text, " a group", NULL);
     print_axis(out, height, "group 0 is at the top left", right);

@@ -52,23 +52,22 @@ static void too_few_groups(struct inquiry *inquiry, const struct kernel *kernel)
         units_of(size_product(worst->group_count), "group", "groups").text, worst->workers);
 }
 
-/* A group that lost its CPU is slow once; one with more work is slow in every launch. */
-static double costliest_over_mean(const struct grid *grid)
+static bool has_costly_place(const struct shape *shape)
 {
-    double ns = 0, groups = 0, costliest = 0;
-    for (unsigned i = 0; i < grid->columns * grid->rows; i++) {
-        ns += grid->cells[i].ns;
-        groups += grid->cells[i].groups;
-        costliest = fmax(costliest, grid->cells[i].ns / grid->cells[i].groups);
+    unsigned cells = shape->grid->columns * shape->grid->rows;
+    double sum = 0, costliest = 0;
+    for (unsigned i = 0; i < cells; i++) {
+        sum += grid_cell_ns(shape, i);
+        costliest = fmax(costliest, grid_cell_ns(shape, i));
     }
-    return costliest / (ns / groups);
+    return costliest >= 1.5 * sum / cells;
 }
 
 static void uneven_groups(struct inquiry *inquiry, const struct kernel *kernel)
 {
     const struct shape *longest = kernel->shapes->pdata[0];
     if (!matters_for(inquiry, kernel, kernel->uneven_ns) ||
-        (longest->grid && costliest_over_mean(longest->grid) < 1.5))
+        (longest->grid && !has_costly_place(longest)))
         return;
     inquiry_report(inquiry,
                    (struct finding){"uneven_groups", "Uneven work-groups",

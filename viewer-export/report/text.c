@@ -30,6 +30,21 @@ static void print_head(const struct report *report, FILE *out)
     text_set_style(out, STYLE_PLAIN);
 }
 
+/* The error may come after any number of warnings, or be followed by as many notes. */
+static void print_log(const char *log, FILE *out)
+{
+    g_auto(GStrv) lines = text_lines(log);
+    unsigned count = g_strv_length(lines), printed = 0;
+    for (unsigned i = 0; i < count && printed < LOG_LINES; i++) {
+        if (count <= LOG_LINES || i < LOG_LINES / 4 || strcasestr(lines[i], "error")) {
+            text_print_wrapped(out, "  ", lines[i]);
+            printed++;
+        }
+    }
+    if (printed < count)
+        fprintf(out, "  ... and %u more lines, which the other formats list\n", count - printed);
+}
+
 static void print_failed_builds(const struct model *model, FILE *out)
 {
     g_autoptr(GPtrArray) builds = distinct_failed_builds(model);
@@ -38,13 +53,7 @@ static void print_failed_builds(const struct model *model, FILE *out)
         g_autofree char *title = g_strconcat(
             "Failed build", *build->options ? ", with options " : "", build->options, NULL);
         text_print_heading(out, title);
-        g_auto(GStrv) lines = text_lines(*build->log ? build->log : "The driver gave no log.");
-        unsigned count = g_strv_length(lines);
-        for (unsigned line = 0; line < MIN(count, LOG_LINES); line++)
-            text_print_wrapped(out, "  ", lines[line]);
-        if (count > LOG_LINES)
-            fprintf(out, "  ... and %u more lines, which the other formats list\n",
-                    count - LOG_LINES);
+        print_log(*build->log ? build->log : "The driver gave no log.", out);
     }
     if (builds->len > FAILED_BUILDS)
         fprintf(out, "\n... and %u more logs, which the other formats list\n",

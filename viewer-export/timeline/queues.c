@@ -40,7 +40,7 @@ static struct queue_view *queue_view(struct timeline *timeline, const struct com
         g_autofree char *running =
             g_strdup_printf("Queue %u (%s) %s", queue->number,
                             device_type_name(queue->device->type), queue->device->name);
-        g_autofree char *waiting = g_strdup_printf("Queue %u waiting to start", queue->number);
+        g_autofree char *waiting = g_strdup_printf("Queue %u next in line", queue->number);
         struct queue_view *view = queue->view = timeline_new_view(timeline, sizeof *view);
         view->running = trace_track(group, running);
         view->waiting = trace_track(group, waiting);
@@ -61,6 +61,19 @@ static void add_rate(struct timeline *timeline, const struct command *command)
                 (double)command->bytes / (double)(command->ended - command->started));
 }
 
+static uint32_t waiting_name(struct timeline *timeline, uint32_t name)
+{
+    GArray *names = timeline->waiting_names;
+    if (name >= names->len)
+        g_array_set_size(names, name + 1);
+    if (!g_array_index(names, uint32_t, name)) {
+        g_autofree char *text =
+            g_strconcat("waiting: ", trace_name_text(timeline->trace, name), NULL);
+        g_array_index(names, uint32_t, name) = trace_name(timeline->trace, text);
+    }
+    return g_array_index(names, uint32_t, name);
+}
+
 /* Shows the command that is next in line, since a row for each of thousands would bury the rest. */
 static void add_wait(struct timeline *timeline, const struct command *command, uint32_t name)
 {
@@ -70,7 +83,7 @@ static void add_wait(struct timeline *timeline, const struct command *command, u
     if (begin < command->started && command->queued)
         track_add_slice(view->waiting, &(struct slice){.begin = begin,
                                                        .end = command->started,
-                                                       .name = name,
+                                                       .name = waiting_name(timeline, name),
                                                        .category = timeline->words.waiting});
 }
 

@@ -22,6 +22,7 @@ struct timeline {
         TIMELINE_WORDS(DECLARE_WORD)
     } words;
     uint32_t function_names[FUNCTION_COUNT], transfer_names[TRANSFER_DIRECTION_COUNT];
+    GArray *waiting_names; /* by the command's name */
     GPtrArray *processes;
     GPtrArray *views;
     GArray *held; /* commands that later ones may turn out to depend on */

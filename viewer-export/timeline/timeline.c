@@ -11,6 +11,7 @@ struct timeline *timeline_new(struct trace *trace, struct window window, const c
     *timeline = (struct timeline){.trace = trace,
                                   .window = window,
                                   .note = note,
+                                  .waiting_names = g_array_new(false, true, sizeof(uint32_t)),
                                   .processes = g_ptr_array_new(),
                                   .views = g_ptr_array_new_with_free_func(g_free),
                                   .held = queues_new_held()};
@@ -26,6 +27,7 @@ void timeline_free(struct timeline *timeline)
     g_ptr_array_unref(timeline->processes);
     g_ptr_array_unref(timeline->views);
     g_array_unref(timeline->held);
+    g_array_unref(timeline->waiting_names);
     g_free(timeline);
 }
 

@@ -97,13 +97,13 @@ static char *describe_mixture(struct trace *trace, struct merger *merger)
     for (size_t i = 0; i < merger->name_count; i++) {
         const struct name_total *total = &merger->names[i];
         g_string_append_printf(contents, "%s%" G_GUINT64_FORMAT " %s", i ? ", " : "", total->count,
-                               (char *)trace->names->pdata[total->name]);
+                               trace_name_text(trace, total->name));
         others -= total->count;
         longest = total->ns > longest->ns ? total : longest;
     }
     if (others)
         g_string_append_printf(contents, ", %" G_GUINT64_FORMAT " others", others);
-    g_autofree char *name = g_strconcat(trace->names->pdata[longest->name], " and others", NULL);
+    g_autofree char *name = g_strconcat(trace_name_text(trace, longest->name), " and others", NULL);
     merger->slice.name = trace_name(trace, name);
     return g_string_free(contents, false);
 }

@@ -114,6 +114,11 @@ uint32_t trace_name_if_room(struct trace *trace, const char *text)
                : GPOINTER_TO_UINT(g_hash_table_lookup(trace->name_numbers, text));
 }
 
+const char *trace_name_text(const struct trace *trace, uint32_t name)
+{
+    return trace->names->pdata[name];
+}
+
 static struct track *track_new_in(struct trace *trace, enum track_kind kind, const char *name)
 {
     struct track *track = g_new(struct track, 1);

@@ -35,6 +35,7 @@ uint64_t trace_resolution_needed(const struct trace *trace);
 uint32_t trace_name(struct trace *trace, const char *text);
 /* The same, but 0 for a new name once there are 100,000. */
 uint32_t trace_name_if_room(struct trace *trace, const char *text);
+const char *trace_name_text(const struct trace *trace, uint32_t name);
 
 /* A group is what Perfetto shows as a process; its id is changed if another group has it. Within a
  * group, the UI puts threads first and sorts the other tracks by name. A track appears with the

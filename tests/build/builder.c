@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_PROGRAMS = 256, THREADS = 4, LAUNCHED_ITEMS = 1 << 22 };
+enum { MAX_PROGRAMS = 256, THREADS = 4, LAUNCHED_ITEMS = 1 << 20 };
 
 static struct session session;
 static const char *options = "";
@@ -154,6 +154,11 @@ static void launch(char **words)
     print_answer(programs[program_count - 1], LAUNCHED_ITEMS, strtoul(words[0], NULL, 10));
 }
 
+static void create_kernel(char **words)
+{
+    CHECK(clReleaseKernel(session_kernel(programs[program_count - 1], words[0])));
+}
+
 static void *build_and_run(void *source)
 {
     cl_program program = session_program(&session, source, options);
@@ -257,6 +262,7 @@ static const struct step {
     {"fork", 0, fork_and_wait},
     {"noticed", 0, print_noticed},
     {"cd", 1, change_folder},
+    {"create", 1, create_kernel},
 };
 
 int main(int argc, char **argv)

@@ -1,3 +1,4 @@
+import platform
 import shutil
 import subprocess
 
@@ -15,6 +16,8 @@ class Workshop:
         self.cache = folder / "cache"
         self.env = {**harness.driver("builtin"), "CLSCOPE_CACHE_DIR": self.cache}
         self.clang = harness.cmake_setting("CLSCOPE_CLANG")
+        on_arm = "aarch64" in platform.machine() + harness.cmake_setting("CMAKE_LINKER")
+        self.lowest_target = "neon" if on_arm else "sse4"
 
     def write(self, name, contents):
         path = self.folder / name

@@ -65,7 +65,8 @@ def test_key_covers_the_working_directory_and_a_header_that_appears(workshop):
     result = workshop.run("cd", "a", "build", source, "run", "cd", "../b", "build", source, "run")
     assert result.stdout == "1\n2\n"
 
-    workshop.kernel("VALUE", before='#if __has_include("new.h")\n#undef VALUE\n#define VALUE 2\n#endif')
+    optional = '#if __has_include("new.h")\n#undef VALUE\n#define VALUE 2\n#endif'
+    workshop.kernel("VALUE", before=optional)
     assert workshop.answer(options="-DVALUE=1") == 1
     workshop.write("new.h", "")
     assert workshop.answer(options="-DVALUE=1") == 2

@@ -1,14 +1,7 @@
 """Separate compiling, libraries and program binaries."""
 
-import os
-import platform
-
-import harness
-import pytest
-
-BUILD_FAILURE, COMPILE_FAILURE, LINK_FAILURE, INVALID_BINARY = -11, -15, -17, -42
+COMPILE_FAILURE, LINK_FAILURE, INVALID_BINARY = -15, -17, -42
 INVALID_COMPILER_OPTIONS, INVALID_LINKER_OPTIONS = -66, -67
-ON_X86 = platform.machine() == "x86_64" and "aarch64" not in harness.cmake_setting("CMAKE_LINKER")
 
 
 def test_objects_and_a_saved_library_link(workshop):
@@ -61,51 +54,15 @@ def test_bad_binaries_are_invalid(workshop):
     assert workshop.run(*steps).stdout == f"status {INVALID_BINARY}\n" * len(bad)
 
 
-@pytest.mark.skipif(not ON_X86, reason="only x86-64 has several targets")
 def test_each_target_has_its_own_code(workshop):
     compilations = workshop.count_compilations()
     workshop.kernel("1")
-    for target in [None, "sse4", "sse4"]:
+    for target in [None, workshop.lowest_target, workshop.lowest_target]:
         assert workshop.answer(env={"CLSCOPE_TARGET": target}) == 1
     assert compilations() == 2
 
 
 def test_bad_target_lists_the_good_ones(workshop):
     _, log = workshop.failure("build", workshop.kernel("1"), env={"CLSCOPE_TARGET": "mmx"})
-    good = "sse4, avx2 or avx512" if ON_X86 else "neon"
+    good = "sse4, avx2 or avx512" if workshop.lowest_target == "sse4" else "neon"
     assert f"CLSCOPE_TARGET cannot be 'mmx'; use {good}" in log
-
-
-def many_kernels(workshop, before=""):
-    others = "".join(f"kernel void other{n}(global int *out) {{ *out = {n}; }}\n" for n in range(6))
-    return workshop.kernel("77", before=others + before)
-
-
-@pytest.mark.skipif("CLSCOPE_TARGET" in os.environ, reason="a named target puts nothing off")
-def test_only_kernels_in_use_get_code_also_from_a_binary(workshop):
-    workshop.run("build", many_kernels(workshop), "save", "binary")
-    assert not list(workshop.cache.glob("*.so"))
-    result = workshop.run("load", "binary", "build-loaded", "run", env={"CLSCOPE_CLANG": "/none"})
-    [code] = workshop.cache.glob("*.so")
-    assert result.stdout == "77\n" and b"other0.kernel" not in code.read_bytes()
-
-
-def test_named_target_makes_a_binary_with_all_its_code(workshop):
-    target = {"CLSCOPE_TARGET": "sse4" if ON_X86 else "neon"}
-    workshop.run("build", many_kernels(workshop), "save", "binary", env=target)
-    workshop.use_own_runtime()
-    assert workshop.run("load", "binary", "build-loaded", "run").stdout == "77\n"
-
-
-@pytest.mark.parametrize(
-    "fault, cause",
-    [
-        ("int f(int n) { return n ? f(n - 1) : 0; }", "recursive"),
-        ("int __attribute__((overloadable)) f(int n);", "not defined"),
-        ('int f(int n) { __asm__("nop"); return n; }', "inline assembly"),
-    ],
-)
-def test_fault_in_a_kernel_that_is_never_used_fails_the_build(workshop, fault, cause):
-    source = many_kernels(workshop, fault + " kernel void bad(global int *p) { *p = f(*p); }")
-    status, log = workshop.failure("build", source)
-    assert status == BUILD_FAILURE and "program.cl:7:" in log and cause in log

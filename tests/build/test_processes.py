@@ -12,7 +12,8 @@ visible_when_emulated = pytest.mark.skipif(
 
 
 def test_missing_clang_gets_one_message(workshop):
-    status, log = workshop.failure("build", workshop.kernel("1"), env={"CLSCOPE_CLANG": "/no/clang"})
+    workshop.env["CLSCOPE_CLANG"] = "/no/clang"
+    status, log = workshop.failure("build", workshop.kernel("1"))
     assert status == BUILD_FAILURE
     [line] = log.splitlines()
     assert "/no/clang" in line and "install clang-19" in line

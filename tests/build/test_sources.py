@@ -90,6 +90,11 @@ def test_unsupported_version_lists_the_good_ones(workshop):
     assert status == BUILD_FAILURE and "CL1.2, CL3.0" in log
 
 
+def test_denormals_are_flushed_only_on_request(workshop):
+    workshop.kernel("as_int(as_float((int)get_global_size(0)) * 2.0f)")
+    assert [workshop.answer(), workshop.answer(options="-cl-denorms-are-zero")] == [2, 0]
+
+
 def test_program_without_kernels_builds(workshop):
     assert workshop.run("build", workshop.write("empty.cl", "\n")).stdout == ""
 

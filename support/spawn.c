@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -58,6 +59,11 @@ run_go_between(void *argument)
 
 static int spawn_hidden(struct child *child)
 {
+    /* Valgrind ends a program that clones in a way that it does not know. */
+    const char *preloaded = getenv("LD_PRELOAD");
+    if (preloaded && strstr(preloaded, "/vgpreload_"))
+        return spawn(child);
+
     child->starting = 1;
     child->error = ECHILD;
     sigset_t all, previous;
@@ -66,8 +72,7 @@ static int spawn_hidden(struct child *child)
     pid_t go_between =
         unwrapped_clone(run_go_between, child->stack + sizeof child->stack,
                         CLONE_VM | CLONE_CHILD_CLEARTID, child, NULL, NULL, &child->starting);
-    int error = go_between < 0 ? errno : 0;
-    if (!error) {
+    if (go_between > 0) {
         while (__atomic_load_n(&child->starting, __ATOMIC_ACQUIRE))
             syscall(SYS_futex, &child->starting, FUTEX_WAIT, 1, NULL);
         child->go_between = go_between;
@@ -75,9 +80,7 @@ static int spawn_hidden(struct child *child)
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 
     /* Emulators such as qemu-user refuse these flags. A visible child is better than none. */
-    if (error == EINVAL)
-        return spawn(child);
-    return error ? error : child->error;
+    return go_between > 0 ? child->error : spawn(child);
 }
 
 /* `copies` keep the descriptors clear of 0 to 2, where one could overwrite another. */

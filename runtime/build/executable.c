@@ -114,11 +114,23 @@ static cl_int take_reply(const struct bundle *request, const struct bundle *repl
     return failure_status(step, OUTCOME_FAILED);
 }
 
+/* Programs keep binaries in caches of their own, which know nothing of our settings. So one that
+ * was made for another target or driver is compiled again, from its bitcode. */
+static bool is_built_already(const struct build_request *request)
+{
+    if (request->step != BUILD_WHOLE || request->input_count != 1 || !request->inputs[0]->kernels)
+        return false;
+    const struct bundle *binary = &request->inputs[0]->binary;
+    return !bundle_find(binary, RECORD_BITCODE).data ||
+           (!target_differs(binary) &&
+            bundle_number(binary, RECORD_VECTORISE) == request->vectorise);
+}
+
 cl_int executable_build(const struct build_request *request, struct executable **built, char **log)
 {
     *built = NULL;
     *log = NULL;
-    if (request->step == BUILD_WHOLE && request->input_count == 1 && request->inputs[0]->kernels) {
+    if (is_built_already(request)) {
         *built = request->inputs[0];
         executable_retain(*built);
         *log = strdup("");

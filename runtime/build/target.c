@@ -89,6 +89,11 @@ bool target_describe(struct bundle *bundle)
     return target.valid;
 }
 
+bool target_differs(const struct bundle *bundle)
+{
+    return target_is_named() && bundle_number(bundle, RECORD_TARGET) != target.instruction_set;
+}
+
 void target_copy(struct bundle *to, const struct bundle *from)
 {
     bundle_copy(to, from, RECORD_FORMAT);

@@ -60,13 +60,12 @@ static void limit_damage(void)
         setrlimit(RLIMIT_DATA, &memory);
 }
 
-/* Passes recurse along chains of instructions, which generated kernels make very long. */
-static void allow_deep_stack(void)
+static void raise_limit(int resource, rlim_t wanted)
 {
-    struct rlimit stack;
-    getrlimit(RLIMIT_STACK, &stack);
-    stack.rlim_cur = MAX(stack.rlim_cur, MIN(stack.rlim_max, STACK_BYTES));
-    setrlimit(RLIMIT_STACK, &stack);
+    struct rlimit limit;
+    getrlimit(resource, &limit);
+    limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, wanted));
+    setrlimit(resource, &limit);
 }
 
 static int serve(void)
@@ -133,7 +132,10 @@ static int compile_file(const char *path)
 
 int main(int argc, char **argv)
 {
-    allow_deep_stack();
+    /* Passes recurse along chains of instructions, which generated kernels make very long. */
+    raise_limit(RLIMIT_STACK, STACK_BYTES);
+    /* Each embedded header is an open file. */
+    raise_limit(RLIMIT_NOFILE, RLIM_INFINITY);
     if (argc == 2 && g_str_equal(argv[1], "--serve"))
         return serve();
 

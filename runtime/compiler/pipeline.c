@@ -105,7 +105,10 @@ static bool build(struct compilation *compilation, struct tool *clang, const str
     compilation->instruction_set = bundle_number(request, RECORD_TARGET);
     compilation->vectorise = bundle_number(request, RECORD_VECTORISE);
     compilation->optimise = options->optimise;
-    if (!target_create(compilation, bundle_number(request, RECORD_PROCESSOR)))
+    /* A program under an emulator such as Valgrind sees a lesser CPU than we do. */
+    bool whole_processor = bundle_number(request, RECORD_PROCESSOR) &&
+                           compilation->instruction_set == instruction_set_of_host();
+    if (!target_create(compilation, whole_processor))
         return false;
 
     if (bundle_find(request, RECORD_SOURCE).data

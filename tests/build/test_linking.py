@@ -44,6 +44,13 @@ def test_binary_runs_with_no_cache_and_no_compiler(workshop):
     assert workshop.run("load", "binary", "build-loaded", "run", env=no_cache).stdout == "9\n"
 
 
+def test_binary_is_compiled_again_for_another_driver(workshop):
+    workshop.run("build", workshop.kernel("9"), "save", "vectorised")
+    steps = ["load", "vectorised", "build-loaded", "run"]
+    assert workshop.run(*steps, env={"CLSCOPE_DEVICES": "basic"}).stdout == "9\n"
+    assert len(list(workshop.cache.glob("*.entry"))) == 2
+
+
 def test_bad_binaries_are_invalid(workshop):
     workshop.run("build", workshop.kernel("9"), "save", "binary")
     good = (workshop.folder / "binary").read_bytes()

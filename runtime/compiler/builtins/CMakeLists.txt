@@ -18,6 +18,7 @@ set(foreign_marks [["target-features"="[^"]*"|"frame-pointer"="all"|"no-builtins
 string(APPEND foreign_marks "|spir_func|convergent")
 
 file(GLOB library_sources CONFIGURE_DEPENDS library/*)
+# The levels are those of library/library.cl.
 function(add_bitcode name level)
     add_custom_command(OUTPUT ${name}.bc
         COMMAND ${CLSCOPE_CLANG} -x cl -cl-std=CL1.2 --target=spir64-unknown-unknown
@@ -28,8 +29,8 @@ function(add_bitcode name level)
         COMMAND ${LLVM_TOOLS}/llvm-link --suppress-warnings ${name}_own.bc libclc.bc
             -S -o ${name}.ll
         COMMAND sed -E -i "s/ (${foreign_marks})//g" ${name}.ll
-        COMMAND ${LLVM_TOOLS}/opt -mtriple=unknown -passes=default<O2> -vectorize-loops=false -vectorize-slp=false
-            ${name}.ll -o ${name}.bc
+        COMMAND ${LLVM_TOOLS}/opt -mtriple=unknown -passes=default<O2>
+            -vectorize-loops=false -vectorize-slp=false ${name}.ll -o ${name}.bc
         DEPENDS ${library_sources} libclc.bc
         COMMAND_EXPAND_LISTS VERBATIM)
     set_property(SOURCE library.c APPEND PROPERTY OBJECT_DEPENDS

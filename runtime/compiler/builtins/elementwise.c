@@ -24,9 +24,9 @@ bool write_elementwise(struct overload *overload)
         return false;
     if (!scalar)
         scalar = scalar_form(overload, "");
-    unsigned lanes = element_count(overload->result_type);
     if (!scalar)
         return false;
+    unsigned lanes = element_count(overload->result_type);
     for (unsigned i = 0; i < signature->count; i++) {
         if (signature->parameters[i].lanes != 1 && signature->parameters[i].lanes != lanes)
             return false;

@@ -17,6 +17,8 @@ BUILTIN float remquo(float x, float y, int *quotient)
 
 BUILTIN float pown(float x, int n)
 {
+    if (is_small_and_whole((float)n))
+        return multiply_out(x, n);
     double power = 1, square = x;
     for (uint bits = abs(n); bits; bits >>= 1) {
         power *= bits & 1 ? square : 1;
@@ -50,9 +52,17 @@ BUILTIN float cbrt(float x)
 }
 
 /* These are the forms that the specification gives for relaxed math. */
-UNARY(relaxed_exp, exp2(x *M_LOG2E_F))
-UNARY(relaxed_exp10, exp2(x *(float)(M_LN10 *M_LOG2E)))
-BINARY(relaxed_pow, mend_power(exp2(y *log2(fabs(x))), x, y))
+BUILTIN float relaxed_exp(float x)
+{
+    return exp2(x * M_LOG2E_F);
+}
+
+BUILTIN float relaxed_exp10(float x)
+{
+    return exp2(x * (float)(M_LN10 * M_LOG2E));
+}
+
+BINARY(relaxed_pow, mend_power(rough_power(fabs(x), y), x, y))
 
 #define DEFINE_IMPRECISE(prefix)           \
     UNARY(prefix##cos, cos(x))             \
@@ -68,7 +78,7 @@ BINARY(relaxed_pow, mend_power(exp2(y *log2(fabs(x))), x, y))
     UNARY(prefix##rsqrt, rsqrt(x))         \
     UNARY(prefix##sqrt, sqrt(x))           \
     BINARY(prefix##divide, x / y)          \
-    BINARY(prefix##powr, exp2(y *log2(x)))
+    BINARY(prefix##powr, rough_power(x, y))
 
 DEFINE_IMPRECISE(half_)
 DEFINE_IMPRECISE(native_)

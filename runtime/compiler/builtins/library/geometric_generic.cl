@@ -4,10 +4,14 @@
 #define T3 JOIN(T, 3)
 #define T4 JOIN(T, 4)
 
-BINARY(dot, x *y)
 UNARY(length, fabs(x))
 BINARY(distance, fabs(x - y))
 UNARY(normalize, fabs(x) > 0 ? copysign((T)1, x) : x)
+
+BUILTIN T dot(T p, T q)
+{
+    return p * q;
+}
 
 BUILTIN T dot(T2 p, T2 q)
 {

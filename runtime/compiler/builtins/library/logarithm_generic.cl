@@ -33,7 +33,7 @@ HELPER T atanh_series(T square)
 /* log(1 + fraction) - fraction, plus a small `addend`. */
 HELPER T log1p_tail(T fraction, T addend)
 {
-#if BY_TYPE(1, 0)
+#if IS_FLOAT
     return fraction * fraction *
                POLYNOMIAL(fraction, -0x1.fffffap-2f, 0x1.5556f4p-2f, -0x1.00049ap-2f, 0x1.98d2cp-3f,
                           -0x1.535d3p-3f, 0x1.31851cp-3f, -0x1.25048ep-3f, 0x1.65c772p-4f) +

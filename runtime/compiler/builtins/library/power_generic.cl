@@ -26,7 +26,7 @@ HELPER T positive_power(T x, T y)
     T low = fma(factor, tail, fma(factor_rest, s, fma(factor, s, exponent - high)));
 
     T product = fma(y, high, y * low);
-#if HAS_AVX512 && BY_TYPE(0, 1)
+#if HAS_AVX512 && !IS_FLOAT
     /* mend_power takes over for large y, so the product is moderate. */
     T whole = rint(product);
     return AVX512(scalef, reduced_exp2(fma(y, low, fma(y, high, -whole))), whole);
@@ -71,7 +71,7 @@ HELPER T mend_power(T power, T x, T y)
         return power;
     if (is_small_and_whole(y))
         return multiply_out(x, (int)y);
-    if (BY_TYPE(false, fabs(y) > largest))
+    if (!IS_FLOAT && fabs(y) > largest)
         return sleef_power(x, y);
     bool whole = y == rint(y), odd = whole & (y / 2 != rint(y / 2));
     T extreme = size == 1 ? 1 : (size < 1) == (y < 0) ? INFINITY : 0;
@@ -83,9 +83,14 @@ HELPER T mend_power(T power, T x, T y)
 
 BINARY(pow, mend_power(positive_power(fabs(x), y), x, y))
 
+/* Its error grows with the result's exponent, but it has all of powr's special values. */
+HELPER T rough_power(T x, T y)
+{
+    return exp2(y * log2(x));
+}
+
 BUILTIN T powr(T x, T y)
 {
-    /* The logarithm leads to all of powr's special values. */
     T power = pow(x, y);
-    return RARELY(!isfinite(y) | !(x > 0) | isinf(x)) ? exp2(y * log2(x)) : power;
+    return RARELY(!isfinite(y) | !(x > 0) | isinf(x)) ? rough_power(x, y) : power;
 }

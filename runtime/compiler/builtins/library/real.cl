@@ -19,6 +19,7 @@
 #define AVX512_NAME(name) JOIN(__clscope_avx512_##name, BY_TYPE(_float, _double))
 #define AVX512(name, ...) AVX512_NAME(name)(__VA_ARGS__)
 
+#define IS_FLOAT BY_TYPE(1, 0)
 #define CONSTANT(name) BY_TYPE(name##_F, name)
 #define MANTISSA_BITS (BY_TYPE(FLT_MANT_DIG, DBL_MANT_DIG) - 1)
 #define BIAS (BY_TYPE(FLT_MAX_EXP, DBL_MAX_EXP) - 1)

@@ -64,7 +64,7 @@ HELPER T times_sign(T result, T x)
     return flip_sign(result, signbit(x));
 }
 
-#if BY_TYPE(1, 0)
+#if IS_FLOAT
 
 /* 1 / pi in pieces of 29 bits, whose products with a float are exact. */
 static constant double inverse_pi_pieces[] = {0x1.45f306dp-2,  0x1.9391054p-31,  0x1.4fe13abp-60,

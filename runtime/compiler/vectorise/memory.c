@@ -120,24 +120,6 @@ static bool has_masked_access(const struct access *access)
     return set == ISA_AVX512 || (set == ISA_AVX2 && access->element_size >= 4);
 }
 
-static LLVMValueRef store_streaming(const struct access *access, LLVMValueRef start,
-                                    LLVMValueRef data)
-{
-    LLVMBuilderRef builder = access->builder;
-    LLVMContextRef context = context_of(start);
-    LLVMTypeRef type = LLVMInt64TypeInContext(context);
-    LLVMValueRef misaligned = LLVMBuildAnd(builder, LLVMBuildPtrToInt(builder, start, type, ""),
-                                           integer_of(type, CACHE_LINE - 1), "");
-    struct choice choice =
-        choice_open(builder, LLVMBuildAnd(builder, access->streams,
-                                          LLVMBuildIsNull(builder, misaligned, ""), ""));
-    struct access streaming = *access;
-    streaming.alignment = access->widening->request->compilation->vector_bytes;
-    streaming.bypasses_caches = true;
-    choice_end_way(builder, &choice, 0, build_plain(&streaming, start, LLVMTypeOf(data), data));
-    return choice_close(builder, &choice, build_plain(access, start, LLVMTypeOf(data), data));
-}
-
 /* Loads elements up to the last one in use, and no further, as two halves that may overlap. */
 static LLVMValueRef load_spaced(const struct access *access, LLVMValueRef start, unsigned lanes,
                                 unsigned pitch)
@@ -162,9 +144,6 @@ static LLVMValueRef access_run(const struct access *access, LLVMValueRef start, 
     LLVMBuilderRef builder = access->builder;
     unsigned count = element_count(access->type), total = lanes * pitch;
     LLVMTypeRef type = LLVMVectorType(element_type(access->type), total);
-    if (!mask && pitch == count && access->streams &&
-        total * access->element_size % CACHE_LINE == 0)
-        return store_streaming(access, start, data);
     if (!mask && pitch == count)
         return build_plain(access, start, type, data);
     if (!mask && !data)
@@ -279,6 +258,27 @@ static bool is_short_stride(const struct access *access, int64_t step)
            ABS(step) >= access->size && step % access->element_size == 0;
 }
 
+/* Only whole cache lines can bypass the caches. */
+static void store_streaming(const struct access *access, const LLVMValueRef *starts,
+                            unsigned pieces)
+{
+    LLVMBuilderRef builder = access->builder;
+    LLVMTypeRef type = LLVMInt64TypeInContext(context_of(access->address));
+    LLVMValueRef bits =
+        LLVMBuildZExt(builder, LLVMBuildNot(builder, access->streams, ""), type, "");
+    for (unsigned p = 0; p < pieces; p++)
+        bits = LLVMBuildOr(builder, bits, LLVMBuildPtrToInt(builder, starts[p], type, ""), "");
+    bits = LLVMBuildAnd(builder, bits, integer_of(type, CACHE_LINE - 1), "");
+
+    struct access streaming = *access;
+    streaming.alignment = access->widening->request->compilation->vector_bytes;
+    streaming.bypasses_caches = true;
+    struct choice choice = choice_open(builder, LLVMBuildIsNull(builder, bits, ""));
+    choice_end_way(builder, &choice, 0,
+                   access_runs(&streaming, starts, pieces, access->size, NULL));
+    choice_close(builder, &choice, access_runs(access, starts, pieces, access->size, NULL));
+}
+
 static LLVMValueRef access_constant_stride(const struct access *access, struct shape shape)
 {
     int64_t step = shape.along[AXIS_LANE].step;
@@ -288,7 +288,11 @@ static LLVMValueRef access_constant_stride(const struct access *access, struct s
     LLVMValueRef starts[MAX_ROWS];
     for (unsigned p = 0; p < pieces; p++)
         starts[p] = first_lane(access->widening, access->address, p);
-    return access_strided(access, starts, pieces, step);
+    int64_t piece_bytes = step * access->widening->tile.width * (access->rows / pieces);
+    if (!access->streams || access->mask || step != access->size || piece_bytes % CACHE_LINE)
+        return access_strided(access, starts, pieces, step);
+    store_streaming(access, starts, pieces);
+    return NULL;
 }
 
 /* Each lane's column of the tile is consecutive, so the tile is transposed in registers. */

@@ -1,6 +1,6 @@
 #include "runtime/compiler/work_group/costs.h"
 
-enum { GATHER_COST = 16 };
+enum { GATHER_COST = 16, MISPREDICTION_COST = 16 };
 
 uint64_t weight_of(const struct node *node)
 {
@@ -79,12 +79,23 @@ static uint64_t scalar_cost(LLVMValueRef instruction)
            opcode != LLVMRet;
 }
 
+static bool rests_on_load(LLVMValueRef value, LLVMBasicBlockRef block, unsigned depth)
+{
+    if (!LLVMIsAInstruction(value) || LLVMGetInstructionParent(value) != block ||
+        LLVMIsAPHINode(value))
+        return false;
+    for (int i = 0; depth && i < LLVMGetNumOperands(value); i++)
+        if (rests_on_load(LLVMGetOperand(value, (unsigned)i), block, depth - 1))
+            return true;
+    return LLVMIsALoadInst(value) != NULL;
+}
+
 /* What one lane of an access that is not consecutive costs, in scalar instructions. */
 static uint64_t scattered_cost(const struct analysis *analysis, LLVMValueRef access,
                                bool lanes_idle)
 {
     if (is_gathered(analysis, access))
-        return lanes_idle ? 6 : 4;
+        return lanes_idle ? 6 : 3;
     struct stride stride = shape_of(analysis, accessed_address(access)).along[AXIS_LANE];
     if (access_cost(stride, access) == 1)
         return 0;
@@ -102,6 +113,9 @@ static LLVMValueRef find_costly_access(const struct analysis *analysis)
     for (int n = 0; n < flow->count; n++) {
         const struct node *node = &flow->nodes[n];
         bool lanes_idle = node->loop != NO_NODE && analysis->nodes[node->loop].loop_diverges;
+        if (lanes_idle && analysis->nodes[n].diverges &&
+            rests_on_load(flow_condition(flow, n), node->block, 3))
+            scalar += weight_of(node) * MISPREDICTION_COST;
         FOR_EACH_IN_NODE(instruction, node)
         {
             scalar += weight_of(node) * scalar_cost(instruction);

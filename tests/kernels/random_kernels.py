@@ -86,6 +86,7 @@ class Generator:
         return self.pick(
             f"mid[{index}]",
             f"mid[y * w + {index}]",
+            f"mid[x * {self.pick('m', '(m & 1)')} + n]",
             f"mid[(x & 63) * n + y]",
             f"in[(uint)({index} + 20000)]",
             f"(ux >= 3 ? in[ux - 3] : 9)",
@@ -225,7 +226,7 @@ class Generator:
         )  # fmt: skip
         size = tuple(min(s * self.random.randint(1, 4), s * max(256 // s, 1)) for s in local)
         offset = self.pick((), (), (self.small(),), (3, 1))
-        return Launch(name, size, local, offset, self.random.randrange(130), self.random.randrange(40),
+        return Launch(name, size, local, offset, self.random.randrange(130), self.pick(1, self.random.randrange(40), self.random.randrange(40)),
                       INPUT_WORDS, PLANES * prod(size))
 
     def kernel(self, name):

@@ -148,8 +148,9 @@ static bool update_value(struct analysis *analysis, int node, LLVMValueRef instr
             LLVMIsAPHINode(instruction)
                 ? stride_of_phi(analysis, instruction, analysis->nodes[node].joins, axis)
                 : stride_of_result(analysis, instruction, axis);
-    facts->guess =
-        facts->steers ? apply_guess(analysis, instruction, may_check, &shape) : GUESS_NONE;
+    facts->guess = GUESS_NONE;
+    if (facts->steers)
+        apply_guess(analysis, instruction, may_check, &shape);
 
     bool changed = false;
     for (enum axis axis = 0; axis < AXIS_COUNT; axis++) {
@@ -161,7 +162,7 @@ static bool update_value(struct analysis *analysis, int node, LLVMValueRef instr
     }
     if (facts->shape.along[AXIS_LANE].kind != STRIDE_CONSTANT)
         facts->guess = GUESS_NONE;
-    analysis->speculates |= facts->guess != GUESS_NONE;
+    analysis->speculates |= facts->guess && !facts->is_proven;
     return changed;
 }
 
@@ -236,6 +237,7 @@ struct analysis *analysis_create(const struct analysis_request *request)
     struct analysis *analysis = g_new(struct analysis, 1);
     *analysis = (struct analysis){.flow = request->flow,
                                   .tile = request->tile,
+                                  .aligned_id = request->aligned_id,
                                   .values = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                   .nodes = g_new0(struct node_facts, request->flow->count)};
     add_values(analysis, request);

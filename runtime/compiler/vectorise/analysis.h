@@ -29,7 +29,8 @@ enum guess { GUESS_NONE, GUESS_UNIFORM, GUESS_STRIDED };
 
 struct value_facts {
     struct shape shape;
-    enum guess guess; /* if the shape rests on one, which must then be checked */
+    enum guess guess; /* if the shape rests on one */
+    bool is_proven;   /* the guess needs no check */
     bool steers;      /* it leads to an address or a branch */
 };
 
@@ -55,12 +56,14 @@ struct analysis_request {
     struct tile tile;
     const struct shape *parameters;
     bool speculate;
+    LLVMValueRef aligned_id; /* a parameter whose first lane is a multiple of the width, or NULL */
     LLVMValueRef scratch_memory; /* stores through it are harmless to a tile that starts again */
 };
 
 struct analysis {
     const struct flow *flow;
     struct tile tile;
+    LLVMValueRef aligned_id;
     GHashTable *values;
     struct node_facts *nodes;
     bool speculates;
@@ -112,8 +115,8 @@ bool widens_unsigned(LLVMValueRef instruction);
 
 void mark_steering_values(struct analysis *analysis);
 /* Improves the shape of a result by a guess. It is only made likely unless it may be checked. */
-enum guess apply_guess(const struct analysis *analysis, LLVMValueRef instruction, bool may_check,
-                       struct shape *shape);
+void apply_guess(const struct analysis *analysis, LLVMValueRef instruction, bool may_check,
+                 struct shape *shape);
 /* The operand of a guessed instruction that differs between work-items. */
 unsigned guessed_operand(const struct analysis *analysis, LLVMValueRef instruction);
 static inline bool is_equality(LLVMValueRef comparison)

@@ -210,7 +210,8 @@ void widen_instruction(struct widening *widening, LLVMValueRef instruction)
 {
     if (is_hint(instruction) || is_inner_insertion(widening, instruction))
         return;
-    if (facts_of(widening->analysis, instruction)->guess)
+    const struct value_facts *facts = facts_of(widening->analysis, instruction);
+    if (facts->guess && !facts->is_proven)
         build_guess_check(widening, instruction);
     struct forms *forms = forms_of(widening, instruction);
     bool stores_rows =

@@ -127,6 +127,18 @@ LLVMValueRef constant_steps(LLVMTypeRef type, unsigned count, int64_t step)
     return LLVMConstVector(elements, count);
 }
 
+LLVMValueRef build_strided(LLVMBuilderRef builder, LLVMValueRef first, unsigned width, int64_t step)
+{
+    LLVMTypeRef type = LLVMTypeOf(first);
+    if (!step)
+        return build_repeat(builder, first, width);
+    if (is_pointer(type))
+        return build_offset(builder, first,
+                            constant_steps(LLVMInt64TypeInContext(context_of(first)), width, step));
+    return LLVMBuildAdd(builder, build_repeat(builder, first, width),
+                        constant_steps(type, width, step), "");
+}
+
 LLVMValueRef build_mask_bits(LLVMBuilderRef builder, LLVMValueRef mask)
 {
     return LLVMBuildBitCast(builder, mask, LLVMIntTypeInContext(context_of(mask), length_of(mask)),

@@ -43,6 +43,10 @@ LLVMValueRef build_component(LLVMBuilderRef builder, LLVMValueRef vector, unsign
 /* 0, step, 2 * step... */
 LLVMValueRef constant_steps(LLVMTypeRef type, unsigned count, int64_t step);
 
+/* first, first + step... of integers or pointers. */
+LLVMValueRef build_strided(LLVMBuilderRef builder, LLVMValueRef first, unsigned width,
+                           int64_t step);
+
 /* A mask has an i1 for each work-item. */
 LLVMValueRef build_mask_bits(LLVMBuilderRef builder, LLVMValueRef mask);
 /* Joins a mask's halves by `opcode` until `count` lanes are left. */

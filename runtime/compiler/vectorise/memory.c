@@ -318,15 +318,19 @@ static LLVMValueRef access_likely_stride(const struct access *access, int64_t st
     struct widening *widening = access->widening;
     LLVMBuilderRef builder = access->builder;
     unsigned width = widening->tile.width;
-    LLVMValueRef addresses =
-        LLVMBuildFreeze(builder, vector_of(widening, access->address, access->rows), "");
-    LLVMValueRef steps = constant_steps(LLVMInt64TypeInContext(context_of(addresses)), width, step);
+    /* An index is quicker to test than an address, but in a lane that is off it may have wrapped.
+     */
+    LLVMValueRef tested = access->mask ? access->address : moving_part(widening, access->address);
+    int64_t tested_step = shape_of(widening->analysis, tested).along[AXIS_LANE].step;
+    LLVMValueRef actual = LLVMBuildFreeze(builder, vector_of(widening, tested, access->rows), "");
     LLVMValueRef starts[MAX_ROWS], expected[MAX_ROWS];
     for (unsigned row = 0; row < access->rows; row++) {
-        starts[row] = build_element(builder, addresses, row * width);
-        expected[row] = build_offset(builder, starts[row], steps);
+        LLVMValueRef first = build_element(builder, actual, row * width);
+        expected[row] = build_strided(builder, first, width, tested_step);
+        starts[row] =
+            tested == access->address ? first : lane_of(widening, access->address, row * width);
     }
-    LLVMValueRef strays = LLVMBuildICmp(builder, LLVMIntNE, addresses,
+    LLVMValueRef strays = LLVMBuildICmp(builder, LLVMIntNE, actual,
                                         build_concatenation(builder, expected, access->rows), "");
     strays = build_blend(builder, access->mask, strays, LLVMConstNull(LLVMTypeOf(strays)));
     struct choice choice =

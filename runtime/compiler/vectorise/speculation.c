@@ -6,7 +6,12 @@
 
 #include <stdlib.h>
 
-enum { LARGEST_GUESSED_STEP = 64, LARGEST_STEP_IN_STEP = 1 << 16 };
+enum {
+    LARGEST_GUESSED_STEP = 64,
+    LARGEST_STEP_IN_STEP = 1 << 16,
+    LARGEST_FACTOR = 1 << 16,
+    DEEPEST_FACTOR = 6
+};
 
 void mark_steering_values(struct analysis *analysis)
 {
@@ -158,19 +163,47 @@ bool compares_in_step(const struct analysis *analysis, LLVMValueRef instruction)
     return true;
 }
 
-enum guess apply_guess(const struct analysis *analysis, LLVMValueRef instruction, bool may_check,
-                       struct shape *shape)
+/* A power of two that divides the value in the first lane of every row. */
+static uint64_t known_factor(const struct analysis *analysis, LLVMValueRef value, unsigned depth)
 {
-    bool compares = LLVMIsAICmpInst(instruction);
-    if (LLVMGetNumOperands(instruction) < 2 || LLVMIsAPHINode(instruction) ||
-        (shape->along[AXIS_LANE].kind == STRIDE_CONSTANT &&
-         (!compares || has_step(shape->along[AXIS_ROW], 0))))
-        return GUESS_NONE;
-    /* As in `for (i = x - r; i <= x + r; i++)`. Only a wrap could part the lanes. */
-    if (compares_in_step(analysis, instruction) && (may_check || is_equality(instruction))) {
-        *shape = (struct shape){{constant_stride(0), constant_stride(0)}};
-        return is_equality(instruction) ? GUESS_NONE : GUESS_UNIFORM;
-    }
+    int64_t constant;
+    if (constant_value(value, &constant))
+        return MIN((uint64_t)constant & -(uint64_t)constant ?: LARGEST_FACTOR, LARGEST_FACTOR);
+    if (value == analysis->aligned_id)
+        return analysis->tile.width;
+    if (!depth || !LLVMIsAInstruction(value) || !is_integer(LLVMTypeOf(value)))
+        return 1;
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    if (opcode == LLVMTrunc || opcode == LLVMZExt || opcode == LLVMSExt)
+        return known_factor(analysis, LLVMGetOperand(value, 0), depth - 1);
+    if (!LLVMIsABinaryOperator(value))
+        return 1;
+    uint64_t left = known_factor(analysis, LLVMGetOperand(value, 0), depth - 1);
+    if (opcode == LLVMShl && constant_value(LLVMGetOperand(value, 1), &constant))
+        return MIN(left << (constant & 31), LARGEST_FACTOR);
+    uint64_t right = known_factor(analysis, LLVMGetOperand(value, 1), depth - 1);
+    if (opcode == LLVMMul || opcode == LLVMAnd)
+        return opcode == LLVMMul ? MIN(left * right, LARGEST_FACTOR) : MAX(left, right);
+    return opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMOr ? MIN(left, right) : 1;
+}
+
+/* As for `local_id & 15` in rows of 16: the lanes differ only in bits that the operation treats
+ * alike. */
+static bool is_certain(const struct analysis *analysis, LLVMValueRef instruction,
+                       struct stride lanes)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    bool is_bitwise = opcode == LLVMLShr || opcode == LLVMAShr || opcode == LLVMAnd ||
+                      opcode == LLVMOr || opcode == LLVMXor;
+    uint64_t span = (uint64_t)lanes.step * (analysis->tile.width - 1);
+    return is_bitwise && lanes.kind == STRIDE_CONSTANT && !lanes.assumed && lanes.step > 0 &&
+           span < guess_period(instruction) &&
+           span < known_factor(analysis, LLVMGetOperand(instruction, 0), DEEPEST_FACTOR);
+}
+
+static void guess_for_one_moving(const struct analysis *analysis, LLVMValueRef instruction,
+                                 bool may_check, struct shape *shape)
+{
     unsigned moving = guessed_operand(analysis, instruction);
     LLVMValueRef operand = LLVMGetOperand(instruction, moving);
     struct stride lanes = shape_of(analysis, operand).along[AXIS_LANE];
@@ -179,18 +212,68 @@ enum guess apply_guess(const struct analysis *analysis, LLVMValueRef instruction
     if (!guess || !is_integer(LLVMTypeOf(operand)) || element_bits(LLVMTypeOf(operand)) < 32 ||
         lanes.kind == STRIDE_ANY || !has_step(other, 0) || lanes.step > LARGEST_GUESSED_STEP ||
         lanes.step < -LARGEST_GUESSED_STEP)
-        return GUESS_NONE;
+        return;
     uint64_t period = guess_period(instruction);
     if (period && period < (uint64_t)llabs(lanes.step) * analysis->tile.width)
-        return GUESS_NONE;
+        return;
 
-    bool checked = may_check && lanes.kind == STRIDE_CONSTANT &&
-                   is_safe_bet(analysis->flow, instruction, moving);
-    if (compares && !checked)
-        return GUESS_NONE;
-    shape->along[AXIS_LANE] = (struct stride){checked ? STRIDE_CONSTANT : STRIDE_LIKELY,
+    struct value_facts *facts = facts_of(analysis, instruction);
+    facts->is_proven = is_certain(analysis, instruction, lanes);
+    if (facts->is_proven || (may_check && lanes.kind == STRIDE_CONSTANT &&
+                             is_safe_bet(analysis->flow, instruction, moving)))
+        facts->guess = guess;
+    if (LLVMIsAICmpInst(instruction) && !facts->guess)
+        return;
+    shape->along[AXIS_LANE] = (struct stride){facts->guess ? STRIDE_CONSTANT : STRIDE_LIKELY,
                                               guess == GUESS_STRIDED ? lanes.step : 0, false};
-    if (compares)
+    if (LLVMIsAICmpInst(instruction))
         shape->along[AXIS_ROW] = constant_stride(0);
-    return checked ? guess : GUESS_NONE;
+}
+
+/* Whether a value is a whole index, give or take an offset that is an argument. */
+static bool is_whole_index(const struct analysis *analysis, LLVMValueRef value)
+{
+    FOR_EACH_USE (use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        bool passes_on = LLVMIsACastInst(user) ||
+                         (LLVMIsAGetElementPtrInst(user) && !is_pointer(LLVMTypeOf(value)));
+        if (LLVMGetInstructionOpcode(user) == LLVMAdd) {
+            LLVMValueRef offset = LLVMGetOperand(user, LLVMGetOperand(user, 0) == value);
+            passes_on = LLVMIsAArgument(offset) && is_uniform(analysis, offset);
+        }
+        if (!is_plain_access(user) && !(passes_on && is_whole_index(analysis, user)))
+            return false;
+    }
+    return true;
+}
+
+/* In BLAS's `x[i * increment + offset]`, the increment is mostly 1. */
+static void expect_unit_increment(const struct analysis *analysis, LLVMValueRef product,
+                                  struct shape *shape)
+{
+    unsigned moving = guessed_operand(analysis, product);
+    LLVMValueRef factor = LLVMGetOperand(product, !moving);
+    if (has_step(shape_of(analysis, LLVMGetOperand(product, moving)).along[AXIS_LANE], 1) &&
+        LLVMIsAArgument(factor) && is_uniform(analysis, factor) &&
+        is_whole_index(analysis, product))
+        shape->along[AXIS_LANE] = (struct stride){STRIDE_LIKELY, 1, false};
+}
+
+void apply_guess(const struct analysis *analysis, LLVMValueRef instruction, bool may_check,
+                 struct shape *shape)
+{
+    if (LLVMGetNumOperands(instruction) < 2 || LLVMIsAPHINode(instruction) ||
+        (shape->along[AXIS_LANE].kind == STRIDE_CONSTANT &&
+         (!LLVMIsAICmpInst(instruction) || has_step(shape->along[AXIS_ROW], 0))))
+        return;
+    /* As in `for (i = x - r; i <= x + r; i++)`. Only a wrap could part the lanes. */
+    if (compares_in_step(analysis, instruction) && (may_check || is_equality(instruction))) {
+        *shape = (struct shape){{constant_stride(0), constant_stride(0)}};
+        facts_of(analysis, instruction)->guess = GUESS_UNIFORM;
+        facts_of(analysis, instruction)->is_proven = is_equality(instruction);
+    } else if (LLVMGetInstructionOpcode(instruction) == LLVMMul) {
+        expect_unit_increment(analysis, instruction, shape);
+    } else {
+        guess_for_one_moving(analysis, instruction, may_check, shape);
+    }
 }

@@ -38,20 +38,6 @@ LLVMValueRef first_lane(const struct widening *widening, LLVMValueRef value, uns
     return forms_of(widening, value)->first[row % rows_of(widening, value)];
 }
 
-static LLVMValueRef build_row(const struct widening *widening, LLVMValueRef first, int64_t step)
-{
-    LLVMBuilderRef builder = widening->builder;
-    unsigned width = widening->tile.width;
-    LLVMTypeRef type = LLVMTypeOf(first);
-    if (!step)
-        return build_repeat(builder, first, width);
-    if (is_pointer(type))
-        return build_offset(builder, first,
-                            constant_steps(LLVMInt64TypeInContext(context_of(first)), width, step));
-    return LLVMBuildAdd(builder, build_repeat(builder, first, width),
-                        constant_steps(type, width, step), "");
-}
-
 LLVMValueRef vector_of(const struct widening *widening, LLVMValueRef value, unsigned rows)
 {
     unsigned own_rows = rows_of(widening, value);
@@ -63,7 +49,8 @@ LLVMValueRef vector_of(const struct widening *widening, LLVMValueRef value, unsi
     LLVMValueRef parts[MAX_ROWS];
     int64_t step = shape_of(widening->analysis, value).along[AXIS_LANE].step;
     for (unsigned row = 0; row < own_rows; row++)
-        parts[row] = build_row(widening, first_lane(widening, value, row), step);
+        parts[row] = build_strided(widening->builder, first_lane(widening, value, row),
+                                   widening->tile.width, step);
     return build_repeat(widening->builder, build_concatenation(widening->builder, parts, own_rows),
                         rows / own_rows);
 }
@@ -84,7 +71,18 @@ static bool is_offset(const struct widening *widening, LLVMValueRef value)
             return false;
         moves = true;
     }
-    return true;
+    return moves;
+}
+
+LLVMValueRef moving_part(const struct widening *widening, LLVMValueRef value)
+{
+    while (is_offset(widening, value)) {
+        unsigned i = 0;
+        while (has_step(shape_of(widening->analysis, LLVMGetOperand(value, i)).along[AXIS_LANE], 0))
+            i++;
+        value = LLVMGetOperand(value, i);
+    }
+    return value;
 }
 
 /* Offsets are added after the lane has left the vector, which in a loop it then often does once. */

@@ -29,6 +29,8 @@ bool has_own_vector(const struct widening *widening, LLVMValueRef value);
 unsigned rows_of(const struct widening *widening, LLVMValueRef value);
 LLVMValueRef first_lane(const struct widening *widening, LLVMValueRef value, unsigned row);
 LLVMValueRef vector_of(const struct widening *widening, LLVMValueRef value, unsigned rows);
+/* The index or pointer from which `value` follows by conversions and offsets that lanes share. */
+LLVMValueRef moving_part(const struct widening *widening, LLVMValueRef value);
 /* One work-item's value. `lane` counts through all rows. */
 LLVMValueRef lane_of(const struct widening *widening, LLVMValueRef value, unsigned lane);
 /* The current mask for an operation on all rows, or on one that stands for them all. */

@@ -68,6 +68,12 @@ enum { GLOBAL_ADDRESS_SPACE = 1, LOCAL_ADDRESS_SPACE = 3 };
  * optimisation. */
 void guard_divisions(LLVMValueRef function);
 
+/* Lets `volatile int index = ...` live in a register. */
+void release_volatile_indices(LLVMValueRef function);
+/* Lets volatile accesses to local and private memory be vectorised, once they are no longer at risk
+ * of being removed. */
+void release_unshared_accesses(LLVMValueRef function);
+
 /* Finds the only fault that these passes can find in a program. */
 bool check_recursion(struct compilation *compilation);
 

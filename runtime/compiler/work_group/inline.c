@@ -95,6 +95,8 @@ bool inline_functions(struct compilation *compilation)
             continue;
         LLVMSetLinkage(function, LLVMInternalLinkage);
         guard_divisions(function);
+        if (compilation->vectorise)
+            release_volatile_indices(function);
         if (!stays_apart(function))
             mark_for_inlining(function);
         /* Other work-items write through a restrict pointer while this one waits. */

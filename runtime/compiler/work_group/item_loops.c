@@ -106,7 +106,7 @@ static void build_narrow_rows(const struct loops *loops, struct place first, str
                                        : NULL;
     struct counted_loop rows = loop_open(loops->builder, first.row, end.row, 1);
     struct counted_loop lanes = loop_open(loops->builder, first.lane, end.lane, width);
-    bool whole = is_multiple(loops->extent.lane, width) && region->wide.width % width == 0;
+    bool whole = is_multiple(loops->extent.lane, width);
     build_items(
         loops, (struct place){lanes.index, rows.index, first.layer},
         (struct tile_request){.analysis = analysis,

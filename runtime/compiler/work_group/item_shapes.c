@@ -21,7 +21,8 @@ struct analysis *analyse_group(const struct flow *flow)
         for (unsigned d = 0; d < 3; d++)
             shapes[ids[i] + d].along[AXIS_LANE] = any;
     shapes[PARAMETER_SLOT].along[AXIS_LANE] = any;
-    return analysis_create(&(struct analysis_request){flow, {2, 1}, shapes, false, NULL});
+    return analysis_create(
+        &(struct analysis_request){.flow = flow, .tile = {2, 1}, .parameters = shapes});
 }
 
 struct analysis *analyse_tile(const struct body *body, const struct flow *flow, unsigned dimension,
@@ -39,5 +40,7 @@ struct analysis *analyse_tile(const struct body *body, const struct flow *flow, 
     /* Without barriers, nothing in private memory outlives a tile. */
     LLVMValueRef scratch =
         info->has_barriers ? NULL : LLVMGetParam(flow->function, PARAMETER_PRIVATE_MEMORY);
-    return analysis_create(&(struct analysis_request){flow, tile, shapes, speculate, scratch});
+    LLVMValueRef local_id = LLVMGetParam(flow->function, PARAMETER_LOCAL_ID + dimension);
+    return analysis_create(
+        &(struct analysis_request){flow, tile, shapes, speculate, local_id, scratch});
 }

@@ -86,7 +86,10 @@ void recompute_across_barriers(const struct flow *flow,
         FOR_EACH_IN_NODE(value, &flow->nodes[n])
         {
             int budget = MOST_OPERATIONS;
-            if (!is_uniform(group, value) && can_recompute(group, value, &budget))
+            /* A shared pointer that went through memory would no longer show its buffer. */
+            if (is_uniform(group, value)
+                    ? LLVMIsAGetElementPtrInst(value) || LLVMIsAAddrSpaceCastInst(value)
+                    : can_recompute(group, value, &budget))
                 g_ptr_array_add(candidates, value);
         }
     }

@@ -159,6 +159,7 @@ static void choose_region_tiles(struct body *body, struct region *region)
         width /= 2;
     region->narrow_width = width;
     region->wide = choose_wide_tile(body, region, &demands);
+    region->narrow_width = MIN(width, region->wide.width ?: width);
     while (row_length(body) && region->narrow_width / 2 >= row_length(body))
         region->narrow_width /= 2;
 }

@@ -2,12 +2,20 @@
 
 from dataclasses import dataclass
 from math import prod
+from pathlib import Path
 
 import numpy as np
 
 import harness
 
 SIGNATURE = "(global const uint *in, global uint *out, int n, int m)"
+
+
+CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
+# The vectorising driver for this machine, and for each older instruction set that it has.
+DEVICES = [("pthread", None)] + [
+    ("pthread", target) for target, flag in (("avx2", "avx2"), ("sse4", "sse4_2")) if flag in CPU_FLAGS
+]
 
 
 def padded(sizes, filler):

@@ -75,6 +75,7 @@ class Generator:
             lambda: f"({inner} {self.pick(*'/%')} {self.small()})",
             lambda: f"({inner} >> {self.pick(1, 3, 4, 6, '(m & 7)')})",
             lambda: f"({inner} * {self.pick(-1, 2, 3, -2)})",
+            lambda: f"({inner} {self.pick('>> 3', '& 15', '>> 5')}) * {self.pick('2', '2 + 1', '4')}".join("()"),
             lambda: f"{self.pick('min', 'max')}({inner}, {self.uniform()})",
             lambda: f"clamp({inner}, 0, w - 1)",
             lambda: f"(int)abs({inner})",

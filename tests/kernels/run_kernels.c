@@ -2,7 +2,8 @@
  *
  *     NAME  GLOBAL[3]  LOCAL[3]  OFFSET[3]  N M  INPUT_WORDS OUTPUT_WORDS
  *
- * A local size of 0 leaves the choice to the driver. Each kernel takes (in, out, n, m). The buffers
+ * A local size of 0 leaves the choice to the driver. Each kernel takes (in, out, n, m), and then
+ * perhaps `out` again, local memory and a struct. The buffers
  * end at a page that may not be touched, and each launch's output is appended to a file. */
 #include "examples/session.h"
 #include "support/macros.h"
@@ -55,6 +56,24 @@ static void buffer_destroy(struct fenced_buffer *buffer)
     munmap(buffer->mapping, buffer->mapped_bytes);
 }
 
+static void set_further_arguments(cl_kernel kernel, cl_mem output)
+{
+    struct {
+        cl_char tag;
+        cl_long large;
+        cl_int4 vector;
+        cl_int table[40];
+    } record = {-3, 1LL << 40, {{1, 2, 3, 4}}, {[7] = 70, [39] = 390}};
+    cl_uint count;
+    CHECK(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
+    if (count > 4)
+        SET_ARGUMENT(kernel, 4, output);
+    if (count > 5)
+        CHECK(clSetKernelArg(kernel, 5, 4096 * sizeof(cl_uint), NULL));
+    if (count > 6)
+        SET_ARGUMENT(kernel, 6, record);
+}
+
 static void run_launch(const struct session *session, cl_program program, char *line, FILE *results)
 {
     enum { GLOBAL, LOCAL = 3, OFFSET = 6, N = 9, M, INPUT_WORDS, OUTPUT_WORDS, NUMBERS };
@@ -69,6 +88,7 @@ static void run_launch(const struct session *session, cl_program program, char *
     SET_ARGUMENT(kernel, 1, output.memory);
     SET_ARGUMENT(kernel, 2, n);
     SET_ARGUMENT(kernel, 3, m);
+    set_further_arguments(kernel, output.memory);
     CHECK(clEnqueueNDRangeKernel(session->queue, kernel, 3, &numbers[OFFSET], &numbers[GLOBAL],
                                  numbers[LOCAL] ? &numbers[LOCAL] : NULL, 0, NULL, NULL));
     size_t bytes = numbers[OUTPUT_WORDS] * sizeof(uint32_t);

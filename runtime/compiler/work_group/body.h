@@ -96,6 +96,9 @@ bool fears_overlap(const struct body *body);
 bool can_tally(const struct body *body);
 void keep_tallies(struct body *body);
 
+/* Rewrites shifts and masks in a form whose strides can be followed. */
+void unfold_shifts(LLVMValueRef function);
+
 /* Whether explicit vectors are better taken apart than kept whole. */
 bool prefers_components(const struct body *body);
 /* Sets the kernel's vector_dimension and merges_groups. */

@@ -1,0 +1,268 @@
+"""Kernels that have broken other CPU runtimes, and those that try the vectoriser's short cuts."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+sys.path.insert(0, str(Path(__file__).parent))
+from kernel_runner import DEVICES, Launch, device, input_words, run_kernels  # noqa: E402
+
+PRELUDE = """
+#define KERNEL(name, ...) \\
+    kernel void name(global const uint *in, global uint *out, int n, int m, ##__VA_ARGS__)
+#define ID get_global_id(0)
+#define LID get_local_id(0)
+#define SIZE get_local_size(0)
+#define SYNC barrier(CLK_LOCAL_MEM_FENCE)
+"""
+
+
+@pytest.fixture(params=["basic", "pthread"])
+def run(request, tmp_path):
+    def run_on_device(source, *launches, options=""):
+        results = run_kernels(tmp_path, PRELUDE + source, launches, device(request.param), options)
+        return results[0] if len(launches) == 1 else results
+
+    return run_on_device
+
+
+def rotated(words, size, distance=1):
+    """Each group's words, moved down by `distance` work-items."""
+    return np.roll(words.reshape(-1, size), -distance, axis=1).ravel()
+
+
+def test_barriers_in_conditionals_nested_loops_and_helpers(run):
+    source = """
+    __attribute__((noinline)) uint pass_on(local uint *restrict tile, uint value)
+    {
+        tile[LID] = value;
+        SYNC;
+        value = tile[(LID + 1) % SIZE];
+        SYNC;
+        return value;
+    }
+    KERNEL(nested) {
+        local uint tile[96];
+        uint value = in[ID];
+        for (int i = 0; i < n; i++)
+            for (int j = 0; j <= i; j++)
+                if (get_group_id(0) & 1)
+                    value = pass_on(tile, value);
+                else if (j == 1)
+                    value = pass_on(tile, pass_on(tile, value));
+        out[ID] = value;
+    }"""
+    words = input_words(96 * 48)
+    odd = np.arange(words.size) // 96 % 2 == 1
+    expected = np.where(odd, rotated(words, 96, 10), rotated(words, 96, 6))
+    assert (run(source, Launch("nested", (words.size,), (96,), n=4)) == expected).all()
+
+
+def test_groups_and_work_items_that_return_before_a_barrier(run):
+    source = """
+    KERNEL(early) {
+        local uint tile[64];
+        if (get_group_id(0) == 1 || ID >= n)
+            return;
+        uint kept = in[ID];
+        tile[LID] = kept;
+        SYNC;
+        out[ID] = kept + tile[0];
+    }"""
+    words = input_words(4100)
+    expected = words + words[np.arange(4100) // 64 * 64]
+    expected[64:128] = 0
+    launch = Launch("early", (4160,), (64,), n=4100, inputs=4100, outputs=4100)
+    assert (run(source, launch) == expected).all()
+
+
+@pytest.mark.parametrize("words, items", [(4096, 256), (3 << 20, 2)])
+def test_private_arrays_across_a_barrier_even_larger_than_a_stack(run, words, items):
+    source = f"""
+    KERNEL(hoard) {{
+        uint own[{words}];
+        for (int i = 0; i < {words}; i++)
+            own[i] = i ^ ID;
+        SYNC;
+        out[ID] = own[in[ID] % {words}] + own[n];
+    }}"""
+    ids = np.arange(2 * items, dtype=np.uint32)
+    expected = (input_words(ids.size) % words ^ ids) + (words - 1 ^ ids)
+    assert (run(source, Launch("hoard", (ids.size,), (items,), n=words - 1)) == expected).all()
+
+
+def test_private_memory_that_the_system_refuses_is_out_of_resources(run):
+    source = """
+    KERNEL(greedy) {
+        ulong own[1UL << 37];
+        own[in[ID]] = n;
+        SYNC;
+        out[ID] = own[m];
+    }"""
+    with pytest.raises(AssertionError, match=r"(?<!\d)-5\b|CL_OUT_OF_RESOURCES"):
+        run(source, Launch("greedy", (4096,), (4096,)))
+
+
+def test_every_kind_of_local_size_up_to_the_largest(run):
+    source = """
+    KERNEL(turn, global uint *again, local uint *tile) {
+        uint size = SIZE * get_local_size(1) * get_local_size(2);
+        uint lid = (get_local_id(2) * get_local_size(1) + get_local_id(1)) * SIZE + LID;
+        uint kept = in[lid];
+        tile[lid] = kept;
+        SYNC;
+        out[lid] = tile[(lid + 1) % size] - kept;
+    }"""
+    shapes = [(size,) for size in (*range(1, 70), 1000, 4095, 4096)]
+    shapes += [(64, 64), (1, 4096), (3, 5, 7), (16, 16, 16)]
+    results = run(source, *(Launch("turn", shape, shape) for shape in shapes))
+    for shape, result in zip(shapes, results):
+        words = input_words(result.size)
+        assert (result == rotated(words, words.size) - words).all(), shape
+
+
+def test_last_groups_may_be_smaller(run):
+    source = """
+    KERNEL(ragged) {
+        local uint count;
+        count = 0;
+        SYNC;
+        atomic_inc(&count);
+        SYNC;
+        out[get_global_linear_id()] = count * 1000 + get_local_linear_id() +
+                                      get_enqueued_local_size(0) * 1000000;
+    }"""
+    y, x = np.mgrid[:11, :50]
+    width, height = np.where(x < 48, 24, 2), np.where(y < 8, 4, 3)
+    expected = width * height * 1000 + y % 4 * width + x % 24 + 24000000
+    result = run(source, Launch("ragged", (50, 11), (24, 4), (5, 9)), options="-cl-std=CL3.0")
+    assert (result == expected.ravel()).all()
+
+
+@pytest.mark.parametrize("options", ["", "-cl-opt-disable"])
+def test_integer_division_never_traps(run, options):
+    source = """
+    KERNEL(divide) {
+        int divisor = (int)(ID % 5) - 2, lowest = INT_MIN + n;
+        long wide = LONG_MIN + n;
+        out[ID] = lowest / divisor;
+        out[64 + ID] = lowest % divisor + ID / n + ID % n + m / n + lowest / m + lowest % m +
+                       wide / divisor + wide % m + in[ID] / (uint)divisor + 7 / 0 * n +
+                       ((int4)lowest / (int4)(divisor, n, m, 1)).x + (uchar)ID / (uchar)divisor;
+    }"""
+    result = run(source, Launch("divide", (64,), m=-1, outputs=128), options=options)
+    quotients = result[:64].view(np.int32)
+    assert list(quotients[[0, 3, 4]]) == [1 << 30, -(1 << 31), -(1 << 30)]
+
+
+def test_structs_by_value_belong_to_each_work_item(run):
+    source = """
+    typedef struct { char tag; long large; int4 vector; int table[40]; } record;
+    int spoil(record copy, int i) { copy.table[i] += 5; return copy.table[7]; }
+    KERNEL(by_value, global uint *again, local uint *tile, record given) {
+        given.table[ID % 40] += ID;
+        SYNC;
+        out[ID] = spoil(given, ID % 8) + given.table[39] + given.tag + (given.large >> 38) +
+                  given.vector.z;
+    }"""
+    ids = np.arange(128)
+    expected = 464 + ids * ((ids % 40 == 7) + (ids % 40 == 39)) + 5 * (ids % 8 == 7)
+    assert (run(source, Launch("by_value", (128,), (64,))) == expected).all()
+
+
+def test_kernels_call_kernels_that_have_local_memory(run):
+    source = """
+    KERNEL(inner) {
+        local uint tile[32];
+        tile[LID] = in[ID];
+        SYNC;
+        out[ID] += tile[(LID + n) % 32];
+        SYNC;
+    }
+    KERNEL(outer) {
+        local uint tile[32];
+        tile[LID] = LID;
+        inner(in, out, 1, 0);
+        inner(in, out, 2, 0);
+        out[ID] += tile[31 - LID];
+    }"""
+    words = input_words(64)
+    outer, inner = run(source, Launch("outer", (64,), (32,)), Launch("inner", (64,), (32,), n=3))
+    mirrored = 31 - np.arange(64, dtype=np.uint32) % 32
+    assert (outer == rotated(words, 32) + rotated(words, 32, 2) + mirrored).all()
+    assert (inner == rotated(words, 32, 3)).all()
+
+
+def test_work_items_may_take_a_lock_in_turn(run):
+    source = """
+    KERNEL(locked) {
+        while (atomic_cmpxchg(out, 0, 1))
+            continue;
+        ((volatile global uint *)out)[1] += 1;
+        atomic_xchg(out, 0);
+    }"""
+    assert list(run(source, Launch("locked", (512,), (64,), outputs=2))) == [0, 512]
+
+
+def test_combined_atomics_give_each_work_item_its_own_place(run):
+    source = """
+    KERNEL(compact) {
+        if (in[ID] & 1)
+            out[2 + atomic_inc(out)] = in[ID];
+        atomic_max(out + 1, in[ID]);
+    }"""
+    words = input_words(5000)
+    odd = words[words % 2 == 1]
+    result = run(source, Launch("compact", (5000,), outputs=odd.size + 2))
+    assert list(result[:2]) == [odd.size, words.max()]
+    assert sorted(result[2:]) == sorted(odd)
+
+
+def test_sums_within_and_beyond_a_tally(run):
+    source = "KERNEL(count) { atomic_add(&out[in[ID] % n], 3); atomic_dec(&out[ID % 7]); }"
+    expected = 3 * np.bincount(input_words(70000) % 6000)
+    expected[:7] -= 10000
+    result = run(source, Launch("count", (70000,), n=6000, outputs=6000))
+    assert (result.view(np.int32) == expected).all()
+
+
+def test_a_buffer_may_be_passed_twice(run):
+    source = """
+    KERNEL(twice, global uint *again) {
+        for (int i = 0; i < n; i++)
+            out[ID] += again[ID] + 1;
+    }"""
+    assert (run(source, Launch("twice", (8192,), n=5)) == 31).all()
+
+
+@pytest.mark.uninstrumented
+def test_large_outputs_that_bypass_the_caches_arrive(run):
+    source = "KERNEL(fill) { ((global ulong8 *)out)[ID] = ID + n; }"
+    result = run(source, Launch("fill", (800000,), n=9, inputs=1, outputs=800000 * 16))
+    assert (result.view(np.uint64).reshape(-1, 8).T == np.arange(800000) + 9).all()
+
+
+@pytest.mark.parametrize("name, target", DEVICES)
+def test_lanes_that_are_off_touch_nothing(tmp_path, name, target):
+    """Both buffers fill their pages, so the first element past either end faults."""
+    source = PRELUDE + """
+    KERNEL(edges) {
+        uint i = ID - 3, sum = 0;
+        if (ID < 3 || i >= n)
+            return;
+        sum += in[i] + in[n - 1 - i];
+        if (i < n / 3)
+            sum += in[3 * i + 3];
+        if (i % 5 == 1)
+            sum += in[in[i] % n] + ((global const uchar *)in)[4 * i + 3];
+        if (m)
+            sum += in[1 << 28] / m;
+        out[i] = sum;
+    }"""
+    words, ids = input_words(1024), np.arange(1024)
+    expected = words + words[::-1] + np.where(ids < 341, words[(3 * ids + 3) % 1024], 0)
+    expected += np.where(ids % 5 == 1, words[words % 1024] + (words >> 24), 0)
+    launch = Launch("edges", (1100,), n=1024, inputs=1024, outputs=1024)
+    assert (run_kernels(tmp_path, source, [launch], device(name, target))[0] == expected).all()

@@ -11,6 +11,15 @@ import harness
 SIGNATURE = "(global const uint *in, global uint *out, int n, int m)"
 
 
+PRELUDE = """
+#define KERNEL(name, ...) \\
+    kernel void name(global const uint *in, global uint *out, int n, int m, ##__VA_ARGS__)
+#define ID get_global_id(0)
+#define LID get_local_id(0)
+#define SIZE get_local_size(0)
+#define SYNC barrier(CLK_LOCAL_MEM_FENCE)
+"""
+
 CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
 # The vectorising driver for this machine, and for each older instruction set that it has.
 DEVICES = [("pthread", None)] + [
@@ -56,10 +65,11 @@ def device(name, target=None):
     return {**harness.driver("builtin"), "CLSCOPE_DEVICES": name, **chosen}
 
 
-def run_kernels(folder, source, launches, env, options=""):
-    """Each launch's output, as an array of words."""
+def start_kernels(folder, source, launches, env, options="", wrapper=()):
+    """Gives the finished process."""
     (folder / "kernels.cl").write_text(source)
-    harness.run(
+    return harness.run(
+        *wrapper,
         harness.BUILD / "tests/kernels/run_kernels",
         folder / "kernels.cl",
         options,
@@ -67,5 +77,10 @@ def run_kernels(folder, source, launches, env, options=""):
         input="".join(launch.line() + "\n" for launch in launches),
         env=env,
     )
+
+
+def run_kernels(folder, source, launches, env, options=""):
+    """Each launch's output, as an array of words."""
+    start_kernels(folder, source, launches, env, options)
     words = np.fromfile(folder / "results", dtype=np.uint32)
     return np.split(words, np.cumsum([launch.outputs for launch in launches]))[:-1]

@@ -9,8 +9,8 @@
 
 static const struct kernel_info tiled = {.lanes = 64, .rows = 4, .merges_groups = true};
 
-static struct kernel_launch shaped(const struct kernel_info *kernel, uint64_t width, uint64_t height,
-                                   uint64_t depth, unsigned workers)
+static struct kernel_launch shaped(const struct kernel_info *kernel, uint64_t width,
+                                   uint64_t height, uint64_t depth, unsigned workers)
 {
     struct kernel_launch launch = {.global_size = {width, height, depth}};
     launch_choose_local_size(&launch, kernel, workers);
@@ -32,7 +32,8 @@ static void local_sizes_divide_any_global_size(void **state)
         uint64_t sizes[3];
         for (unsigned d = 0; d < 3; d++)
             sizes[d] = (uint64_t)(rand_r(&seed) % 40 + 1) << rand_r(&seed) % 9;
-        struct kernel_launch launch = shaped(&kernel, sizes[0], sizes[1], sizes[2], 1 + (unsigned)i % 64);
+        struct kernel_launch launch =
+            shaped(&kernel, sizes[0], sizes[1], sizes[2], 1 + (unsigned)i % 64);
         const uint64_t *local = launch.local_size;
         assert_in_range(local[0] * local[1] * local[2], 1, KERNEL_MAX_LOCAL_SIZE);
         for (unsigned d = 0; d < 3; d++)
@@ -54,7 +55,8 @@ static void only_large_launches_of_whole_groups_are_specialised(void **state)
 {
     (void)state;
     const struct kernel_info kernel = {.lanes = 16, .rows = 1, .has_barriers = true};
-    struct kernel_launch small = shaped(&kernel, 256, 1, 1, 2), large = shaped(&kernel, 65536, 1, 1, 2);
+    struct kernel_launch small = shaped(&kernel, 256, 1, 1, 2),
+                         large = shaped(&kernel, 65536, 1, 1, 2);
     assert_false(launch_wants_specialised(&small, &kernel));
     assert_true(launch_wants_specialised(&large, &kernel));
     large.global_size[0]--;

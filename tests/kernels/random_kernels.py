@@ -1,6 +1,6 @@
 """Generates kernels that are free of races and of undefined behaviour, and compares drivers on them.
 
-    PYTHONPATH=tests python3 tests/kernels/random_kernels.py FIRST_SEED COUNT [DEVICE[:TARGET]...]
+    PYTHONPATH=tests python3 -m kernels.random_kernels FIRST_SEED COUNT [DEVICE[:TARGET]...]
 """
 
 import multiprocessing
@@ -10,7 +10,7 @@ import tempfile
 from math import prod
 from pathlib import Path
 
-from kernel_runner import SIGNATURE, Launch, device, run_kernels
+from kernels.kernel_runner import SIGNATURE, Launch, device, run_kernels
 
 INPUT_WORDS = 1 << 17  # indices reach half of it either way from the middle
 PLANES = 12  # of output, each with a word for every work-item

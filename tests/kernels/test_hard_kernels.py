@@ -1,22 +1,8 @@
 """Kernels that have broken other CPU runtimes, and those that try the vectoriser's short cuts."""
 
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
-
-sys.path.insert(0, str(Path(__file__).parent))
-from kernel_runner import DEVICES, Launch, device, input_words, run_kernels  # noqa: E402
-
-PRELUDE = """
-#define KERNEL(name, ...) \\
-    kernel void name(global const uint *in, global uint *out, int n, int m, ##__VA_ARGS__)
-#define ID get_global_id(0)
-#define LID get_local_id(0)
-#define SIZE get_local_size(0)
-#define SYNC barrier(CLK_LOCAL_MEM_FENCE)
-"""
+from kernels.kernel_runner import DEVICES, PRELUDE, Launch, device, input_words, run_kernels
 
 
 @pytest.fixture(params=["basic", "pthread"])

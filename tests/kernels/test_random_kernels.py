@@ -1,13 +1,7 @@
-import sys
-from pathlib import Path
-
+import harness
 import pytest
-
-sys.path.insert(0, str(Path(__file__).parent))
-from kernel_runner import DEVICES, device  # noqa: E402
-from random_kernels import differing_kernels  # noqa: E402
-
-import harness  # noqa: E402
+from kernels.kernel_runner import DEVICES, device
+from kernels.random_kernels import differing_kernels
 
 KERNELS = 4 if harness.SANITIZE else 12
 

@@ -25,7 +25,7 @@ struct shape {
 };
 
 /* What an operation on a strided value gives in most tiles; see speculation.c. */
-enum guess { GUESS_NONE, GUESS_UNIFORM, GUESS_STRIDED };
+enum guess { GUESS_NONE, GUESS_UNIFORM, GUESS_STRIDED, GUESS_REVERSED };
 
 struct value_facts {
     struct shape shape;

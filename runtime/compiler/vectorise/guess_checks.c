@@ -86,8 +86,8 @@ static void check_bits(struct check *check, enum guess guess)
                 LLVMConstNull(type));
         return;
     }
-    /* No bit may be touched at or below the highest that changes. */
-    LLVMValueRef touched = opcode == LLVMAnd && guess == GUESS_STRIDED
+    /* All bits up to the highest that changes must be treated alike. */
+    LLVMValueRef touched = (opcode == LLVMAnd && guess == GUESS_STRIDED) || guess == GUESS_REVERSED
                                ? LLVMBuildNot(builder, check->other, "")
                                : check->other;
     LLVMValueRef below = LLVMBuildAnd(builder, LLVMBuildNot(builder, touched, ""),

@@ -52,10 +52,10 @@ uint64_t guess_period(LLVMValueRef instruction)
     case LLVMAShr:
         return UINT64_C(1) << (bits & 63);
     case LLVMAnd:
+    case LLVMXor:
         bits = bits & 1 ? ~bits : bits;
         return bits & -bits;
     case LLVMOr:
-    case LLVMXor:
         return bits & -bits;
     default:
         return bits;
@@ -102,8 +102,14 @@ static enum guess guess_for(LLVMValueRef instruction, unsigned moving)
     case LLVMAnd:
         return guess_and(instruction, LLVMGetOperand(instruction, !moving));
     case LLVMOr:
-    case LLVMXor:
         return GUESS_STRIDED;
+    case LLVMXor: {
+        /* LLVM writes `63 - i` so when it knows that i is below 64. */
+        int64_t constant;
+        return constant_value(LLVMGetOperand(instruction, 1), &constant) && constant & 1
+                   ? GUESS_REVERSED
+                   : GUESS_STRIDED;
+    }
     default:
         return calls_intrinsic(instruction, "smin") || calls_intrinsic(instruction, "smax") ||
                        calls_intrinsic(instruction, "umin") ||
@@ -225,7 +231,10 @@ static void guess_for_one_moving(const struct analysis *analysis, LLVMValueRef i
     if (LLVMIsAICmpInst(instruction) && !facts->guess)
         return;
     shape->along[AXIS_LANE] = (struct stride){facts->guess ? STRIDE_CONSTANT : STRIDE_LIKELY,
-                                              guess == GUESS_STRIDED ? lanes.step : 0, false};
+                                              guess == GUESS_STRIDED    ? lanes.step
+                                              : guess == GUESS_REVERSED ? -lanes.step
+                                                                        : 0,
+                                              false};
     if (LLVMIsAICmpInst(instruction))
         shape->along[AXIS_ROW] = constant_stride(0);
 }

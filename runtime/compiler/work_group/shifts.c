@@ -18,14 +18,18 @@ static LLVMValueRef build_unfolded(LLVMBuilderRef builder, LLVMValueRef instruct
     LLVMOpcode direction = LLVMGetInstructionOpcode(shift);
     position_before(builder, instruction);
     if (direction == LLVMShl && opcode == LLVMAnd)
-        return LLVMBuildShl(builder, LLVMBuildAnd(builder, source, integer_of(type, bits >> distance), ""),
+        return LLVMBuildShl(builder,
+                            LLVMBuildAnd(builder, source, integer_of(type, bits >> distance), ""),
                             LLVMGetOperand(shift, 1), "");
 
     int64_t fixed = __builtin_ctzll((uint64_t)(opcode == LLVMAnd ? bits : ~bits));
-    if ((direction != LLVMLShr && direction != LLVMAShr) || !fixed || distance + fixed >= element_bits(type))
+    if ((direction != LLVMLShr && direction != LLVMAShr) || !fixed ||
+        distance + fixed >= element_bits(type))
         return NULL;
-    LLVMValueRef quotient = LLVMBuildBinOp(builder, direction, source, integer_of(type, distance + fixed), "");
-    return LLVMBuildBinOp(builder, opcode, LLVMBuildShl(builder, quotient, integer_of(type, fixed), ""), mask, "");
+    LLVMValueRef quotient =
+        LLVMBuildBinOp(builder, direction, source, integer_of(type, distance + fixed), "");
+    return LLVMBuildBinOp(builder, opcode,
+                          LLVMBuildShl(builder, quotient, integer_of(type, fixed), ""), mask, "");
 }
 
 void unfold_shifts(LLVMValueRef function)

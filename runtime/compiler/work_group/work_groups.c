@@ -74,9 +74,9 @@ static bool split_bodies(struct compilation *compilation, struct body *bodies)
 {
     for (size_t i = 0; i < compilation->kernel_count; i++) {
         if (bodies[i].vectorises) {
- release_unshared_accesses(bodies[i].function);
- unfold_shifts(bodies[i].function);
-}
+            release_unshared_accesses(bodies[i].function);
+            unfold_shifts(bodies[i].function);
+        }
         describe_body(&bodies[i]);
         compilation->kernels[i].info.fears_overlap =
             bodies[i].vectorises && fears_overlap(&bodies[i]);

@@ -119,7 +119,7 @@ static size_t take_batch(struct backlog *backlog, const struct command *passed,
     pthread_mutex_lock(&backlog->lock);
     if (!backlog->out_of_order && !backlog->shared)
         *patience = 1;
-    struct command *command = command_is_pending(passed) ? passed->next : backlog->first;
+    struct command *command = passed && passed->pending ? passed->next : backlog->first;
     for (; command && count < most; command = command->next)
         batch[count++].command = object_share(command);
     pthread_mutex_unlock(&backlog->lock);

@@ -96,7 +96,8 @@ bool enqueue_end(struct enqueue *enqueue, cl_uint wait_count, const cl_event *wa
     this_thread.command = 0;
     if (enqueue->call->result != CL_SUCCESS)
         return false;
-    if (!enqueue->queue && !(enqueue->queue = queue_adopt(enqueue->handle)))
+    enqueue->queue = enqueue->queue ?: queue_adopt(enqueue->handle);
+    if (!enqueue->queue)
         return false;
     if (!wait_list)
         wait_count = 0;

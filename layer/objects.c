@@ -128,7 +128,9 @@ bool object_count_release(const struct object_class *class, const void *handle)
 {
     struct shard *shard = lock_shard(handle);
     struct object *object = search(shard, class, handle);
-    bool last = object && object->held && --object->held == 0;
+    bool last = object && object->held == 1;
+    if (object && object->held)
+        object->held--;
     pthread_mutex_unlock(&shard->lock);
     if (last)
         object_drop(object);

@@ -38,7 +38,7 @@ static inline void *object_share(void *object)
 }
 
 /* Takes NULL too. */
-void object_drop(void *object);
+void object_drop(void *any);
 
 /* Follow the program's clRetain and clRelease. A release must be counted before the driver sees it,
  * since the handle may at once be reused. It says whether that was the program's last reference. */

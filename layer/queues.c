@@ -65,8 +65,9 @@ static struct queue *create_queue(cl_command_queue handle)
 {
     cl_device_id device;
     struct queue *queue = calloc(1, sizeof *queue);
-    if (!queue || !QUERY_VALUE(device, clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE) ||
-        !(queue->device = device_get(device))) {
+    if (queue && QUERY_VALUE(device, clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE))
+        queue->device = device_get(device);
+    if (!queue || !queue->device) {
         free(queue);
         return NULL;
     }

@@ -3,7 +3,7 @@
 
 #include "layer/dispatch.h"
 
-void waits_after_finish(cl_command_queue queue);
+void waits_after_finish(cl_command_queue handle);
 void waits_after_events(cl_uint count, const cl_event *events);
 
 /* Follows a clGetEventInfo that succeeded. */

@@ -46,11 +46,27 @@ void waits_after_event_query(cl_event event, cl_uint name, void *value)
     object_drop(command);
 }
 
+/* An extension function that the layer does not know may have made the event. */
+static bool hides_profiling(const struct command *command, cl_event event)
+{
+    if (command)
+        return command->queue->hides_profiling;
+    int program_errno = errno;
+    cl_command_queue handle = NULL;
+    if (event)
+        (void)QUERY_VALUE(handle, clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
+    struct queue *queue = object_find(&queue_class, handle);
+    bool hides = queue && queue->hides_profiling;
+    object_drop(queue);
+    errno = program_errno;
+    return hides;
+}
+
 cl_int waits_query_profiling(const struct dispatch *next, cl_event event, cl_uint name, size_t size,
                              void *value, size_t *size_ret)
 {
     struct command *command = object_find(&command_class, event);
-    cl_int result = command && command->queue->hides_profiling
+    cl_int result = hides_profiling(command, event)
                         ? CL_PROFILING_INFO_NOT_AVAILABLE
                         : next->clGetEventProfilingInfo(event, name, size, value, size_ret);
     int driver_errno = errno;

@@ -86,12 +86,12 @@ static void work(struct lane *lane, size_t groups, cl_uint steps)
 
 static void long_groups(struct lane *lane)
 {
-    work(lane, 64, 32000);
+    work(lane, 64, 48000);
 }
 
 static void short_groups(struct lane *lane)
 {
-    work(lane, 24000, 100);
+    work(lane, 30000, 480);
 }
 
 static void read_blocking(struct lane *lane)

@@ -5,12 +5,12 @@ CLSCOPE_BENCH_CLILOADER names the peer's cliloader, and OCL_ICD_VENDORS the driv
 """
 
 import argparse
+import math
 import os
 import shutil
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,7 +19,7 @@ BEST_BUFFERING = {
     "CLI_ChromeTraceBufferingBlockingCallFlush": "0",
     "CLI_ChromeTraceBufferSize": "16384",
 }
-COMMANDS = ["launch", "wait", "read", "write", "copy", "fill", "map"]
+COMMANDS = {"write": 20000, "copy": 20000, "fill": 20000, "wait": 3000, "read": 3000, "map": 3000}
 
 
 @dataclass
@@ -71,10 +71,15 @@ class Bench:
         return {name: statistics.median(values) for name, values in times.items()}
 
 
-def show(label: str, times: dict[str, float], base: str, most: Callable[[float], float]) -> None:
-    """Prints what clscope and the peer add to `base`. `most` makes the target from the peer's."""
-    ours, peer = (times.get(name, float("nan")) - times[base] for name in ("clscope", "peer"))
-    print(f"{label:<34}{times[base]:9.0f}{ours:9.1f}{peer:9.1f}{most(peer):9.1f}", flush=True)
+def added(times: dict[str, float], name: str, base: str) -> float:
+    return times.get(name, math.nan) - times[base]
+
+
+def show(label: str, times: dict[str, float], base: str, target: float = math.nan) -> None:
+    """Prints what clscope and the peer add to `base`."""
+    figures = [times[base], added(times, "clscope", base), added(times, "peer", base), target]
+    columns = "".join(" " * 9 if math.isnan(figure) else f"{figure:9.1f}" for figure in figures)
+    print(f"{label:<34}{columns}", flush=True)
 
 
 def calls(bench: Bench) -> None:
@@ -83,7 +88,7 @@ def calls(bench: Bench) -> None:
         for threads in (1, 2):
             times = bench.in_turns(["bare", "clscope", "peer"], operation, 300_000, threads)
             label = f"{operation} call, {threads} thread(s)"
-            show(label, times, "bare", lambda peer: min(1.75 * clock, peer / 5))
+            show(label, times, "bare", min(1.75 * clock, added(times, "peer", "bare") / 5))
     count = 400_000
     bench.once(bench.ways["clscope"], "argument", count, 1)
     size = sum(path.stat().st_size for path in bench.output.glob("*.events"))
@@ -94,22 +99,25 @@ def calls(bench: Bench) -> None:
 def launches(bench: Bench) -> None:
     for threads in (1, 2):
         times = bench.in_turns(["profiled", "clscope", "peer"], "launch", 40_000, threads)
-        show(f"pipelined launch, {threads} thread(s)", times, "profiled", lambda peer: peer / 2)
+        target = added(times, "peer", "profiled") / 2
+        show(f"pipelined launch, {threads} thread(s)", times, "profiled", target)
 
 
 def commands(bench: Bench) -> None:
-    for operation in COMMANDS:
-        times = bench.in_turns(["profiled", "clscope", "peer"], operation, 5_000)
-        show(operation, times, "profiled", lambda peer: peer / 2)
+    for operation, count in COMMANDS.items():
+        times = bench.in_turns(["profiled", "clscope", "peer"], operation, count)
+        show(operation, times, "profiled")
 
 
 def routes(bench: Bench) -> None:
     names = ["bare", "clscope", "OPENCL_LAYERS", "run", "run --lttng"]
     for count, threads in ((100_000, 1), (1_000_000, 1), (20_000, 32)):
         times = bench.in_turns(names, "query", count, threads)
+        # Threads beyond the cores take turns, which is not the layer's cost.
+        crowding = max(1, threads / len(os.sched_getaffinity(0)))
         for name in names[1:]:
-            label = f"{name.replace('clscope', 'LD_PRELOAD')}, {threads} x {count}"
-            print(f"{label:<34}{times['bare']:9.0f}{times[name] - times['bare']:9.1f}", flush=True)
+            pair = {"bare": times["bare"] / crowding, "clscope": times[name] / crowding}
+            show(f"{name.replace('clscope', 'LD_PRELOAD')}, {threads} x {count}", pair, "bare")
 
 
 def growth(bench: Bench) -> None:
@@ -117,7 +125,7 @@ def growth(bench: Bench) -> None:
     for operation, usual in (("queues", 300), ("kernels", 2000), ("events", 5000), ("sources", 10)):
         for count in (usual, 10 * usual):
             times = bench.in_turns(["profiled", "clscope"], operation, count)
-            show(f"{count} {operation}", times, "profiled", lambda peer: peer)
+            show(f"{count} {operation}", times, "profiled")
 
 
 def groups(bench: Bench) -> None:
@@ -127,9 +135,9 @@ def groups(bench: Bench) -> None:
     bench.ways["traced"] = Way(variables={**builtin, **bench.ways["clscope"].variables})
     for operation in ("long", "short"):
         times = bench.in_turns(["builtin", "traced"], operation, 200)
-        added = times["traced"] / times["builtin"] - 1
+        share = times["traced"] / times["builtin"] - 1
         launch = f"{times['builtin'] / 1e6:.2f} ms launch in {operation} groups"
-        print(f"{launch}: tracing adds {added:.1%}, target 2%", flush=True)
+        print(f"{launch}: tracing adds {share:.1%}, target 2%", flush=True)
 
 
 def main() -> None:

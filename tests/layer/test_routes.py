@@ -172,7 +172,7 @@ def test_extension_functions_of_two_drivers(tmp_path):
         ("clEnqueueCommandBufferKHR", None, None),
     ]
     traced.check_times()
-    assert len([call for call in traced.of("call") if call["result"]]) == 2 * 4
+    assert len([call for call in traced.of("call") if call["result"]]) == 2 * 5
 
 
 @pytest.mark.uninstrumented

@@ -1,9 +1,11 @@
 """What must stay true of the schema from release to release."""
 
+import ctypes
 import re
+import struct
 
 from harness import SOURCE
-from layer.tracing import trace
+from layer.tracing import Trace, trace
 
 
 def test_manual_lists_every_event_and_field(tmp_path):
@@ -15,3 +17,32 @@ def test_manual_lists_every_event_and_field(tmp_path):
         [row] = re.findall(rf"^\| `{event}`.*", page, re.MULTILINE)
         shared = "`command` `queue` `waits_for`" if event.startswith("enqueue_") else ""
         assert [f for f in fields if f"`{f.partition(':')[0]}`" not in row + shared] == [], event
+
+
+def number(value):
+    size = max(1, -(-value.bit_length() // 7))
+    return ((2 * value + 1) << (size - 1)).to_bytes(size, "little")
+
+
+def text(value):
+    return number(len(value) + 1) + value + b"\0"
+
+
+def test_file_with_another_schema(tmp_path):
+    """Written from the manual, with events and fields that are unknown, missing or reordered."""
+    schema = b"future a:WORDS b:TEXT\nmark extra:BYTES name:TEXT at:TIME\nkernel kernel:U32\n\0"
+    records = b"\1" + number(77)
+    records += b"\2" + number(5) + number(2) + number(1 << 40) + number(3) + text(b"skipped")
+    records += b"\3" + number(300) + number(2) + b"xy" + text(b"kept") + number(2 * 4)
+    records += b"\4" + number(0) + number(9)
+    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+    xxh3.restype, xxh3.argtypes = ctypes.c_uint64, [ctypes.c_char_p, ctypes.c_size_t]
+    checksum = xxh3(schema, len(schema))
+    header = struct.pack("<8sII5Q", b"clscope\n", 1, 70, len(schema), checksum, 8192, 6, 2000)
+    chunk = struct.pack("<4sI3Q", b"chnk", 4096, 1000, 0, 0) + records
+    (tmp_path / "a.events").write_bytes((header + schema).ljust(4096, b"\0") + chunk.ljust(4096, b"\0"))
+
+    start, mark, kernel, lost, end = Trace(tmp_path).events
+    assert (start["pid"], lost["events"], end["ended"]) == (70, 6, 2000)
+    assert (mark["thread"], mark["name"], mark["at"]) == (77, "kept", 1000 + 5 + 300 - 4)
+    assert (kernel["kernel"], kernel["program"], kernel["name"]) == (9, 0, "")

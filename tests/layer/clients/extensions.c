@@ -34,8 +34,13 @@ static void use(cl_platform_id platform)
     CHECK(clFinish(queue));
     CHECK(FIND(clReleaseCommandBufferKHR)(commands));
 
-    int (*unknown)(void) = clGetExtensionFunctionAddressForPlatform(platform, "clCountCopiesMOCK");
-    printf("%d\n", unknown());
+    int (*unknown)(cl_command_queue, cl_event *) =
+        clGetExtensionFunctionAddressForPlatform(platform, "clEnqueueCountMOCK");
+    cl_event event;
+    printf("%d\n", unknown(queue, &event));
+    CHECK(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, 0, NULL, NULL) !=
+          CL_PROFILING_INFO_NOT_AVAILABLE);
+    CHECK(clReleaseEvent(event));
     give_bad_pointers(context, queue);
     CHECK(clReleaseCommandQueue(queue));
     CHECK(clReleaseContext(context));

@@ -102,6 +102,7 @@ static cl_int query(struct thing *thing, cl_uint name, size_t size, void *value,
         return ANSWER(void *, &device);
     case CL_QUEUE_PROPERTIES:
         return ANSWER(cl_command_queue_properties, thing->properties);
+    case CL_EVENT_COMMAND_QUEUE:
     case CL_KERNEL_PROGRAM:
         return ANSWER(void *, thing->parent);
     case CL_KERNEL_FUNCTION_NAME:
@@ -265,8 +266,9 @@ static cl_int copy(struct thing *queue, cl_bool blocking, void *target, void *so
     return enqueue(queue, blocking, count, waits, event);
 }
 
-static int count_copies(void)
+static int count_copies(struct thing *queue, struct thing **event)
 {
+    enqueue(queue, true, 0, NULL, event);
     return copies;
 }
 
@@ -297,7 +299,7 @@ static void *find_function(void *owner, const char *name)
         {"clCreateCommandBufferKHR", create_command_buffer},
         {"clEnqueueCommandBufferKHR", run_command_buffer},
         {"clReleaseCommandBufferKHR", release},
-        {"clCountCopiesMOCK", count_copies},
+        {"clEnqueueCountMOCK", count_copies},
     };
     for (size_t i = 0; i < ARRAY_LENGTH(functions); i++)
         if (strcmp(name, functions[i].name) == 0)

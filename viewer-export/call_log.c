@@ -41,12 +41,26 @@ static bool choose_functions(struct call_log *log, const char *name, GError **er
     return any;
 }
 
+/* GLib's own functions, which are not inlined, would take most of the time. */
+static inline char *make_room(GString *line, size_t bytes)
+{
+    size_t length = line->len;
+    if (length + bytes >= line->allocated_len)
+        g_string_truncate(g_string_set_size(line, length + bytes), length);
+    return line->str + length;
+}
+
+static inline void append(GString *line, const char *text)
+{
+    line->len = (size_t)(stpcpy(make_room(line, strlen(text)), text) - line->str);
+}
+
 static inline void append_number(GString *line, const char *lead, uint64_t number, unsigned base,
                                  int fewest)
 {
-    char digits[MAX_DIGITS];
-    g_string_append(line, lead);
-    g_string_append_len(line, digits, write_digits(digits, number, base, fewest) - digits);
+    append(line, lead);
+    char *end = write_digits(make_room(line, MAX_DIGITS), number, base, fewest);
+    line->len = (size_t)(end - line->str);
 }
 
 static void append_value(GString *line, enum argument_kind kind, uint64_t word)
@@ -60,10 +74,10 @@ static void append_value(GString *line, enum argument_kind kind, uint64_t word)
         append_number(line, (int64_t)word < 0 ? "-" : "", (int64_t)word < 0 ? -word : word, 10, 1);
         break;
     case ARGUMENT_BOOLEAN:
-        g_string_append(line, word ? "true" : "false");
+        append(line, word ? "true" : "false");
         break;
     case ARGUMENT_CONSTANT:
-        g_string_append(line, opencl_constant_name(word).text);
+        append(line, opencl_constant_name(word).text);
         break;
     case ARGUMENT_MEMORY_FLAGS:
         opencl_append_flags(line, FLAGS_MEMORY, word);
@@ -84,14 +98,16 @@ static void append_value(GString *line, enum argument_kind kind, uint64_t word)
 
 static void append_name(GString *line, const struct argument *argument, bool first)
 {
-    g_string_append(line, first ? "" : ", ");
-    g_string_append_c(g_string_append(line, argument->name), '=');
+    append(line, first ? "" : ", ");
+    append(line, argument->name);
+    append(line, "=");
 }
 
 static void append_arguments(GString *line, const struct call_event *call)
 {
     const struct entry_point *entry = entry_point_find(call->function);
-    g_string_append_c(g_string_append(line, entry->name), '(');
+    append(line, entry->name);
+    append(line, "(");
     for (uint32_t i = 0; i < entry->argument_count; i++) {
         append_name(line, &entry->arguments[i], i == 0);
         append_value(line, entry->arguments[i].kind, call->arguments.items[i]);
@@ -99,12 +115,12 @@ static void append_arguments(GString *line, const struct call_event *call)
     if (entry->list && call->arguments.count > entry->argument_count) {
         append_name(line, entry->list, entry->argument_count == 0);
         for (uint32_t i = entry->argument_count; i < call->arguments.count; i++) {
-            g_string_append(line, i == entry->argument_count ? "[" : ", ");
+            append(line, i == entry->argument_count ? "[" : ", ");
             append_value(line, entry->list->kind, call->arguments.items[i]);
         }
-        g_string_append_c(line, ']');
+        append(line, "]");
     }
-    g_string_append_c(line, ')');
+    append(line, ")");
 }
 
 static void append_command(GString *line, const struct command *command)
@@ -112,15 +128,16 @@ static void append_command(GString *line, const struct command *command)
     if (command->kind == COMMAND_KERNEL) {
         const struct launch_size *size = &command->size;
         g_autofree char *name = text_printable(command->kernel->name);
-        g_string_append(g_string_append(line, "  "), name);
-        g_string_append(line, " global ");
-        g_string_append(line, size_as_text(size->global, size->dimensions).text);
-        g_string_append(line, " local ");
-        g_string_append(line,
-                        size->local[0] ? size_as_text(size->local, size->dimensions).text : "auto");
+        append(line, "  ");
+        append(line, name);
+        append(line, " global ");
+        append(line, size_as_text(size->global, size->dimensions).text);
+        append(line, " local ");
+        append(line, size->local[0] ? size_as_text(size->local, size->dimensions).text : "auto");
     } else if (command->kind == COMMAND_TRANSFER) {
         append_number(line, "  ", command->bytes, 10, 1);
-        g_string_append(g_string_append(line, " bytes "), transfer_label(command->direction));
+        append(line, " bytes ");
+        append(line, transfer_label(command->direction));
     }
 }
 
@@ -135,15 +152,15 @@ static void print_call(struct call_log *log, const struct process *process,
         append_number(line, " rank ", (uint64_t)process->rank, 10, 1);
     append_number(line, " ", process->pid, 10, 1);
     append_number(line, "/", thread->id, 10, 1);
-    g_string_append_c(line, ' ');
+    append(line, " ");
     append_arguments(line, call);
-    g_string_append(line, " = ");
-    g_string_append(line, call->result ? opencl_result_name(call->result).text : "CL_SUCCESS");
+    append(line, " = ");
+    append(line, call->result ? opencl_result_name(call->result).text : "CL_SUCCESS");
     append_number(line, " <", call->end - call->begin, 10, 1);
-    g_string_append(line, " ns>");
+    append(line, " ns>");
     if (thread->enqueued)
         append_command(line, thread->enqueued);
-    g_string_append_c(line, '\n');
+    append(line, "\n");
     fwrite_unlocked(line->str, 1, line->len, log->out);
 }
 

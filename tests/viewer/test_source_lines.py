@@ -8,9 +8,9 @@ from viewer.decoded_trace import Trace
 
 RUN_KERNEL = BUILD / "tests/viewer/run_kernel"
 
-# Both lines repeat one chain of dependent operations, so HOT takes 3/4 of the time.
-HOT = "for (int i = 0; i < 6000; i++) x = x * x * 0.5f + 0.1f; // hot"
-COOL = "for (int i = 0; i < 2000; i++) x = x * x * 0.4f + 0.2f;"
+# Both lines repeat one chain of dependent operations, so HOT takes 5/6 of the time.
+HOT = "for (int i = 0; i < 5000; i++) x = x * x * 0.5f + 0.1f; // hot"
+COOL = "for (int i = 0; i < 1000; i++) x = x * x * 0.4f + 0.2f;"
 
 
 def kernel(*lines, before=""):
@@ -28,12 +28,12 @@ def helper(attributes=""):
 SHARE = ["local float shared[64];", "shared[get_local_id(0)] = x;", "barrier(CLK_LOCAL_MEM_FENCE);"]
 BUILTIN = ["for (int i = 0; i < 300; i++) {", "x = x * 0.5f + 0.3f;", "x = pow(x, x); // hot", "}"]
 PLANTED = {
-    "loop": (kernel(COOL, HOT), 0.75),
-    "helper": (kernel("x = helper(x);", COOL, before=helper()), 0.75),
-    "included": (kernel("x = helper(x);", COOL, before='#include "hot part.h"\n'), 0.75),
+    "loop": (kernel(COOL, HOT), 5 / 6),
+    "helper": (kernel("x = helper(x);", COOL, before=helper()), 5 / 6),
+    "included": (kernel("x = helper(x);", COOL, before='#include "hot part.h"\n'), 5 / 6),
     "builtin": (kernel(*BUILTIN), 0.97),
-    "barrier": (kernel(COOL, *SHARE, "x = shared[63 - get_local_id(0)];", HOT), 0.75),
-    "crlf": ("\ufeff" + kernel(COOL, "", "", HOT).replace("\n", "\r\n"), 0.75),
+    "barrier": (kernel(COOL, *SHARE, "x = shared[63 - get_local_id(0)];", HOT), 5 / 6),
+    "crlf": ("\ufeff" + kernel(COOL, "", "", HOT).replace("\n", "\r\n"), 5 / 6),
 }
 
 
@@ -47,7 +47,7 @@ def traced(tmp_path, source, milliseconds, status=0, **env):
 def check_planted_line(tmp_path, case, sampling):
     source, share = PLANTED[case]
     (tmp_path / "hot part.h").write_text(helper())
-    traced(tmp_path, source, 900, CLSCOPE_SAMPLING=sampling, CLSCOPE_CACHE_DIR=tmp_path / "cache")
+    traced(tmp_path, source, 1200, CLSCOPE_SAMPLING=sampling, CLSCOPE_CACHE_DIR=tmp_path / "cache")
     shutil.rmtree(tmp_path / "cache")
     (tmp_path / "hot part.h").unlink()
 
@@ -78,13 +78,19 @@ def test_samples_reach_the_listing_and_the_flame_graph(tmp_path):
 
 @pytest.mark.uninstrumented
 @pytest.mark.parametrize("engine", [47, 55])
-def test_perfetto_has_the_samples(tmp_path, engine):
+def test_perfetto_and_the_report_count_alike(tmp_path, engine):
     traced(tmp_path, kernel(HOT), 200)
-    sql = """select count(*) as samples from perf_sample
-             join stack_profile_callsite site on site.id = callsite_id
-             join stack_profile_frame frame on frame.id = frame_id where name = 'program.cl:4'"""
+    sql = """select
+        (select count(*) from slice where category = 'kernel') as launches,
+        (select sum(extract_arg(arg_set_id, 'debug.groups')) from slice) as work_groups,
+        (select count(*) from perf_sample
+         join stack_profile_callsite site on site.id = callsite_id
+         join stack_profile_frame frame on frame.id = frame_id
+         where name = 'program.cl:4') as samples"""
     (row,) = perfetto_query(tmp_path / "run/trace.pftrace", sql, engine)
-    assert row["samples"] == report(tmp_path / "run")["kernels"][0]["lines"][0]["samples"]
+    (work,) = report(tmp_path / "run")["kernels"]
+    assert (row["launches"], row["samples"]) == (work["launches"], work["lines"][0]["samples"])
+    assert row["work_groups"] == work["work_groups"] == 256 * work["launches"]
 
 
 def test_too_few_samples_are_called_that(tmp_path):

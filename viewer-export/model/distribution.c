@@ -7,14 +7,25 @@
 
 enum { EXACT_VALUES = 4096, STEPS = 128, LOWEST_EXPONENT = -8, OCTAVES = 74 };
 
+/* Thousands of kernels would fill the memory with values. Past this many in all distributions, each
+ * keeps only as many as take less room than its octaves would. */
+enum { MANY_VALUES = 1 << 21, FEW_VALUES = 63 };
+static size_t values_held;
+
 struct weighted {
     double value;
     uint64_t weight;
 };
 
+static void drop_values(struct distribution *distribution)
+{
+    values_held -= distribution->values ? distribution->values->len : 0;
+    g_clear_pointer(&distribution->values, g_array_unref);
+}
+
 void distribution_clear(struct distribution *distribution)
 {
-    g_clear_pointer(&distribution->values, g_array_unref);
+    drop_values(distribution);
     g_clear_pointer(&distribution->octaves, g_ptr_array_unref);
 }
 
@@ -35,7 +46,7 @@ static void switch_to_octaves(struct distribution *distribution)
     for (unsigned i = 0; i < distribution->values->len; i++)
         add_to_octaves(distribution->octaves,
                        g_array_index(distribution->values, struct weighted, i));
-    g_clear_pointer(&distribution->values, g_array_unref);
+    drop_values(distribution);
 }
 
 void distribution_add(struct distribution *distribution, uint64_t total, uint64_t count)
@@ -57,12 +68,15 @@ void distribution_add(struct distribution *distribution, uint64_t total, uint64_
     distribution->mean += offset * ((double)count / (double)distribution->count);
     distribution->squared_deviations += (double)count * offset * (entry.value - distribution->mean);
 
-    if (distribution->values && distribution->values->len == EXACT_VALUES)
+    if (distribution->values &&
+        distribution->values->len >= (values_held < MANY_VALUES ? EXACT_VALUES : FEW_VALUES))
         switch_to_octaves(distribution);
-    if (distribution->values)
+    if (distribution->values) {
         g_array_append_val(distribution->values, entry);
-    else
+        values_held++;
+    } else {
         add_to_octaves(distribution->octaves, entry);
+    }
 }
 
 static int compare_values(const void *left, const void *right)

@@ -16,8 +16,8 @@ void distribution_clear(struct distribution *distribution);
 /* Adds `count` durations that took `total` together, each as their mean. */
 void distribution_add(struct distribution *distribution, uint64_t total, uint64_t count);
 
-/* Interpolates between the two nearest ranks. It is exact up to 4,096 additions, and within 0.4%
- * beyond. NaN when empty. */
+/* Interpolates between the two nearest ranks. It is exact while the values are kept, and within
+ * 0.4% beyond. NaN when empty. */
 double distribution_quantile(const struct distribution *distribution, double share);
 
 /* The sample standard deviation; NaN below two durations. */

@@ -114,7 +114,8 @@
 
 #define TRANSFER_BEGIN ENQUEUE_BEGIN(queue, ALLOWED(TRANSFERS))
 #define TRANSFER_END(direction, blocking, bytes) ENQUEUE_END(count, wait_list, \
-    !(blocking) ? NOT_BLOCKING : (direction) == TRANSFER_HOST_TO_DEVICE ? BLOCKING_WRITE : BLOCKING, \
+    !(blocking) ? NOT_BLOCKING \
+    : (direction) == TRANSFER_HOST_TO_DEVICE ? BLOCKING_WRITE : BLOCKING, \
     enqueue_record_transfer(&enqueue, direction, blocking, bytes))
 #define TRANSFERS(direction, blocking, bytes) \
     AROUND((TRANSFER_BEGIN), (TRANSFER_END(TRANSFER_##direction, blocking, bytes)))

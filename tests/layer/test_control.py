@@ -8,7 +8,8 @@ from layer.tracing import LAUNCHES, WHOLE, Trace, client, drivers, on, preloaded
 
 
 def run_filtered(tmp_path, driver, *options):
-    clscope("run", "-o", tmp_path / "out", *options, "--", client("endings"), "return", env=on(driver))
+    program = [client("endings"), "return"]
+    clscope("run", "-o", tmp_path / "out", *options, "--", *program, env=on(driver))
     return Trace(tmp_path / "out")
 
 
@@ -51,7 +52,8 @@ def test_duration(tmp_path):
     traced = Trace(tmp_path)
     assert not traced.launches() and traced.complete()
     assert [event["reason"] for event in traced.of("omitted")] == ["CLSCOPE_DURATION=.2"]
-    assert trace(tmp_path / "all", "mock", "endings", "return", CLSCOPE_DURATION=9999).calls() == WHOLE
+    unhurried = trace(tmp_path / "all", "mock", "endings", "return", CLSCOPE_DURATION=9999)
+    assert unhurried.calls() == WHOLE
 
 
 @pytest.mark.parametrize("route", ["LD_PRELOAD", "OPENCL_LAYERS"])

@@ -1,4 +1,4 @@
-"""Whatever the program waited for is recorded, however it ends and however many processes it has."""
+"""What a program waited for is recorded, however it ends and in however many processes."""
 
 import os
 import re

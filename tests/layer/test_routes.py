@@ -177,6 +177,7 @@ def test_extension_functions_of_two_drivers(tmp_path):
 
 @pytest.mark.uninstrumented
 def test_process_without_opencl_leaves_nothing(tmp_path):
-    result = run("/bin/sh", "-c", "ls /proc/$$/task | wc -l", env=preloaded(tmp_path / "out", "mock"))
+    env = preloaded(tmp_path / "out", "mock")
+    result = run("/bin/sh", "-c", "ls /proc/$$/task | wc -l", env=env)
     assert (result.stdout.strip(), result.stderr) == ("1", "")
     assert not list(tmp_path.iterdir())

@@ -46,7 +46,8 @@ def test_force_replaces_only_the_recording(tmp_path):
     clscope("run", "-o", out, "--", *WORK, env=MOCK)
     (out / "notes.txt").write_text("mine")
     assert "--force" in only_message(clscope("run", "-o", out, "--", *WORK, status=1))
-    assert "no such program" in only_message(clscope("run", "-f", "-o", out, "--", "absent", status=127))
+    mistyped = clscope("run", "--force", "-o", out, "--", "absent", status=127)
+    assert "no such program" in only_message(mistyped)
     assert Trace(out).calls() == WHOLE
     clscope("run", "--force", "-o", out, "--", *WORK, env=MOCK)
     assert Trace(out).calls() == WHOLE
@@ -66,13 +67,15 @@ def test_force_replaces_only_the_recording(tmp_path):
     ],
 )
 def test_bad_option(tmp_path, options, hint):
-    assert hint in only_message(clscope("run", *options.split(), "--", *WORK, status=2, cwd=tmp_path))
+    result = clscope("run", *options.split(), "--", *WORK, status=2, cwd=tmp_path)
+    assert hint in only_message(result)
     assert not list(tmp_path.iterdir())
 
 
 def test_file_that_cannot_be_run(tmp_path):
     (tmp_path / "text").touch()
-    assert "not executable" in only_message(clscope("run", "--", "./text", status=126, cwd=tmp_path))
+    result = clscope("run", "--", "./text", status=126, cwd=tmp_path)
+    assert "not executable" in only_message(result)
 
 
 @pytest.fixture

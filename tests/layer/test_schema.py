@@ -40,7 +40,8 @@ def test_file_with_another_schema(tmp_path):
     checksum = xxh3(schema, len(schema))
     header = struct.pack("<8sII5Q", b"clscope\n", 1, 70, len(schema), checksum, 8192, 6, 2000)
     chunk = struct.pack("<4sI3Q", b"chnk", 4096, 1000, 0, 0) + records
-    (tmp_path / "a.events").write_bytes((header + schema).ljust(4096, b"\0") + chunk.ljust(4096, b"\0"))
+    pages = (part.ljust(4096, b"\0") for part in (header + schema, chunk))
+    (tmp_path / "a.events").write_bytes(b"".join(pages))
 
     start, mark, kernel, lost, end = Trace(tmp_path).events
     assert (start["pid"], lost["events"], end["ended"]) == (70, 6, 2000)

@@ -20,8 +20,8 @@ struct launch {
  * share a directory. */
 bool launch_directory_create(const char *directory, bool force, GError **error);
 
-/* A name for that directory, when the user gives none. */
-char *launch_directory_default(void);
+/* The same for a user who names none. Gives its name. */
+char *launch_directory_create_default(GError **error);
 
 /* Whether some process may still add to it. */
 bool launch_directory_in_use(const char *directory);

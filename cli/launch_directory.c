@@ -102,12 +102,6 @@ unsigned launch_job(void)
     return job ? job + g_str_hash(g_getenv("SLURM_JOB_ID") ?: "") : 0;
 }
 
-char *launch_directory_default(void)
-{
-    return launch_job() ? g_strdup_printf(DEFAULT_RECORDING_PREFIX "-%u-job", launch_job())
-                        : default_directory_new(DEFAULT_RECORDING_PREFIX);
-}
-
 /* The marker of a job's directory has a line for each rank that has joined. A rank that finds its
  * own there is running for the second time. */
 static bool claim(const char *directory, bool made, bool force, GError **error)
@@ -148,4 +142,24 @@ bool launch_directory_create(const char *directory, bool force, GError **error)
     if (turn >= 0)
         close(turn);
     return claimed;
+}
+
+char *launch_directory_create_default(GError **error)
+{
+    enum { ATTEMPTS = 100 };
+    g_autofree char *name = launch_job()
+                                ? g_strdup_printf(DEFAULT_RECORDING_PREFIX "-%u-job", launch_job())
+                                : default_directory_new(DEFAULT_RECORDING_PREFIX);
+    /* Another run may take a name between our choosing and making it. */
+    for (int attempt = 1;; attempt++) {
+        g_autoptr(GError) failure = NULL;
+        if (launch_directory_create(name, false, &failure))
+            return g_steal_pointer(&name);
+        if (failure->code != G_FILE_ERROR_EXIST || attempt == ATTEMPTS) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return NULL;
+        }
+        g_free(name);
+        name = default_directory_new(DEFAULT_RECORDING_PREFIX);
+    }
 }

@@ -108,10 +108,11 @@ static int run(char **command)
         subcommand_fail(error);
         return error->code == G_FILE_ERROR_NOENT ? EXIT_NO_PROGRAM : EXIT_CANNOT_RUN;
     }
-    g_autofree char *directory =
-        g_strdup(setting(options.output, "CLSCOPE_OUTPUT")) ?: launch_directory_default();
-    if ((options.lttng && !lttng_session_check(&error)) ||
-        !launch_directory_create(directory, options.force, &error))
+    if (options.lttng && !lttng_session_check(&error))
+        return subcommand_fail(error);
+    const char *given = setting(options.output, "CLSCOPE_OUTPUT");
+    g_autofree char *directory = given ? g_strdup(given) : launch_directory_create_default(&error);
+    if (!directory || (given && !launch_directory_create(given, options.force, &error)))
         return subcommand_fail(error);
 
     int status = record(command, directory, &error);

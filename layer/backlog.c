@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 enum {
+    FIRST_BATCH = 4,
     MAX_BATCH = 32,
     CHECK_INTERVAL = 64,
     /* How many running commands a look at an unordered backlog passes over. */
@@ -51,26 +52,31 @@ static void sight(struct sighting *sighting)
     (void)QUERY_VALUE(times->ended, clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END);
 }
 
-static void record_times(struct queue *queue, const struct sighting *sighting, uint64_t now)
+static struct command_clock_times map_times(struct queue *queue, const struct sighting *sighting,
+                                            uint64_t now)
 {
-    struct backlog *backlog = &queue->backlog;
     const struct command *command = sighting->command;
     struct host_bounds bounds = {command->call_begin, command->call_end,
                                  .seen_ended = max_u64(now, command->call_end)};
-    if (sighting->times.started >= backlog->last_device_end)
-        bounds.earliest_start = backlog->last_host_end;
+    if (sighting->times.started >= queue->backlog.last_device_end)
+        bounds.earliest_start = queue->backlog.last_host_end;
 
     pthread_mutex_lock(&queue->device->clock_lock);
     struct command_clock_times times =
         device_clock_map(&queue->device->clock, sighting->times, &bounds);
     pthread_mutex_unlock(&queue->device->clock_lock);
+    return times;
+}
 
+static void record_times(struct queue *queue, const struct sighting *sighting, uint64_t now)
+{
+    struct command_clock_times times = map_times(queue, sighting, now);
     if (sighting->times.ended) {
-        backlog->last_device_end = sighting->times.ended;
-        backlog->last_host_end = times.ended;
+        queue->backlog.last_device_end = sighting->times.ended;
+        queue->backlog.last_host_end = times.ended;
     }
-    TRACE_AT(now, command_times, command->id, sighting->status, times.queued, times.submitted,
-             times.started, times.ended);
+    TRACE_AT(now, command_times, sighting->command->id, sighting->status, times.queued,
+             times.submitted, times.started, times.ended);
 }
 
 /* Records the sightings that have ended, and moves their commands from the backlog to `finished`.
@@ -81,6 +87,11 @@ static void record_ended(struct queue *queue, const struct sighting *sightings, 
     struct backlog *backlog = &queue->backlog;
     pthread_mutex_lock(&backlog->lock);
     uint64_t now = timebase_now();
+    /* A first enqueue is slow, so its bounds are loose. The clock learns from the next ones first.
+     */
+    for (size_t i = 1; !backlog->last_host_end && i < count; i++)
+        if (sightings[i].ended)
+            map_times(queue, &sightings[i], now);
     for (size_t i = 0; i < count; i++) {
         struct command *command = sightings[i].command;
         if (!sightings[i].ended || !command_is_pending(command))
@@ -131,7 +142,7 @@ static void scan(struct queue *queue, size_t patience, struct command **to_follo
 {
     struct sighting batch[MAX_BATCH];
     struct command *passed = NULL;
-    for (size_t most = 2; patience; most = min_u64(2 * most, MAX_BATCH)) {
+    for (size_t most = FIRST_BATCH; patience; most = min_u64(2 * most, MAX_BATCH)) {
         size_t count = take_batch(&queue->backlog, passed, batch, most, &patience), sighted = 0;
         for (; sighted < count && patience; sighted++) {
             sight(&batch[sighted]);

@@ -126,7 +126,8 @@ struct command_clock_times device_clock_map(struct device_clock *clock,
     uint64_t earliest = clamp(bounds->earliest_start, call_begin, seen);
     /* For commands that do no work, some drivers give no times, and some give any. */
     uint64_t window = seen - call_begin;
-    if (!device.started || device.ended - device.started > window + window / MAX_DRIFT_DIVISOR + JUMP_NS)
+    if (!device.started ||
+        device.ended - device.started > window + window / MAX_DRIFT_DIVISOR + JUMP_NS)
         return (struct command_clock_times){call_begin, call_begin, earliest, earliest};
     calibrate(clock, &device, bounds);
 

@@ -60,6 +60,8 @@ def test_drifting_clock_on_another_epoch(tmp_path, drift_ppm):
     traced.check_times()
     times = [command["times"] for command in traced.commands()]
     assert len(times) == 240
+    # The mock spends 20 ms in its first enqueue before it queues anything.
+    assert times[0]["queued"] - traced.commands()[0]["call"]["begin"] > 10e6
     assert all(a["ended"] <= b["started"] for a, b in itertools.pairwise(times))
     durations = sorted(each["ended"] - each["started"] for each in times)
     drift_ns = 200000 * abs(drift_ppm) / 1e6

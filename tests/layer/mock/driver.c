@@ -1,5 +1,6 @@
 /* An OpenCL driver that runs nothing, but takes time over it, as a GPU's does. Its clock has
- * another epoch than the host's and gains MOCK_DRIFT_PPM. Its clFinish calls back into the loader.
+ * another epoch than the host's and gains MOCK_DRIFT_PPM. Its first enqueue is slow, and its
+ * clFinish calls back into the loader.
  *
  * It has no lock but each queue's, so it hides no race from ThreadSanitizer. */
 #include "support/macros.h"
@@ -13,6 +14,8 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)
+
+enum { WARM_UP_NS = 20 * 1000 * 1000 };
 
 struct thing {
     const cl_icd_dispatch *dispatch;
@@ -198,6 +201,9 @@ static void sleep_until(uint64_t ns)
 static cl_int enqueue(struct thing *queue, bool blocking, cl_uint count, struct thing **waits,
                       struct thing **event)
 {
+    static atomic_bool warm;
+    if (!atomic_exchange_explicit(&warm, true, memory_order_relaxed))
+        sleep_until(clock_monotonic_ns() + WARM_UP_NS);
     uint64_t queued = clock_monotonic_ns(), started = queued + 5000;
     for (cl_uint i = 0; i < count; i++)
         started = max_u64(started, waits[i]->ended);

@@ -9,8 +9,8 @@ char *default_directory_new(const char *prefix);
 
 #define DEFAULT_RECORDING_PREFIX "clscope"
 #define DEFAULT_RECORDING_HELP                                                               \
-    "DIR is a recording or an LTTng trace. Without it, the latest " DEFAULT_RECORDING_PREFIX \
-    "-N in the current directory is used."
+    "DIR is a recording or an LTTng trace. Without it, the latest recording in the current " \
+    "directory is used."
 
 /* `given`, unless that is NULL; then the recording in the current directory that was written last,
  * whose name is printed. */
@@ -18,3 +18,6 @@ char *default_recording_find(const char *given, GError **error);
 
 /* 0 for a file that is not there. */
 int64_t modification_time_ns(const char *path);
+
+/* When a process last added to the recording; 0 for anything that is not one. */
+int64_t recording_time_ns(const char *directory);

@@ -2,7 +2,6 @@
 #include "cli/subcommand.h"
 #include "cli/trace_server.h"
 #include "support/message.h"
-#include "tracepoints/recording_directory.h"
 #include "viewer-export/summary.h"
 #include "viewer-export/timeline/export.h"
 
@@ -14,25 +13,13 @@
 static bool no_browser;
 static double port = PERFETTO_PORT;
 
-static bool is_up_to_date(const char *directory, const char *trace)
-{
-    int64_t written = modification_time_ns(trace);
-    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = g_build_filename(directory, name, NULL);
-        if (g_str_has_suffix(name, RECORDING_SUFFIX) && modification_time_ns(path) > written)
-            return false;
-    }
-    return written > 0;
-}
-
 static char *find_trace(const char *given, GError **error)
 {
     g_autofree char *source = default_recording_find(given, error);
     if (!source || !g_file_test(source, G_FILE_TEST_IS_DIR))
         return g_steal_pointer(&source);
     g_autofree char *trace = g_build_filename(source, TRACE_FILE_NAME, NULL);
-    if (!is_up_to_date(source, trace)) {
+    if (modification_time_ns(trace) < MAX(recording_time_ns(source), 1)) {
         struct export_result result;
         if (!export_timeline(source, trace, (struct export_options){0}, &result, error))
             return NULL;

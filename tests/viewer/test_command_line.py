@@ -82,8 +82,10 @@ def test_what_is_no_recording_is_refused(tmp_path, command):
 
 
 def test_the_latest_run_needs_no_path(tmp_path):
-    os.utime(recording(tmp_path / "clscope-9", "older"), (1, 1))
-    recording(tmp_path / "clscope-2", "newer")
+    recording(tmp_path / "my run", "newer")
+    for each in recording(tmp_path / "clscope-9", "older").iterdir():
+        os.utime(each, (1, 1))
+    clscope("export", tmp_path / "clscope-9")
     assert "newer" in clscope("report", cwd=tmp_path).stdout
     empty = clscope("run", "--", "true", cwd=tmp_path).stderr
     assert "no OpenCL calls" in empty and "LD_PRELOAD" in empty

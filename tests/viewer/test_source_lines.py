@@ -67,6 +67,13 @@ def test_the_planted_line_comes_first(tmp_path, case, sampling):
     check_planted_line(tmp_path, case, sampling)
 
 
+@pytest.mark.parametrize("directive", ['#line 500 "made/up.py"', "  # line 500"])
+def test_line_directives_do_not_hide_the_source(tmp_path, directive):
+    traced(tmp_path, kernel(directive, "", HOT), 100)
+    hottest = report(tmp_path / "run")["kernels"][0]["lines"][0]
+    assert (hottest["file"], hottest["line"], hottest["text"]) == ("program.cl", 6, HOT)
+
+
 def test_samples_reach_the_listing_and_the_flame_graph(tmp_path):
     hottest = check_planted_line(tmp_path, "helper", "auto")
     text = clscope("report", tmp_path / "run", "--kernel", "work").stdout

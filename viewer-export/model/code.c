@@ -1,5 +1,7 @@
 #include "viewer-export/model/code.h"
 
+#include "viewer-export/model/line_map.h"
+
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gelf.h>
@@ -21,6 +23,7 @@ struct code {
     Elf *elf;
     Dwarf *dwarf;
     GHashTable *sources; /* texts by file name */
+    struct line_map *line_map;
 };
 
 static void site_free(void *pointer)
@@ -43,6 +46,7 @@ struct code *code_new(const struct blob *object, GQueue *loaded)
 static void unload(struct code *code)
 {
     g_clear_pointer(&code->sources, g_hash_table_unref);
+    g_clear_pointer(&code->line_map, line_map_free);
     g_clear_pointer(&code->dwarf, dwarf_end);
     g_clear_pointer(&code->elf, elf_end);
     g_clear_pointer(&code->image, g_free);
@@ -68,13 +72,6 @@ struct site *code_find_site(struct code *code, uint64_t address)
     return site;
 }
 
-const char *code_plain_path(const char *path)
-{
-    while (g_str_has_prefix(path, "./"))
-        path += 2;
-    return path;
-}
-
 static void index_sources(struct code *code, const Elf_Data *data)
 {
     const char *end = (const char *)data->d_buf + data->d_size;
@@ -84,7 +81,8 @@ static void index_sources(struct code *code, const Elf_Data *data)
             name_end ? memchr(name_end + 1, 0, (size_t)(end - name_end - 1)) : NULL;
         if (!text_end)
             return;
-        g_hash_table_insert(code->sources, (char *)code_plain_path(name), (char *)name_end + 1);
+        g_hash_table_insert(code->sources, (char *)plain_path(name), (char *)name_end + 1);
+        line_map_add_file(code->line_map, plain_path(name), name_end + 1);
         name = text_end + 1;
     }
 }
@@ -98,6 +96,7 @@ static void load(struct code *code)
     g_queue_push_tail(code->loaded, code);
     code->image = blob_read(code->object);
     code->sources = g_hash_table_new(g_str_hash, g_str_equal);
+    code->line_map = line_map_new();
     elf_version(EV_CURRENT);
     code->elf = elf_memory(code->image, code->object->size);
     size_t section_names;
@@ -118,7 +117,14 @@ static void load(struct code *code)
 const char *code_source(struct code *code, const char *file)
 {
     load(code);
-    return g_hash_table_lookup(code->sources, code_plain_path(file));
+    return g_hash_table_lookup(code->sources, plain_path(file));
+}
+
+void code_find_place(struct code *code, const char **file, unsigned *line)
+{
+    load(code);
+    line_map_undo(code->line_map, file, line);
+    *file = g_string_chunk_insert_const(code->names, *file);
 }
 
 static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
@@ -227,14 +233,15 @@ const GArray *site_frames(struct site *site)
 
     for (unsigned i = 0; i < all->len; i++) {
         struct frame frame = g_array_index(all, struct frame, i);
+        if (frame.file)
+            code_find_place(code, &frame.file, &frame.line);
         bool users = frame.file && code_source(code, frame.file);
         if (users ? frame.line == 0 : site->frames->len == 0)
             continue;
         /* The compiler names what it makes from a kernel by adding a dot and a suffix. */
         g_autofree char *function = g_strdelimit(g_strdup(frame.function ?: "?"), ".", 0);
         frame.function = g_string_chunk_insert_const(code->names, function);
-        frame.file =
-            users ? g_string_chunk_insert_const(code->names, code_plain_path(frame.file)) : NULL;
+        frame.file = users ? frame.file : NULL;
         g_array_append_val(site->frames, frame);
         if (!users)
             break;

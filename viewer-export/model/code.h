@@ -29,5 +29,5 @@ const char *code_source(struct code *code, const char *file);
  * builtin that they call comes last, without one. Empty when the address is unknown. */
 const GArray *site_frames(struct site *site);
 
-/* Without the "./" that DWARF puts before a relative path. */
-const char *code_plain_path(const char *path);
+/* Turns a place as the compiler names it into the place in one of the files of code_source. */
+void code_find_place(struct code *code, const char **file, unsigned *line);

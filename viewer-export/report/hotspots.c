@@ -64,16 +64,18 @@ static void add_remarks(struct hotspots *hotspots, GHashTable *index)
         if (g_strv_length(fields) < FIELD_COUNT)
             continue;
         unsigned number = (unsigned)strtoul(fields[LINE], NULL, 10);
+        const char *file = fields[FILE_NAME];
+        if (number && hotspots->kernel->code)
+            code_find_place(hotspots->kernel->code, &file, &number);
         unsigned access = g_str_equal(fields[KIND], "gather")    ? LINE_GATHERS
                           : g_str_equal(fields[KIND], "scatter") ? LINE_SCATTERS
                           : g_str_equal(fields[KIND], "masked")  ? LINE_MASKED
                                                                  : 0;
         if (access && number)
-            find_line(hotspots, index, code_plain_path(fields[FILE_NAME]), number)->access |=
-                access;
+            find_line(hotspots, index, file, number)->access |= access;
         if (g_str_equal(fields[KIND], "scalar") && !hotspots->scalar_reason)
             hotspots->scalar_reason =
-                number ? g_strdup_printf("%s (%s:%u)", fields[TEXT], fields[FILE_NAME], number)
+                number ? g_strdup_printf("%s (%s:%u)", fields[TEXT], file, number)
                        : g_strdup(fields[TEXT]);
     }
 }

@@ -1,0 +1,92 @@
+#include "viewer-export/model/line_map.h"
+
+#include "viewer-export/format/text.h"
+
+#include <stdlib.h>
+
+/* The lines from one directive to the next. */
+struct stretch {
+    const char *claimed_file, *file;
+    unsigned claimed_line, line, length;
+};
+
+struct line_map {
+    GArray *stretches;
+    GStringChunk *names;
+};
+
+struct line_map *line_map_new(void)
+{
+    struct line_map *map = g_new(struct line_map, 1);
+    *map = (struct line_map){g_array_new(false, false, sizeof(struct stretch)),
+                             g_string_chunk_new(64)};
+    return map;
+}
+
+void line_map_free(struct line_map *map)
+{
+    g_array_unref(map->stretches);
+    g_string_chunk_free(map->names);
+    g_free(map);
+}
+
+const char *plain_path(const char *path)
+{
+    while (g_str_has_prefix(path, "./"))
+        path += 2;
+    return path;
+}
+
+static const char *skip_blanks(const char *text)
+{
+    return text + strspn(text, " \t");
+}
+
+/* Reads `#line 12 "name"`, where the word and the name may each be missing. */
+static bool read_directive(struct line_map *map, const char *line, struct stretch *stretch)
+{
+    const char *at = skip_blanks(line);
+    if (*at != '#')
+        return false;
+    at = skip_blanks(at + 1);
+    if (strncmp(at, "line", strlen("line")) == 0)
+        at = skip_blanks(at + strlen("line"));
+    if (!g_ascii_isdigit(*at))
+        return false;
+    char *end;
+    stretch->claimed_line = (unsigned)strtoul(at, &end, 10);
+    at = skip_blanks(end);
+    if (*at == '"') {
+        g_autofree char *name = g_strndup(at + 1, strcspn(at + 1, "\"\r\n"));
+        stretch->claimed_file = g_string_chunk_insert_const(map->names, plain_path(name));
+    }
+    return true;
+}
+
+void line_map_add_file(struct line_map *map, const char *name, const char *text)
+{
+    struct stretch stretch = {.claimed_file = name, .file = name};
+    unsigned number = 1, first = map->stretches->len;
+    for (const char *line = text_first_line(text); *line; line = text_next_line(line), number++) {
+        if (read_directive(map, line, &stretch)) {
+            stretch.line = number + 1;
+            g_array_append_val(map->stretches, stretch);
+        } else if (map->stretches->len > first) {
+            g_array_index(map->stretches, struct stretch, map->stretches->len - 1).length++;
+        }
+    }
+}
+
+void line_map_undo(const struct line_map *map, const char **file, unsigned *line)
+{
+    *file = plain_path(*file);
+    for (unsigned i = map->stretches->len; i-- > 0;) {
+        const struct stretch *stretch = &g_array_index(map->stretches, struct stretch, i);
+        if (*line - stretch->claimed_line < stretch->length &&
+            g_str_equal(*file, stretch->claimed_file)) {
+            *line += stretch->line - stretch->claimed_line;
+            *file = stretch->file;
+            return;
+        }
+    }
+}

@@ -5,17 +5,15 @@ HELPER bool is_first_work_item(void)
     return (get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0;
 }
 
-#define DEFINE_COPY(name, TO, FROM, to_stride, from_stride)                                   \
-    void name(TO char *to, const FROM char *from, size_t count, size_t stride, size_t size)   \
-    {                                                                                         \
-        if (!is_first_work_item())                                                            \
-            return;                                                                           \
-        if (stride == 1) {                                                                    \
-            __builtin_memcpy(to, from, count *size);                                          \
-            return;                                                                           \
-        }                                                                                     \
-        for (size_t i = 0; i < count; i++)                                                    \
-            __builtin_memcpy(to + i * to_stride * size, from + i * from_stride * size, size); \
+#define DEFINE_COPY(name, TO, FROM, to_stride, from_stride)                                    \
+    void name(TO char *to, const FROM char *from, size_t count, size_t stride, size_t size)    \
+    {                                                                                          \
+        if (!is_first_work_item())                                                             \
+            return;                                                                            \
+        /* Elements that lie side by side go as one. */                                        \
+        size_t pieces = stride == 1 ? 1 : count, bytes = stride == 1 ? count * size : size;    \
+        for (size_t i = 0; i < pieces; i++)                                                    \
+            __builtin_memcpy(to + i * to_stride * size, from + i * from_stride * size, bytes); \
     }
 
 DEFINE_COPY(__clscope_copy_to_local, local, global, 1, stride)

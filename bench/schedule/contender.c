@@ -129,7 +129,8 @@ static void serve(int requests, int answers)
 struct contender contender_start(const char *const *settings)
 {
     int requests[2], answers[2];
-    CHECK(pipe(requests) || pipe(answers));
+    CHECK(pipe(requests));
+    CHECK(pipe(answers));
     fflush(stdout);
     pid_t process = fork();
     if (process == 0) {

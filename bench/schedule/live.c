@@ -180,8 +180,8 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 static void tracing(void)
 {
     char output[] = "CLSCOPE_OUTPUT=/tmp/clscope-bench-XXXXXX", layer[PATH_MAX + 32];
-    char *directory = mkdtemp(strchr(output, '/'));
-    CHECK(!directory);
+    char *directory = output + strcspn(output, "/");
+    CHECK(!mkdtemp(directory));
     snprintf(layer, sizeof layer, "OPENCL_LAYERS=%s", built_file("lib/libclscope.so"));
     struct contender contenders[] = {
         CONTENDER("OPENCL_LAYERS="),

@@ -33,11 +33,10 @@ static struct pool *device_pool(struct device *device)
     if (LIKELY(pool))
         return pool;
     pthread_mutex_lock(&creation_lock);
-    if (!(pool = device->pool))
-        device->pool = pool = pool_create(device->driver.name, &device->settings,
-                                          processor_topology()->xml, device->first_worker_id);
+    if (!device->pool)
+        device->pool = pool_create(device->driver.name, &device->settings, processor_topology()->xml, device->first_worker_id);
     pthread_mutex_unlock(&creation_lock);
-    return pool;
+    return device->pool;
 }
 
 static void submit_to(struct device *device, struct job *job, bool caller_waits)

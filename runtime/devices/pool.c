@@ -18,9 +18,11 @@ static bool allocate_parts(struct pool *pool, const struct core_list *cores)
     for (unsigned i = 0; i < cores->count; i++)
         if (cores->cores[i].cpu >= (int)pool->cpu_limit)
             pool->cpu_limit = (unsigned)cores->cores[i].cpu + 1;
-    for (unsigned slot = 0; slot < RUN_SLOTS; slot++)
-        if (!(pool->runs[slot].plan = plan_create(cores)))
+    for (unsigned slot = 0; slot < RUN_SLOTS; slot++) {
+        pool->runs[slot].plan = plan_create(cores);
+        if (!pool->runs[slot].plan)
             return false;
+    }
     pool->workers = allocate_cache_lines(cores->count * sizeof *pool->workers);
     pool->worker_on_cpu = calloc(pool->cpu_limit + 1, sizeof *pool->worker_on_cpu);
     return pool->workers && pool->worker_on_cpu;

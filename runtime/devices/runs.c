@@ -134,9 +134,11 @@ static void close_run(struct pool *pool, unsigned slot)
     pthread_mutex_lock(&pool->lock);
     struct job *next = pool->backlog;
     uint64_t serial = ++pool->last_serial;
-    if (!next)
+    if (next)
+        pool->backlog = next->next;
+    else
         pool->busy_slots &= ~(1U << slot);
-    else if (!(pool->backlog = next->next))
+    if (!pool->backlog)
         pool->backlog_end = &pool->backlog;
     pthread_mutex_unlock(&pool->lock);
     if (next) {

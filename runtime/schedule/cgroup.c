@@ -24,9 +24,12 @@ static uint64_t read_number(const char *directory, const char *name, unsigned po
 
 static uint64_t read_quota(const char *directory)
 {
-    uint64_t quota = read_number(directory, "cpu.max", 0);
-    uint64_t period = quota ? read_number(directory, "cpu.max", 1) : 0;
-    if (!quota && (quota = read_number(directory, "cpu.cfs_quota_us", 0)))
+    uint64_t quota = read_number(directory, "cpu.max", 0), period = 0;
+    if (quota)
+        period = read_number(directory, "cpu.max", 1);
+    else
+        quota = read_number(directory, "cpu.cfs_quota_us", 0);
+    if (quota && !period)
         period = read_number(directory, "cpu.cfs_period_us", 0);
     return period ? divide_up(quota, period) : 0;
 }

@@ -14,12 +14,16 @@ static void deal_equal_shares(struct plan *plan)
     }
 }
 
+static struct span take_whole(struct share *share)
+{
+    struct span all = share_peek(share);
+    return span_length(all) ? share_take_front(share, all, span_length(all)) : all;
+}
+
 static struct offer next_static(struct plan *plan, unsigned worker, double now_ns)
 {
     (void)now_ns;
-    struct share *own = &plan->shares[worker];
-    struct span all = share_peek(own);
-    return (struct offer){.span = share_take_front(own, all, span_length(all))};
+    return (struct offer){.span = take_whole(&plan->shares[worker])};
 }
 
 const struct policy static_policy = {.begin = deal_equal_shares, .next = next_static};
@@ -46,17 +50,37 @@ static struct offer next_dynamic(struct plan *plan, unsigned worker, double now_
 
 const struct policy dynamic_policy = {.begin = reset_counter, .next = next_dynamic};
 
-static struct offer next_guided(struct plan *plan, unsigned worker, double now_ns)
+static struct span take_shrinking_chunk(struct plan *plan)
 {
-    (void)worker, (void)now_ns;
     uint64_t begin = atomic_load_explicit(&plan->counter, memory_order_relaxed), end;
     do
-        end = begin + divide_up(plan->units - begin, 2 * (uint64_t)plan->workers_used);
+        end = begin + divide_up(plan->units - begin, 2 * (uint64_t)plan->workers);
     while (!atomic_compare_exchange_weak(&plan->counter, &begin, end));
-    return (struct offer){.span = {(uint32_t)begin, (uint32_t)end}};
+    return (struct span){(uint32_t)begin, (uint32_t)end};
 }
 
-const struct policy guided_policy = {.begin = reset_counter, .next = next_guided};
+/* The first chunks are the largest. They go out in the workers' order, so that the result does not
+ * hang on who wakes first. */
+static void begin_guided(struct plan *plan)
+{
+    atomic_store_explicit(&plan->counter, 0, memory_order_relaxed);
+    for (unsigned worker = 0; worker < plan->workers; worker++)
+        share_fill(&plan->shares[worker],
+                   plan->request.ordered ? (struct span){0} : take_shrinking_chunk(plan));
+}
+
+static struct offer next_guided(struct plan *plan, unsigned worker, double now_ns)
+{
+    (void)now_ns;
+    struct span taken = take_whole(&plan->shares[worker]);
+    if (!span_length(taken))
+        taken = take_shrinking_chunk(plan);
+    for (unsigned absent = 0; absent < plan->workers && !span_length(taken); absent++)
+        taken = take_whole(&plan->shares[absent]);
+    return (struct offer){.span = taken};
+}
+
+const struct policy guided_policy = {.begin = begin_guided, .next = next_guided};
 
 /* Moves the back half of the longest share to the thief's. Returns false once all are empty. */
 static bool steal_half(struct plan *plan, struct share *own)

@@ -196,9 +196,10 @@ static struct offer draw(struct plan *plan, unsigned worker, double now_ns)
 {
     struct hybrid *hybrid = plan->hybrid;
     struct progress *own = &plan->shares[worker].progress;
-    struct span left, taken = {0};
+    struct span taken = {0};
     while (!span_length(taken)) {
-        if (!span_length(left = share_peek(&plan->shares[0])))
+        struct span left = share_peek(&plan->shares[0]);
+        if (!span_length(left))
             return (struct offer){0};
         double own_ns;
         if (span_length(left) <= LAST_UNITS_PER_WORKER * plan->workers &&

@@ -1,7 +1,6 @@
 /* perf's software events stand in for hardware counters, which virtual machines seldom have. */
 #include "runtime/devices/sampling/counters.h"
 
-#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -51,7 +50,7 @@ static void a_descriptor_that_the_program_has_reused_is_left_alone(void **state)
     struct counters counters;
     struct counts counts;
     open_or_skip(&counters);
-    int reused = dup2(open("/dev/zero", O_RDONLY), counters.leader);
+    int reused = dup2(STDOUT_FILENO, counters.leader);
     assert_false(counters_read(&counters, &counts));
     counters_close(&counters);
     assert_int_equal(close(reused), 0);

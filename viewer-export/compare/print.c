@@ -205,8 +205,8 @@ static void print_csv(const GArray *sections, FILE *out)
 
 static void print_chart(const struct standings *standings, FILE *out)
 {
-    g_autofree struct html_bar *bars = g_new(struct html_bar, standings->count);
-    g_autofree struct quantity *times = g_new(struct quantity, standings->count);
+    struct html_bar *bars = g_new(struct html_bar, standings->count);
+    struct quantity *times = g_new(struct quantity, standings->count);
     for (unsigned i = 0; i < standings->count; i++) {
         const struct standing *each = &standings->of[i];
         times[i] = units_time(each->tally->ns);
@@ -214,6 +214,8 @@ static void print_chart(const struct standings *standings, FILE *out)
             (struct html_bar){each->scheduler, each->tally->ns, times[i].text, each->contends};
     }
     html_bars(out, bars, standings->count, 0, standings->fastest->tally->ideal_ns);
+    g_free(bars);
+    g_free(times);
     html_printf(out, "<p>%s <span class=faint>The dashed line is the ideal time.</span>\n",
                 standings->verdict);
 }

@@ -18,7 +18,7 @@ void launch_visit_tails(const struct timed_launch *launch, tail_visitor *visit, 
 {
     uint32_t fast = count_fast(launch->cores);
     uint64_t ends[MAX_WORKERS], slow_end = 0;
-    memset(ends, 0, launch->cores->count * sizeof *ends);
+    memset(ends, 0, max_u64(launch->cores->count, fast) * sizeof *ends);
     for (unsigned i = 0; i < launch->slices->len; i++) {
         const struct timed_groups *slice = &g_array_index(launch->slices, struct timed_groups, i);
         ends[slice->worker] = max_u64(ends[slice->worker], slice->end_ns);

@@ -42,7 +42,9 @@ static bool add_counter(struct counters *counters, pid_t tid, int index,
         return false;
     void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, event, 0);
     counters->pages[index] = page == MAP_FAILED ? NULL : page;
-    if (!index && (counters->leader = fcntl(event, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR)) >= 0)
+    if (!index)
+        counters->leader = fcntl(event, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR);
+    if (!index && counters->leader >= 0)
         ioctl(event, PERF_EVENT_IOC_ID, &counters->id);
     close(event);
     return counters->pages[index] && counters->id;

@@ -202,7 +202,8 @@ static struct sampled_thread *register_thread(void)
     while (thread && !atomic_compare_exchange_strong(&thread->tid, &(pid_t){0}, tid))
         thread = thread->next;
     if (!thread) {
-        if (!(thread = malloc(sizeof *thread)))
+        thread = malloc(sizeof *thread);
+        if (!thread)
             return NULL;
         *thread = (struct sampled_thread){.tid = tid, .lock = PTHREAD_MUTEX_INITIALIZER};
         thread->next = sampler.threads;
@@ -218,7 +219,9 @@ void sampler_enter(const struct sampled_work *work, uint64_t now)
 {
     struct sampled_thread *thread = this_sampled_thread;
     enum method method = sampler.method;
-    if (!thread && (method == METHOD_OFF || !(thread = register_thread())))
+    if (!thread && method != METHOD_OFF)
+        thread = register_thread();
+    if (!thread)
         return;
     pthread_mutex_lock(&thread->lock);
     thread->work = work;

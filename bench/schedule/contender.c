@@ -15,6 +15,7 @@
 enum { GROUP_ITEMS = 64, MOST_STREAMED_GROUPS = 1 << 17, WARM_UP_ROUNDS = 4, MOST_ROUNDS = 500 };
 
 static const char source[] =
+    "__attribute__((reqd_work_group_size(64, 1, 1)))\n"
     "kernel void compute(global float *out, int steps, int pattern) {\n"
     "    uint group = get_group_id(0), hash = (group * 2654435761u + 12345) >> 24;\n"
     "    if (pattern == 1) steps = (long)steps * 2 * (group + 1) / (get_num_groups(0) + 1);\n"

@@ -34,7 +34,8 @@ static struct pool *device_pool(struct device *device)
         return pool;
     pthread_mutex_lock(&creation_lock);
     if (!device->pool)
-        device->pool = pool_create(device->driver.name, &device->settings, processor_topology()->xml, device->first_worker_id);
+        device->pool = pool_create(device->driver.name, &device->settings,
+                                   processor_topology()->xml, device->first_worker_id);
     pthread_mutex_unlock(&creation_lock);
     return device->pool;
 }

@@ -32,6 +32,8 @@ static struct plan_request request_for(const struct pool *pool, const struct job
     request.scheduler = pool->scheduler;
     request.ordered = job->kernel.code->info->ordered;
     request.shape = launch_shape_hash(&job->kernel.launch);
+    if (request.scheduler.policy != POLICY_STATIC && !request.scheduler.chunk)
+        request.grain = job_grain(pool, job);
     request.group_items = local[0] * local[1] * local[2];
     /* The rest of a launch that began elsewhere has nothing in common with a whole one. */
     if (!job->first_left)
@@ -159,7 +161,7 @@ static bool enter(struct run *run)
 
 /* Returns whether the caller was the last to leave a job that is done. One that lingers lets the
  * others go first if they are nearly done. */
-static bool leave(struct run *run, uint64_t groups, uint64_t ticks, uint64_t linger_ticks)
+static bool leave(struct run *run, uint64_t groups, uint64_t ticks, uint64_t linger_until)
 {
     unsigned change = 1;
     if (groups) {
@@ -167,10 +169,8 @@ static bool leave(struct run *run, uint64_t groups, uint64_t ticks, uint64_t lin
         if (atomic_fetch_sub_explicit(&run->groups_left, groups, memory_order_relaxed) == groups)
             change += GATE_OPEN;
     }
-    if (linger_ticks && atomic_load(&run->gate) != change)
-        for (uint64_t end = clock_ticks() + linger_ticks;
-             atomic_load(&run->gate) != change && clock_ticks() < end;)
-            spin_pause();
+    while (linger_until && atomic_load(&run->gate) != change && clock_ticks() < linger_until)
+        spin_pause();
     return atomic_fetch_sub(&run->gate, change) == change;
 }
 
@@ -287,8 +287,11 @@ static struct service serve_run(struct worker *worker, unsigned slot, const stru
     worker_release(worker);
 
     /* The program's thread has the job's queue in its cache, so it finishes the job soonest. */
-    uint64_t linger_ticks = goal && !tally.retry_at ? pool_ticks(pool, LINGER_NS) : 0;
-    struct job *done = leave(run, tally.groups, tally.ticks, linger_ticks) ? run->job : NULL;
+    uint64_t linger_until = 0;
+    if (goal)
+        linger_until =
+            min_u64(clock_ticks() + pool_ticks(pool, LINGER_NS), tally.retry_at ?: UINT64_MAX);
+    struct job *done = leave(run, tally.groups, tally.ticks, linger_until) ? run->job : NULL;
     cl_int status = done ? atomic_load(&run->status) : CL_SUCCESS;
     if (done)
         close_run(pool, slot);

@@ -16,6 +16,12 @@ enum {
     /* Shorter groups share a slice up to this length, which keeps long recordings small. */
     SHARED_SLICE_NS = 250000,
 
+    /* The grains that each worker must still get. Groups narrower than a vector gain far more from
+     * staying together than wider ones. */
+    VECTOR_ITEMS = 16,
+    FEWEST_GRAINS = 4,
+    FEWEST_WIDE_GRAINS = 64,
+
     /* Reading the hardware counters takes a few microseconds. */
     COUNTED_NS = 500000,
 
@@ -25,6 +31,19 @@ enum {
     SCRATCH_STEP_BYTES = 256 * 1024,
     SCRATCH_KEPT_BYTES = 64 * 1024 * 1024,
 };
+
+uint64_t job_grain(const struct pool *pool, const struct job *job)
+{
+    const struct kernel_info *info = job->kernel.code->info;
+    if (!info->merges_groups || info->vector_dimension != 0)
+        return 1;
+    uint64_t width = job->kernel.launch.local_size[0], groups = job_size(job), grain = 1;
+    uint64_t kept =
+        pool->worker_count * (width < VECTOR_ITEMS ? FEWEST_GRAINS : FEWEST_WIDE_GRAINS);
+    while (2 * grain * width * info->rows <= info->lanes && 2 * grain * kept <= groups)
+        grain *= 2;
+    return grain;
+}
 
 void job_announce(struct pool *pool, struct job *job)
 {
@@ -64,13 +83,16 @@ static void size_next_piece(struct shift *shift, double latest_group_ticks, uint
     double mean = shift->groups_run ? (double)shift->ticks_run / (double)shift->groups_run : 0;
     double group_ticks = fmax(fmax(latest_group_ticks, mean), shift->likely_group_ticks) + 1;
     uint64_t fitting = (uint64_t)(PIECE_NS * shift->worker->pool->ticks_per_ns / group_ticks);
-    shift->piece_groups = shift->tracer->time_each_group ? 1 : max_u64(1, min_u64(fitting, most));
+    shift->piece_groups = shift->tracer->time_each_group
+                              ? 1
+                              : round_up(max_u64(1, min_u64(fitting, most)), shift->grain);
 }
 
 static void begin_recording(struct shift *shift, const struct forecast *forecast, uint64_t now)
 {
     const struct job *job = shift->job;
     const struct pool *pool = shift->worker->pool;
+    shift->grain = job_grain(pool, job);
     shift->likely_group_ticks = forecast->reliable ? forecast->ticks / (double)job_size(job) : 0;
     size_next_piece(shift, 0, forecast->reliable ? UINT32_MAX : 1);
     shift->sampled = (struct sampled_work){

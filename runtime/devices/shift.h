@@ -14,12 +14,16 @@ struct shift {
     const struct tracer *tracer; /* NULL when nothing is recorded */
     void *local_memory, *private_memory;
     bool flushes_denormals;
+    uint64_t grain;
     uint64_t piece_groups; /* how many to run before the next look at the clock */
     struct slice slice;    /* not yet written */
     uint64_t groups_run, ticks_run;
     double likely_group_ticks;
     struct sampled_work sampled;
 };
+
+/* How many consecutive groups should stay together, because the kernel runs them in one vector. */
+uint64_t job_grain(const struct pool *pool, const struct job *job);
 
 /* Marks the start of a job, once, before any shift on it. */
 void job_announce(struct pool *pool, struct job *job);

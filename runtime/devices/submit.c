@@ -62,7 +62,8 @@ static cl_int run_here(struct worker *worker, struct job *job, const struct fore
     if (!shift_begin(&shift, worker, job, forecast, begin))
         return CL_OUT_OF_RESOURCES;
     uint64_t deadline = begin + (uint64_t)forecast->ticks + pool_ticks(pool, OVERRUN_NS);
-    for (uint64_t piece = 1; job->first_left < groups && now <= deadline; piece *= PIECE_GROWTH) {
+    for (uint64_t piece = job_grain(pool, job); job->first_left < groups && now <= deadline;
+         piece *= PIECE_GROWTH) {
         piece = min_u64(piece, groups - job->first_left);
         now = shift_run(&shift, job->first_left, piece, now);
         job->first_left += piece;

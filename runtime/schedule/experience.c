@@ -40,19 +40,19 @@ void experience_destroy(struct experience *experience)
     free(experience);
 }
 
-static struct profile *find_profile(struct experience *experience,
-                                    const struct plan_request *launch)
+static struct profile *find_profile(struct experience *experience, const struct plan *plan)
 {
+    const struct plan_request *launch = &plan->request;
     struct profile *oldest = experience->profiles;
     for (struct profile *profile = oldest; profile < experience->profiles + PROFILES; profile++) {
-        if (profile->shape == launch->shape && profile->groups == launch->groups)
+        if (profile->shape == launch->shape && profile->units == plan->units)
             return profile;
         if (profile->last_used < oldest->last_used)
             oldest = profile;
     }
     *oldest = (struct profile){
         .shape = launch->shape,
-        .groups = launch->groups,
+        .units = plan->units,
         .cost = experience->item_cost * (double)launch->groups * (double)launch->group_items,
         .last = oldest->last,
     };
@@ -75,7 +75,7 @@ struct profile *experience_profile(struct experience *experience, const struct p
 {
     if (!speeds_prepare(&experience->speeds, plan->kinds, plan->workers))
         return NULL;
-    struct profile *profile = find_profile(experience, &plan->request);
+    struct profile *profile = find_profile(experience, plan);
     profile->last_used = ++experience->launches;
 
     uint64_t suitable = suitable_bin_units(plan, profile->cost), present = profile->bin_units;

@@ -16,7 +16,8 @@ struct timing {
 
 /* The costs of launches of one shape. */
 struct profile {
-    uint64_t shape, groups;
+    uint64_t shape;
+    uint32_t units;
     uint64_t last_used;
     double cost;
     uint32_t bin_units, bins;

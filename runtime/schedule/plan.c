@@ -46,7 +46,7 @@ void plan_begin(struct plan *plan, const struct plan_request *request)
     UPDATE(plan->scheduler.chunk, request->scheduler.chunk);
     UPDATE(plan->groups, request->groups);
     UPDATE(plan->policy, policies[request->scheduler.policy]);
-    UPDATE(plan->unit_groups, (request->groups >> 31) + 1);
+    UPDATE(plan->unit_groups, round_up((request->groups >> 31) + 1, max_u64(request->grain, 1)));
     UPDATE(plan->units, (uint32_t)divide_up(request->groups, plan->unit_groups));
     plan->policy->begin(plan);
 }

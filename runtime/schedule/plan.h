@@ -12,9 +12,9 @@ struct experience;
 struct experience *experience_create(void);
 void experience_destroy(struct experience *experience);
 
-/* Sharing a launch out costs about a microsecond, so one with less work than this stays on the
+/* Sharing a launch out costs one or two microseconds, so one with less work than this stays on the
  * thread that enqueues it, under every policy. */
-enum { SHORTEST_SHARED_NS = 2000 };
+enum { SHORTEST_SHARED_NS = 3000 };
 
 /* Consecutive workers. */
 struct crew {
@@ -30,9 +30,10 @@ static inline bool crew_has(struct crew crew, unsigned worker)
 struct plan_request {
     struct scheduler scheduler;
     uint64_t groups;
-    uint64_t group_items;          /* the work-items in a group */
-    uint64_t shape;                /* equal for launches of the same sizes */
-    bool ordered;                  /* a group may wait for an earlier one */
+    uint64_t group_items; /* the work-items in a group */
+    uint64_t grain;       /* ranges start at multiples of this many groups, unless it is 0 */
+    uint64_t shape;       /* equal for launches of the same sizes */
+    bool ordered;         /* a group may wait for an earlier one */
     struct experience *experience; /* may be NULL */
     struct crew crew; /* those that `hybrid` and `steal` deal shares to, or none for all */
 };

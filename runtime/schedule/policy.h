@@ -1,5 +1,5 @@
 /* What a policy implements, and the state that all of them share. Policies deal in units, which
- * are single groups unless a launch has more than 2^31 of them. */
+ * are single groups unless a launch has a coarser grain, or more than 2^31 of them. */
 #pragma once
 
 #include "runtime/schedule/plan.h"
@@ -26,6 +26,7 @@ struct progress {
     atomic_uint ranges;
     float speed; /* as believed before the launch */
     struct span running;
+    bool has_paused;
     bool at_back; /* the end that it was drawn from */
 };
 

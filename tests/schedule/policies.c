@@ -98,7 +98,7 @@ static void assert_each_group_ran_once(void)
     for (const struct replayed_range *range = bench.ranges;
          range < bench.ranges + bench.range_count; range++) {
         assert_int_equal(range->first_group, next);
-        assert_true(range->groups > 0);
+        assert_true(range->groups > 0 && next % max_u64(bench.request.grain, 1) == 0);
         assert_true(policy_uses_kind(bench.request.scheduler.policy,
                                      bench.cores.cores[range->worker].kind));
         next += range->groups;
@@ -118,6 +118,7 @@ static void choose_launch(void)
     if (!request->groups || drand48() < 0.3)
         request->groups = drand48() < 0.1 ? any_up_to(1e19) : any_up_to(MOST_GROUPS);
     request->shape = request->groups;
+    request->grain = drand48() < 0.7 ? 0 : any_up_to(300);
     request->ordered = drand48() < 0.2;
     request->crew.first = (uint16_t)(drand48() * bench.cores.count);
     request->crew.count = (uint16_t)(drand48() * (bench.cores.count - request->crew.first + 1));

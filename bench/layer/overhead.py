@@ -17,8 +17,9 @@ from pathlib import Path
 PEER = os.environ.get("CLSCOPE_BENCH_CLILOADER")
 BEST_BUFFERING = {
     "CLI_ChromeTraceBufferingBlockingCallFlush": "0",
-    "CLI_ChromeTraceBufferSize": "16384",
+    "CLI_ChromeTraceBufferSize": "10000000",  # so large that the peer formats nothing before it exits
 }
+GROUPS = ["long", "short"]
 COMMANDS = {"write": 20000, "copy": 20000, "fill": 20000, "wait": 3000, "read": 3000, "map": 3000}
 
 
@@ -51,12 +52,15 @@ class Bench:
     def once(self, way: Way, operation: str, count: int, threads: int) -> float:
         shutil.rmtree(self.output, ignore_errors=True)
         command = [str(self.build / "bench/layer/loops"), operation, str(count), str(threads)]
+        # With a spare core, a driver's workers sleep and wake, and that noise drowns the tracers.
+        cores = sorted(os.sched_getaffinity(0))[: None if operation in GROUPS else threads]
         result = subprocess.run(
             way.prefix + command + ["profiled"] * way.profiled,
             env={**os.environ, "CLSCOPE_OUTPUT": str(self.output), **way.variables},
             capture_output=True,
             text=True,
             check=True,
+            preexec_fn=lambda: os.sched_setaffinity(0, cores),
         )
         return float(result.stdout)
 
@@ -131,13 +135,15 @@ def growth(bench: Bench) -> None:
 def groups(bench: Bench) -> None:
     """On the built-in runtime, with its work-group events and samples."""
     builtin = {"OCL_ICD_VENDORS": str(bench.build / "lib/libclscope-cpu.so")}
-    bench.ways["builtin"] = Way(variables=builtin)
-    bench.ways["traced"] = Way(variables={**builtin, **bench.ways["clscope"].variables})
-    for operation in ("long", "short"):
-        times = bench.in_turns(["builtin", "traced"], operation, 200)
-        share = times["traced"] / times["builtin"] - 1
-        launch = f"{times['builtin'] / 1e6:.2f} ms launch in {operation} groups"
-        print(f"{launch}: tracing adds {share:.1%}, target 2%", flush=True)
+    names = [name for name in ("bare", "clscope", "peer") if name in bench.ways]
+    for name in names:
+        way = bench.ways[name]
+        bench.ways[f"builtin {name}"] = Way(way.prefix, {**way.variables, **builtin})
+    for operation in GROUPS:
+        times = bench.in_turns([f"builtin {name}" for name in names], operation, 200)
+        bare, *traced = times.values()
+        shares = [f"{name} adds {time / bare - 1:.1%}" for name, time in zip(names[1:], traced)]
+        print(f"{bare / 1e6:.2f} ms launch in {operation} groups, target 2%:", ", ".join(shares))
 
 
 def main() -> None:

@@ -1,4 +1,5 @@
-/* The recording's numbers, and the timebase that gives its times. */
+/* The recording's numbers: their encoding, the functions that they stand for, and times. */
+#include "tracepoints/entry_points.h"
 #include "tracepoints/recording_format.h"
 #include "tracepoints/timebase.h"
 
@@ -33,6 +34,21 @@ static void numbers_of_every_width_come_back(void **state)
     }
 }
 
+/* Recordings hold places in the table, so the rows that a release had must stay as they were. */
+static void released_entry_points_keep_their_places(void **state)
+{
+    (void)state;
+    enum { RELEASED_ROWS = 153 };
+    uint64_t hash = 0;
+    for (unsigned function = 0; function < RELEASED_ROWS; function++) {
+        const struct entry_point *entry = entry_point_find((uint16_t)function);
+        hash = XXH3_64bits_withSeed(entry->name, strlen(entry->name), hash + !!entry->list);
+        for (uint32_t i = 0; i < entry->argument_count; i++)
+            hash = 31 * hash + entry->arguments[i].kind;
+    }
+    assert_int_equal(hash, 0xcbbd9cfe05b65b6cU);
+}
+
 static void times_follow_the_clock_and_never_change(void **state)
 {
     (void)state;
@@ -54,6 +70,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_of_every_width_come_back),
+        cmocka_unit_test(released_entry_points_keep_their_places),
         cmocka_unit_test(times_follow_the_clock_and_never_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

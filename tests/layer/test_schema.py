@@ -1,10 +1,11 @@
 """What must stay true of the schema from release to release."""
 
 import ctypes
+import json
 import re
 import struct
 
-from harness import SOURCE
+from harness import SOURCE, clscope, report
 from layer.tracing import Trace, trace
 
 
@@ -47,3 +48,20 @@ def test_file_with_another_schema(tmp_path):
     assert (start["pid"], lost["events"], end["ended"]) == (70, 6, 2000)
     assert (mark["thread"], mark["name"], mark["at"]) == (77, "kept", 1000 + 5 + 300 - 4)
     assert (kernel["kernel"], kernel["program"], kernel["name"]) == (9, 0, "")
+
+
+def test_first_releases_recording_opens_whole(tmp_path):
+    """Made by the first release: `annotated` on its runtime, and `commands buffers` on PoCL.
+
+    events.jsonl is what that release read from it. Neither may ever be made again.
+    """
+    recording = SOURCE / "tests/layer/version-1"
+    then = [json.loads(line) for line in (recording / "events.jsonl").read_text().splitlines()]
+    now = Trace(recording).events
+    assert len(now) == len(then)
+    assert [{field: new[field] for field in old} for old, new in zip(then, now)] == then
+
+    summary = report(recording)
+    assert summary["complete"]
+    assert sorted(kernel["launches"] for kernel in summary["kernels"]) == [2, 10]
+    clscope("export", recording, "-o", tmp_path / "trace.pftrace")

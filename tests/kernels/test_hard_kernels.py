@@ -188,8 +188,15 @@ def test_work_items_may_take_a_lock_in_turn(run):
             continue;
         ((volatile global uint *)out)[1] += 1;
         atomic_xchg(out, 0);
+    }
+    KERNEL(queued) {
+        for (uint ticket = atomic_inc(out); ((volatile global uint *)out)[1] != ticket;)
+            continue;
+        atomic_inc(out + 1);
     }"""
-    assert list(run(source, Launch("locked", (512,), (64,), outputs=2))) == [0, 512]
+    locked, queued = run(source, *(Launch(name, (512,), (64,), outputs=2) for name in ("locked", "queued")))
+    assert list(locked) == [0, 512]
+    assert list(queued) == [512, 512]
 
 
 def test_combined_atomics_give_each_work_item_its_own_place(run):
@@ -252,3 +259,25 @@ def test_lanes_that_are_off_touch_nothing(tmp_path, name, target):
     expected += np.where(ids % 5 == 1, words[words % 1024] + (words >> 24), 0)
     launch = Launch("edges", (1100,), n=1024, inputs=1024, outputs=1024)
     assert (run_kernels(tmp_path, source, [launch], device(name, target))[0] == expected).all()
+
+
+@pytest.mark.parametrize("space", ["global", "local"])
+def test_sums_of_floats_by_compare_and_exchange(run, space):
+    source = f"""
+    float add({space} volatile uint *sum, float value) {{
+        uint seen = *sum, expected;
+        do {{
+            expected = seen;
+            seen = atomic_cmpxchg(sum, expected, as_uint(as_float(expected) + value));
+        }} while (seen != expected);
+        return as_float(seen);
+    }}
+    KERNEL(total) {{
+        local uint sums[1];
+        {space} uint *sum = {"out" if space == "global" else "sums"};
+        sums[0] = 0;
+        SYNC;
+        out[1 + ID] = ID % 3 ? add(sum, 1) : 0;
+    }}"""
+    places = run(source, Launch("total", (90,), (90,), outputs=91))[1:]
+    assert sorted(places[np.arange(90) % 3 > 0]) == list(range(60))

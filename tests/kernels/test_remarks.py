@@ -26,6 +26,8 @@ def described(folder, source, launch, options=""):
         "int x = ID % m, y = ID / m; out[ID] = in[y * m + clamp(x + 1, 0, m - 1)];",
         "int x = ID; uint sum = 0; for (int i = x - m; i <= x + m; i++) sum += in[min(i + m, n)];"
         "out[x] = sum;",
+        "uint seen = 0, old; SYNC; do { old = seen; seen = atomic_cmpxchg(out, old, old + in[ID]); }"
+        "while (seen != old);",
         "uint own[64]; for (int i = 0; i < m; i++) own[i] = in[ID] + i; out[ID] = own[m - 1];",
         "local uint tile[64]; int i = LID; for (; i < n; i += 64) { tile[LID] = in[i]; SYNC;"
         "out[ID] += tile[63 - LID]; SYNC; }",

@@ -228,36 +228,3 @@ void build_tile(const struct tile_request *request)
     LLVMPositionBuilderAtEnd(builder, nodes[flow->count - 1].start);
     LLVMSetCurrentDebugLocation2(builder, control.location);
 }
-
-static const char *instruction_obstacle(LLVMValueRef instruction, bool in_loop)
-{
-    /* One lane could wait for ever for a lock that its neighbour holds. */
-    bool may_wait = LLVMIsAAtomicRMWInst(instruction)
-                        ? LLVMGetAtomicRMWBinOp(instruction) == LLVMAtomicRMWBinOpXchg
-                        : LLVMIsALoadInst(instruction) &&
-                              LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
-    if (LLVMIsAAtomicCmpXchgInst(instruction) ||
-        (may_wait && in_loop && LLVMGetFirstUse(instruction)))
-        return "work-items may wait for each other through this atomic operation";
-    for (int i = -1; i < LLVMGetNumOperands(instruction); i++) {
-        LLVMTypeKind kind = LLVMGetTypeKind(
-            LLVMTypeOf(i < 0 ? instruction : LLVMGetOperand(instruction, (unsigned)i)));
-        if (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind)
-            return "an operation on a whole struct or array has no vector form";
-    }
-    return NULL;
-}
-
-const char *vectorise_obstacle(const struct flow *flow, LLVMValueRef *culprit)
-{
-    for (int n = 0; n < flow->count; n++) {
-        FOR_EACH_IN_NODE(instruction, &flow->nodes[n])
-        {
-            const char *obstacle = instruction_obstacle(instruction, flow->nodes[n].depth > 0);
-            *culprit = instruction;
-            if (obstacle)
-                return obstacle;
-        }
-    }
-    return NULL;
-}

@@ -52,6 +52,7 @@ struct body {
     LLVMValueRef function;
     LLVMMetadataRef subprogram;
     bool vectorises;
+    bool has_outlined_loops;
     struct region *regions;
     unsigned region_count;
     uint64_t shared_bytes;
@@ -95,6 +96,10 @@ bool fears_overlap(const struct body *body);
 /* Turns atomic sums in global memory into a worker's own, where that cannot be seen. */
 bool can_tally(const struct body *body);
 void keep_tallies(struct body *body);
+
+/* Turns compare-and-exchange loops into calls, to be inlined again. Tells whether there were any.
+ */
+bool outline_retry_loops(const struct body *body);
 
 /* Rewrites shifts and masks in a form whose strides can be followed. */
 void unfold_shifts(LLVMValueRef function);

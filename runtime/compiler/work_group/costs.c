@@ -69,8 +69,7 @@ static bool is_gathered(const struct analysis *analysis, LLVMValueRef instructio
                        instruction) == GATHER_COST;
 }
 
-/* What a scalar instruction costs, where addresses and phis come free. */
-static uint64_t scalar_cost(LLVMValueRef instruction)
+uint64_t scalar_cost(LLVMValueRef instruction)
 {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     if (opcode == LLVMFDiv || (opcode == LLVMCall && !calls_intrinsic(instruction, "fmuladd")))
@@ -172,8 +171,11 @@ struct demands find_demands(const struct analysis *analysis)
     for (int n = 0; n < flow->count; n++) {
         demands.has_loop |= flow_is_header(flow, n);
         demands.has_divergent_loop |= analysis->nodes[n].loop_diverges;
+        uint64_t before = demands.instructions;
         FOR_EACH_IN_NODE(instruction, &flow->nodes[n])
         note_instruction(&demands, analysis, instruction);
+        if (analysis->nodes[n].mask_owner && flow->nodes[n].depth)
+            demands.masked += demands.instructions - before;
     }
     demands.pressure = MAX(estimate_pressure(analysis, demands.has_loop), sizeof(float));
     demands.costly_access = demands.transposes ? NULL : find_costly_access(analysis);

@@ -7,12 +7,15 @@ enum { SHORTEST_ROW = 4 };
 
 /* How often a node runs, taking every loop to run 16 times. */
 uint64_t weight_of(const struct node *node);
+/* In simple instructions. Addresses and phis come free. */
+uint64_t scalar_cost(LLVMValueRef instruction);
 /* Of one register's worth of lanes, in instructions. */
 uint64_t access_cost(struct stride stride, LLVMValueRef access);
 
 /* What decides a region's tiles. Sizes are in bytes for one work-item. */
 struct demands {
     uint64_t instructions; /* for one register's worth of lanes */
+    uint64_t masked;       /* those of them that run in a loop under a mask */
     uint64_t widest;       /* of a value */
     uint64_t pressure;     /* of the vectors that are live at once, where that matters most */
     unsigned period;       /* the longest row in which its guesses hold */

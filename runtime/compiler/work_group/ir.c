@@ -162,7 +162,7 @@ static unsigned metadata_kind(LLVMValueRef instruction, const char *name)
 void set_metadata(LLVMValueRef instruction, const char *kind, LLVMMetadataRef node)
 {
     LLVMSetMetadata(instruction, metadata_kind(instruction, kind),
-                    LLVMMetadataAsValue(context_of(instruction), node));
+                    node ? LLVMMetadataAsValue(context_of(instruction), node) : NULL);
 }
 
 bool has_metadata(LLVMValueRef instruction, const char *kind)

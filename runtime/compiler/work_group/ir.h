@@ -77,6 +77,7 @@ bool is_ordered_access(LLVMValueRef instruction);
 /* Does nothing unless both are floating-point operations. */
 void copy_fast_math(LLVMValueRef from, LLVMValueRef to);
 
+/* A NULL node removes it. */
 void set_metadata(LLVMValueRef instruction, const char *kind, LLVMMetadataRef node);
 bool has_metadata(LLVMValueRef instruction, const char *kind);
 

@@ -8,6 +8,9 @@ enum {
      * size, which only large launches get. */
     GENERIC_CODE_BUDGET = 250,
     SPECIALISED_CODE_BUDGET = 1200,
+    /* The more lanes, the more of them idle in a divergent loop. That only pays in a short one,
+     * which would otherwise wait for its own results. */
+    DIVERGENT_CODE_BUDGET = 200,
     SIMPLE_TRANSPOSITION = 100,
     MOST_INSTRUCTIONS = 100000, /* in a region that is vectorised */
 };
@@ -22,7 +25,9 @@ static unsigned choose_lanes(const struct compilation *compilation, const struct
     uint64_t registers = set == ISA_AVX512 || set == ISA_NEON ? 32 : 16;
     unsigned lanes = narrow * (demands->reuses_across_rows && !demands->has_divergent_loop ? 8 : 4);
     while (lanes > narrow &&
-           (demands->pressure * lanes > registers * compilation->vector_bytes ||
+           ((demands->has_divergent_loop &&
+             demands->masked * lanes > DIVERGENT_CODE_BUDGET * narrow) ||
+            demands->pressure * lanes > registers * compilation->vector_bytes ||
             demands->instructions * lanes * sizeof(float) > budget * compilation->vector_bytes))
         lanes /= 2;
     return lanes;

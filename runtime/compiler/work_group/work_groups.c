@@ -81,6 +81,7 @@ static bool split_bodies(struct compilation *compilation, struct body *bodies)
         compilation->kernels[i].info.fears_overlap =
             bodies[i].vectorises && fears_overlap(&bodies[i]);
         keep_tallies(&bodies[i]);
+        bodies[i].has_outlined_loops = bodies[i].vectorises && outline_retry_loops(&bodies[i]);
         place_private_variables(&bodies[i]);
         if (bodies[i].vectorises)
             choose_dimension(&bodies[i]);
@@ -117,8 +118,13 @@ bool build_work_groups(struct compilation *compilation)
         !split_bodies(compilation, bodies))
         return false;
     dump_module(compilation, "regions");
-    for (size_t i = 0; i < compilation->kernel_count; i++)
+    bool inlines = false;
+    for (size_t i = 0; i < compilation->kernel_count; i++) {
         finish_body(&bodies[i]);
+        inlines |= bodies[i].has_outlined_loops;
+    }
+    if (inlines && !run_passes(compilation, "always-inline"))
+        return false;
     dump_module(compilation, "entries");
     return run_passes(compilation,
                       compilation->optimise ? optimise_entries : "globaldce,function(sroa,adce)");

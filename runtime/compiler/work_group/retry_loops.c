@@ -5,6 +5,14 @@
 enum { LEAST_OTHER_WORK = 100 }; /* instructions, for vectors to gain more than the call loses */
 
 /* A lock expects a fixed value, and a retry loop the one that it last saw. */
+static bool is_last_seen(LLVMValueRef expected, LLVMBasicBlockRef loop)
+{
+    if (LLVMIsABitCastInst(expected))
+        expected = LLVMGetOperand(expected, 0);
+    return (LLVMIsAPHINode(expected) || LLVMIsALoadInst(expected)) &&
+           LLVMGetInstructionParent(expected) == loop;
+}
+
 static bool is_retry_loop(const struct flow *flow, int header)
 {
     if (flow->nodes[header].loop_end != header + 1)
@@ -13,7 +21,7 @@ static bool is_retry_loop(const struct flow *flow, int header)
     FOR_EACH_IN_NODE(instruction, &flow->nodes[header])
     {
         if (LLVMIsAAtomicCmpXchgInst(instruction))
-            retries = flow_position(flow, LLVMGetOperand(instruction, 1)) == header;
+            retries = is_last_seen(LLVMGetOperand(instruction, 1), flow->nodes[header].block);
         else if (LLVMIsACallInst(instruction) && is_per_item(instruction))
             return false;
     }

@@ -80,9 +80,12 @@ def pyopencl_cases(queue: Any) -> Iterator[Case]:
     def ordered() -> Any:
         return sort(values, key_bits=10)[0][0]
 
+    def same(array: Any, expected: Any) -> bool:
+        return bool((array.get() == expected).all())
+
     yield "pyopencl reduction", total, lambda: bool(total() == host.sum())
-    yield "pyopencl scan", lambda: scan(values, sums), lambda: (sums.get() == host.cumsum()).all()
-    yield "pyopencl sort", ordered, lambda: (ordered().get() == np.sort(host)).all()
+    yield "pyopencl scan", lambda: scan(values, sums), lambda: same(sums, host.cumsum())
+    yield "pyopencl sort", ordered, lambda: same(ordered(), np.sort(host))
 
 
 def measure(wanted: list[str]) -> dict[str, float]:

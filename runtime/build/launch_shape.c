@@ -15,7 +15,8 @@ static uint64_t largest_divisor(uint64_t size, uint64_t most, uint64_t multiple)
 {
     if (size <= most)
         return max_u64(size, 1);
-    while (size % multiple || multiple > most)
+    multiple = max_u64(multiple, 1);
+    while (multiple > 1 && (size % multiple || multiple > most))
         multiple /= 2;
     uint64_t divisor = most - most % multiple;
     while (size % divisor)

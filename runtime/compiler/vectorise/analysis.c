@@ -99,7 +99,7 @@ static void part_in_loop(struct parting *parting, int header)
 static void mark_divergent(struct analysis *analysis, int branch)
 {
     const struct flow *flow = analysis->flow;
-    g_autofree int *labels = g_new0(int, flow->count);
+    g_autofree int *labels = NEW_ARRAY(int, flow->count);
     struct parting parting = {analysis, labels, 0};
     const int *successors = flow->nodes[branch].successors;
     analysis->nodes[branch].diverges = true;

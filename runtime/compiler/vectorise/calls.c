@@ -142,7 +142,7 @@ LLVMValueRef replicate(struct widening *widening, LLVMValueRef instruction)
     LLVMBuilderRef builder = widening->builder;
     unsigned rows = rows_of(widening, instruction), lanes = rows * widening->tile.width;
     unsigned count = (unsigned)LLVMGetNumOperands(instruction);
-    g_autofree LLVMValueRef *arrays = g_new0(LLVMValueRef, count);
+    g_autofree LLVMValueRef *arrays = NEW_ARRAY(LLVMValueRef, count);
     for (unsigned i = 0; i < count; i++) {
         if (is_uniform(widening->analysis, LLVMGetOperand(instruction, i)))
             continue;

@@ -49,7 +49,7 @@ static LLVMValueRef widen_insertion(const struct widening *widening, LLVMValueRe
                                     unsigned rows)
 {
     unsigned count = length_of(insertion);
-    g_autofree LLVMValueRef *parts = g_new0(LLVMValueRef, count);
+    g_autofree LLVMValueRef *parts = NEW_ARRAY(LLVMValueRef, count);
     for (unsigned i = 0; i < count; i++)
         parts[i] = component_after_insertion(widening, insertion, i, rows);
     return build_interleaving(widening->builder, parts, count);
@@ -74,7 +74,7 @@ static LLVMValueRef widen_shuffle(const struct widening *widening, LLVMValueRef 
 {
     int lanes = (int)(rows * widening->tile.width), count = (int)length_of(shuffle);
     int source_count = (int)length_of(LLVMGetOperand(shuffle, 0));
-    g_autofree int *indices = g_new(int, (size_t)lanes *(size_t)count);
+    g_autofree int *indices = NEW_ARRAY(int, (size_t)lanes *(size_t)count);
     for (int i = 0; i < lanes * count; i++) {
         int picked = LLVMGetMaskValue(shuffle, (unsigned)(i % count));
         int lane = i / count + (picked >= source_count ? lanes : 0);

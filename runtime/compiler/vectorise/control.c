@@ -203,7 +203,7 @@ void build_tile(const struct tile_request *request)
     LLVMBuilderRef builder = request->builder;
     g_autoptr(GHashTable) forms = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) phi_variables = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autofree struct node_code *nodes = g_new0(struct node_code, flow->count);
+    g_autofree struct node_code *nodes = NEW_ARRAY(struct node_code, flow->count);
     struct control control = {
         .widening = {request, analysis, builder, analysis->tile, forms, NULL, NULL},
         .flow = flow,

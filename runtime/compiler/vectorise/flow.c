@@ -55,7 +55,7 @@ static bool read_blocks(struct graph *graph, LLVMValueRef function)
  * vertices as they close, so the last comes first in a topological order. */
 static bool search(struct graph *graph)
 {
-    g_autofree int *stack = g_new(int, 2 * graph->count);
+    g_autofree int *stack = NEW_ARRAY(int, 2 * graph->count);
     int height = 1;
     stack[0] = 0;
     graph->vertices[0].state = OPEN;
@@ -144,7 +144,7 @@ static void find_parent(struct graph *graph, int v)
 /* Numbers the tree of parents in preorder. */
 static int assign_positions(struct graph *graph)
 {
-    g_autofree int *stack = g_new(int, graph->count);
+    g_autofree int *stack = NEW_ARRAY(int, graph->count);
     int height = 1, position = 0;
     stack[0] = 0;
     while (height) {
@@ -194,8 +194,8 @@ static struct flow *order_graph(struct graph *graph, LLVMValueRef function)
 struct flow *flow_create(LLVMValueRef function)
 {
     size_t most = 2 * (size_t)LLVMCountBasicBlocks(function) + 1;
-    g_autofree struct vertex *vertices = g_new0(struct vertex, most);
-    g_autofree int *ranked = g_new(int, most);
+    g_autofree struct vertex *vertices = NEW_ARRAY(struct vertex, most);
+    g_autofree int *ranked = NEW_ARRAY(int, most);
     struct graph graph = {.vertices = vertices, .ranked = ranked};
     struct flow *flow =
         read_blocks(&graph, function) && search(&graph) ? order_graph(&graph, function) : NULL;

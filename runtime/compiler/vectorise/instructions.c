@@ -132,7 +132,7 @@ static LLVMValueRef build_addresses(const struct widening *widening, LLVMValueRe
                                     unsigned rows)
 {
     unsigned count = (unsigned)LLVMGetNumOperands(gep);
-    g_autofree LLVMValueRef *operands = g_new0(LLVMValueRef, count);
+    g_autofree LLVMValueRef *operands = NEW_ARRAY(LLVMValueRef, count);
     bool any_vector = false;
     for (unsigned i = count; i-- > 0;) {
         LLVMValueRef operand = LLVMGetOperand(gep, i);

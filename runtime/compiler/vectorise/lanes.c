@@ -14,7 +14,7 @@ LLVMValueRef build_shuffle(LLVMBuilderRef builder, LLVMValueRef left, LLVMValueR
                            const int *indices, unsigned count)
 {
     LLVMTypeRef type = index_type(left);
-    g_autofree LLVMValueRef *elements = g_new(LLVMValueRef, count);
+    g_autofree LLVMValueRef *elements = NEW_ARRAY(LLVMValueRef, count);
     for (unsigned i = 0; i < count; i++)
         elements[i] = indices[i] < 0 ? LLVMGetPoison(type) : integer_of(type, indices[i]);
     return LLVMBuildShuffleVector(builder, left, right ? right : LLVMGetPoison(LLVMTypeOf(left)),
@@ -25,7 +25,7 @@ LLVMValueRef build_shuffle(LLVMBuilderRef builder, LLVMValueRef left, LLVMValueR
 static LLVMValueRef build_pair_pattern(LLVMBuilderRef builder, LLVMValueRef left,
                                        LLVMValueRef right, unsigned count, struct pattern pattern)
 {
-    g_autofree int *indices = g_new(int, count);
+    g_autofree int *indices = NEW_ARRAY(int, count);
     int available = (int)length_of(left) * (right ? 2 : 1);
     bool same = count == length_of(left);
     for (unsigned i = 0; i < count; i++) {
@@ -102,7 +102,7 @@ LLVMValueRef build_interleaving(LLVMBuilderRef builder, const LLVMValueRef *part
         return build_pattern(builder, build_concatenation(builder, parts, count), count * length,
                              (struct pattern){0, count, 1, (int)length});
     unsigned half = count / 2;
-    g_autofree LLVMValueRef *pairs = g_new(LLVMValueRef, half);
+    g_autofree LLVMValueRef *pairs = NEW_ARRAY(LLVMValueRef, half);
     for (unsigned i = 0; i < half; i++)
         pairs[i] = build_pair_pattern(builder, parts[i], parts[half + i], 2 * length,
                                       (struct pattern){0, 2, 1, (int)length});
@@ -121,7 +121,7 @@ LLVMValueRef build_component(LLVMBuilderRef builder, LLVMValueRef vector, unsign
 
 LLVMValueRef constant_steps(LLVMTypeRef type, unsigned count, int64_t step)
 {
-    g_autofree LLVMValueRef *elements = g_new(LLVMValueRef, count);
+    g_autofree LLVMValueRef *elements = NEW_ARRAY(LLVMValueRef, count);
     for (unsigned i = 0; i < count; i++)
         elements[i] = integer_of(type, (int64_t)((uint64_t)step * i));
     return LLVMConstVector(elements, count);

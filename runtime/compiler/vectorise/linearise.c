@@ -56,7 +56,7 @@ static int find_mask_owner(const struct analysis *analysis, int node)
 void linearise(struct analysis *analysis)
 {
     const struct flow *flow = analysis->flow;
-    g_autofree GArray **deferred = g_new(GArray *, flow->count);
+    g_autofree GArray **deferred = NEW_ARRAY(GArray *, flow->count);
     for (int n = 0; n < flow->count; n++)
         deferred[n] = g_array_new(false, false, sizeof(int));
 

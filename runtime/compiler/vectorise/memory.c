@@ -54,7 +54,7 @@ static LLVMValueRef build_plain(const struct access *access, LLVMValueRef addres
     if (pieces < 2 || bytes % piece_bytes)
         return build_single(access, address, type, data);
     LLVMTypeRef piece_type = LLVMVectorType(element_type(type), element_count(type) / pieces);
-    g_autofree LLVMValueRef *results = g_new(LLVMValueRef, pieces);
+    g_autofree LLVMValueRef *results = NEW_ARRAY(LLVMValueRef, pieces);
     for (unsigned p = 0; p < pieces; p++)
         results[p] = build_single(
             access, build_constant_offset(access->builder, address, (int64_t)p * piece_bytes),
@@ -128,7 +128,7 @@ static LLVMValueRef load_spaced(const struct access *access, LLVMValueRef start,
     LLVMTypeRef type = LLVMVectorType(element_type(access->type), half);
     LLVMValueRef later =
         build_constant_offset(access->builder, start, (half - gap) * access->element_size);
-    g_autofree int *indices = g_new(int, (size_t)lanes *count);
+    g_autofree int *indices = NEW_ARRAY(int, (size_t)lanes *count);
     for (unsigned i = 0; i < lanes * count; i++) {
         unsigned element = i / count * pitch + i % count;
         indices[i] = (int)(element < half ? element : element + gap);
@@ -173,11 +173,12 @@ static LLVMValueRef reversed(const struct access *access, LLVMValueRef vector, u
                          (struct pattern){(int)((lanes - 1) * count), count, -(int)count, 1});
 }
 
-/* Accesses the tile as `pieces` runs, in each of which work-items lie `step` bytes apart. */
+/* Accesses the tile as one run, or one for each row, in each of which work-items lie `step` bytes
+ * apart. */
 static LLVMValueRef access_runs(const struct access *access, const LLVMValueRef *starts,
                                 unsigned pieces, int64_t step, LLVMValueRef tile_mask)
 {
-    unsigned lanes = access->rows * access->widening->tile.width / pieces;
+    unsigned lanes = access->widening->tile.width * (pieces == 1 ? access->rows : 1);
     unsigned pitch = (unsigned)(ABS(step) / access->element_size);
     LLVMValueRef results[MAX_ROWS] = {NULL};
     for (unsigned p = 0; p < pieces; p++) {
@@ -285,10 +286,10 @@ static LLVMValueRef access_constant_stride(const struct access *access, struct s
     bool rows_adjoin = has_step(shape.along[AXIS_ROW], step * access->widening->tile.width) &&
                        !(access->mask && shape.along[AXIS_ROW].assumed);
     unsigned pieces = rows_adjoin ? 1 : access->rows;
+    int64_t piece_bytes = step * access->widening->tile.width * (access->rows / pieces);
     LLVMValueRef starts[MAX_ROWS];
     for (unsigned p = 0; p < pieces; p++)
         starts[p] = first_lane(access->widening, access->address, p);
-    int64_t piece_bytes = step * access->widening->tile.width * (access->rows / pieces);
     if (!access->streams || access->mask || step != access->size || piece_bytes % CACHE_LINE)
         return access_strided(access, starts, pieces, step);
     store_streaming(access, starts, pieces);

@@ -40,9 +40,9 @@ LLVMValueRef first_lane(const struct widening *widening, LLVMValueRef value, uns
 
 LLVMValueRef vector_of(const struct widening *widening, LLVMValueRef value, unsigned rows)
 {
-    unsigned own_rows = rows_of(widening, value);
+    unsigned own_rows = rows_of(widening, value), repeats = rows / own_rows;
     if (has_own_vector(widening, value))
-        return build_repeat(widening->builder, forms_of(widening, value)->vector, rows / own_rows);
+        return build_repeat(widening->builder, forms_of(widening, value)->vector, repeats);
     if (is_uniform(widening->analysis, value))
         return build_repeat(widening->builder, first_lane(widening, value, 0),
                             rows * widening->tile.width);
@@ -52,7 +52,7 @@ LLVMValueRef vector_of(const struct widening *widening, LLVMValueRef value, unsi
         parts[row] = build_strided(widening->builder, first_lane(widening, value, row),
                                    widening->tile.width, step);
     return build_repeat(widening->builder, build_concatenation(widening->builder, parts, own_rows),
-                        rows / own_rows);
+                        repeats);
 }
 
 /* Whether it is a conversion or an offset of just one value that differs between lanes. */

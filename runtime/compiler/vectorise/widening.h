@@ -56,7 +56,7 @@ LLVMValueRef widen_components(struct widening *widening, LLVMValueRef instructio
 /* Whether the next insertelement of a chain does this one's work. */
 bool is_inner_insertion(const struct widening *widening, LLVMValueRef instruction);
 /* memory.c */
-LLVMValueRef widen_access(struct widening *widening, LLVMValueRef access);
+LLVMValueRef widen_access(struct widening *widening, LLVMValueRef instruction);
 /* calls.c */
 LLVMValueRef widen_call(struct widening *widening, LLVMValueRef call);
 /* Runs the instruction for each lane that is on, in order. */

@@ -42,7 +42,7 @@ LLVMValueRef body_add_function(const struct body *body, const char *name)
     LLVMContextRef context = body->compilation->context;
     const struct kernel_info *info = &body->kernel->info;
     unsigned count = PARAMETER_FIRST_ARGUMENT + info->argument_count;
-    g_autofree LLVMTypeRef *types = g_new(LLVMTypeRef, count);
+    g_autofree LLVMTypeRef *types = NEW_ARRAY(LLVMTypeRef, count);
     for (unsigned i = 0; i < count; i++)
         types[i] =
             i < PARAMETER_FIRST_ARGUMENT ? parameter_type(context, i)

@@ -130,7 +130,7 @@ static void build_regions(struct entry *entry)
     LLVMTypeRef number = LLVMInt32TypeInContext(entry->body->compilation->context);
     LLVMValueRef in = entry->arguments[PARAMETER_SHARED_IN];
     LLVMValueRef out = entry->arguments[PARAMETER_SHARED_OUT];
-    g_autofree LLVMBasicBlockRef *starts = g_new(LLVMBasicBlockRef, count);
+    g_autofree LLVMBasicBlockRef *starts = NEW_ARRAY(LLVMBasicBlockRef, count);
     for (unsigned i = 0; i < count; i++)
         starts[i] = append_block(builder, "region");
     LLVMBasicBlockRef end = append_block(builder, "group_end");

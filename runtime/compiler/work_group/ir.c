@@ -85,7 +85,7 @@ unsigned element_bits(LLVMTypeRef type)
 
 LLVMValueRef constant_splat(LLVMValueRef element, unsigned count)
 {
-    g_autofree LLVMValueRef *elements = g_new(LLVMValueRef, count);
+    g_autofree LLVMValueRef *elements = NEW_ARRAY(LLVMValueRef, count);
     for (unsigned i = 0; i < count; i++)
         elements[i] = element;
     return LLVMConstVector(elements, count);

@@ -34,6 +34,10 @@
     for (guint element##_index = 0; element##_index < (array)->len; element##_index++) \
         for (type element = (array)->pdata[element##_index]; element; element = NULL)
 
+/* As g_new0, for g_autofree variables, which clang's analyser would take for leaks. */
+#define NEW_ARRAY(type, count) ((type *)new_array(count, sizeof(type)))
+void *new_array(size_t count, size_t size);
+
 /* For g_autoptr. */
 typedef struct LLVMOpaqueBuilder LLVMBuilder;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LLVMBuilder, LLVMDisposeBuilder)

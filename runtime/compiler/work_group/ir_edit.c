@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+void *new_array(size_t count, size_t size)
+{
+    return g_malloc0_n(count, size);
+}
+
 void position_before(LLVMBuilderRef builder, LLVMValueRef instruction)
 {
     LLVMPositionBuilderBefore(builder, instruction);

@@ -64,7 +64,7 @@ static void build_items(const struct loops *loops, struct place at, struct tile_
 {
     struct tile tile = request.analysis ? request.analysis->tile : (struct tile){1, 1};
     size_t count = LLVMCountParams(loops->region->function);
-    g_autofree LLVMValueRef *arguments = g_new(LLVMValueRef, count * tile.rows);
+    g_autofree LLVMValueRef *arguments = NEW_ARRAY(LLVMValueRef, count * tile.rows);
     for (unsigned row = 0; row < tile.rows; row++) {
         memcpy(&arguments[row * count], loops->entry->arguments, count * sizeof(LLVMValueRef));
         set_item(loops, &arguments[row * count], at, tile, row);
@@ -81,7 +81,7 @@ static void build_items(const struct loops *loops, struct place at, struct tile_
 static bool is_multiple(LLVMValueRef size, unsigned factor)
 {
     int64_t constant;
-    return factor == 1 || (constant_value(size, &constant) && constant % factor == 0);
+    return factor <= 1 || (constant_value(size, &constant) && constant % factor == 0);
 }
 
 static LLVMValueRef build_row_mask(const struct loops *loops, LLVMValueRef first, LLVMValueRef end)

@@ -51,7 +51,7 @@ static LLVMValueRef build_constant(struct placement *placement, LLVMValueRef con
         return build_address(placement, constant);
 
     unsigned count = (unsigned)LLVMGetNumOperands(constant);
-    g_autofree LLVMValueRef *operands = g_new0(LLVMValueRef, count);
+    g_autofree LLVMValueRef *operands = NEW_ARRAY(LLVMValueRef, count);
     for (unsigned i = 0; i < count; i++)
         operands[i] = build_constant(placement, LLVMGetOperand(constant, i));
     LLVMOpcode opcode = LLVMGetConstOpcode(constant);

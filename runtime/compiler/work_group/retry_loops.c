@@ -54,7 +54,7 @@ static bool find_interface(LLVMBasicBlockRef loop, GPtrArray *inputs, LLVMValueR
 static LLVMValueRef declare_function(const struct body *body, const GPtrArray *inputs,
                                      LLVMValueRef result)
 {
-    g_autofree LLVMTypeRef *types = g_new(LLVMTypeRef, inputs->len);
+    g_autofree LLVMTypeRef *types = NEW_ARRAY(LLVMTypeRef, inputs->len);
     for (guint i = 0; i < inputs->len; i++)
         types[i] = LLVMTypeOf(inputs->pdata[i]);
     LLVMTypeRef returned =

@@ -113,7 +113,7 @@ bool build_work_groups(struct compilation *compilation)
 {
     if (!inline_functions(compilation))
         return false;
-    g_autofree struct body *bodies = g_new0(struct body, compilation->kernel_count);
+    g_autofree struct body *bodies = NEW_ARRAY(struct body, compilation->kernel_count);
     if (!prepare_bodies(compilation, bodies) || !choose_vector_layouts(compilation, bodies) ||
         !split_bodies(compilation, bodies))
         return false;

@@ -207,7 +207,11 @@ def test_a_failed_export_leaves_the_old_trace(tmp_path):
     (tmp_path / "old").write_text("old")
     clscope("export", tmp_path / "nothing", "-o", tmp_path / "old", status=1)
     assert sorted(os.listdir(tmp_path)) == ["old", "recording"]
+    (tmp_path / "link").symlink_to("old")
+    clscope("export", tmp_path / "nothing", "-o", tmp_path / "link", status=1)
     assert (tmp_path / "old").read_text() == "old"
+    clscope("export", recording, "-o", tmp_path / "link")
+    assert (tmp_path / "link").is_symlink() and Trace(tmp_path / "old").of("kernel")
     missing = clscope("export", recording, "-o", tmp_path / "no/trace", status=1)
     assert "No such file" in missing.stderr
 

@@ -9,7 +9,7 @@ enum { EXACT_VALUES = 4096, STEPS = 128, LOWEST_EXPONENT = -8, OCTAVES = 74 };
 
 /* Thousands of kernels would fill the memory with values. Past this many in all distributions, each
  * keeps only as many as take less room than its octaves would. */
-enum { MANY_VALUES = 1 << 21, FEW_VALUES = 63 };
+enum { MANY_VALUES = 1 << 19, FEW_VALUES = 63 };
 static size_t values_held;
 
 struct weighted {

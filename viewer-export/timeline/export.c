@@ -56,23 +56,30 @@ static bool write_trace(const char *directory, const char *path, const struct pl
     return written;
 }
 
+static char *describe_thinning(uint64_t slices, uint64_t resolution)
+{
+    return g_strdup_printf(
+        "The trace is thinned: of its %s slices, neighbours within %s are merged, with their "
+        "totals kept. 'clscope export --from TIME --to TIME' gives a window in full, and --no-thin "
+        "all of it.",
+        units_count(slices).text, units_time((double)resolution).text);
+}
+
 bool export_timeline(const char *directory, const char *path, struct export_options options,
                      struct export_result *result, GError **error)
 {
     struct plan plan = {.settings.slice_limit = options.keep_every_slice ? 0 : TRACE_SLICE_LIMIT};
+    bool rehearse = !trace_path_is_replaced(path);
     uint64_t resolution;
     *result = (struct export_result){0};
     if (!plan_window(directory, options, &plan, error) ||
-        !write_trace(directory, path, &plan, result, &resolution, error))
+        !write_trace(directory, rehearse ? "/dev/null" : path, &plan, result, &resolution, error))
         return false;
-    if (!resolution)
+    if (!resolution && !rehearse)
         return true;
 
-    g_autofree char *note = g_strdup_printf(
-        "The trace is thinned: of its %s slices, neighbours within %s are merged, with their "
-        "totals kept. 'clscope export --from TIME --to TIME' gives a window in full, and --no-thin "
-        "all of it.",
-        units_count(result->slices).text, units_time((double)resolution).text);
+    g_clear_pointer(&result->model, model_free);
+    g_autofree char *note = resolution ? describe_thinning(result->slices, resolution) : NULL;
     plan.settings = (struct trace_settings){.resolution_ns = resolution};
     plan.note = note;
     if (!write_trace(directory, path, &plan, result, &resolution, error))

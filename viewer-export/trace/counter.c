@@ -91,7 +91,13 @@ static void write_oldest(struct counter *counter, unsigned count)
         /* Rounding must leave nothing behind when the last span ends. */
         counter->value = counter->open_spans ? counter->value + edge->change : 0;
     }
-    g_array_remove_range(counter->edges, 0, count);
+    /* An array never shrinks, and each of many counters may be the busy one in its turn. */
+    GArray *rest = g_array_new(false, false, sizeof(struct edge));
+    if (count < counter->edges->len)
+        g_array_append_vals(rest, &g_array_index(counter->edges, struct edge, count),
+                            counter->edges->len - count);
+    g_array_unref(counter->edges);
+    counter->edges = rest;
     counter->track->trace->counter_edges -= count;
 }
 

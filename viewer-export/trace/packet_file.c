@@ -1,6 +1,7 @@
 #include "viewer-export/trace/packet_file.h"
 
 #include "support/files.h"
+#include "viewer-export/trace/trace.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -97,11 +98,15 @@ static bool fail(const char *path, int cause, GError **error)
     return false;
 }
 
+bool trace_path_is_replaced(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) != 0 || S_ISREG(status.st_mode);
+}
+
 struct packet_file *packet_file_open(const char *path, GError **error)
 {
-    /* A pipe or a device, such as /dev/stdout, must not be replaced. */
-    struct stat status;
-    bool in_place = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    bool in_place = !trace_path_is_replaced(path);
     g_autofree char *temporary_path = in_place ? NULL : g_strconcat(path, ".XXXXXX", NULL);
     int descriptor = in_place ? open(path, O_WRONLY | O_TRUNC | O_CLOEXEC)
                               : g_mkstemp_full(temporary_path, O_WRONLY | O_CLOEXEC, 0600);

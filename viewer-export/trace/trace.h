@@ -21,6 +21,8 @@ struct trace_settings {
 
 /* The file is private to its owner, and takes the place of `path` only in trace_commit. */
 struct trace *trace_open(const char *path, struct trace_settings settings, GError **error);
+/* A pipe, a device or a link is written in place, and cannot be started again. */
+bool trace_path_is_replaced(const char *path);
 bool trace_commit(struct trace *trace, GError **error);
 void trace_free(struct trace *trace);
 

@@ -6,10 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The tracer's generation in which each serial was last described. */
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { RECENT_OBJECTS = 256 };
+
+/* The id under which something was last described, and the tracer's generation then. */
+struct description {
+    uint32_t generation, id;
+};
+
 struct described {
-    uint32_t *generations;
+    struct description *by_serial;
     size_t capacity;
+    struct description spare; /* stands for any serial when memory is short */
 };
 
 const struct tracer *_Atomic runtime_tracer;
@@ -17,6 +27,10 @@ const struct tracer *_Atomic runtime_tracer;
 /* Held while describing, so that no launch overtakes the events that it refers to. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct described objects, kernels;
+static struct recent_object {
+    uint64_t hash;
+    struct description description;
+} recent_objects[RECENT_OBJECTS];
 
 void describe_after_fork(void)
 {
@@ -24,20 +38,18 @@ void describe_after_fork(void)
     objects = kernels = (struct described){0};
 }
 
-/* When memory is short, a serial is described again. */
-static bool is_new(struct described *set, uint64_t serial, uint32_t generation)
+static struct description *description_of(struct described *set, uint64_t serial)
 {
     if (serial >= set->capacity) {
         size_t capacity = 2 * serial + 16;
-        uint32_t *grown = reallocarray(set->generations, capacity, sizeof *grown);
+        struct description *grown = reallocarray(set->by_serial, capacity, sizeof *grown);
         if (!grown)
-            return true;
+            return memset(&set->spare, 0, sizeof set->spare);
         memset(grown + set->capacity, 0, (capacity - set->capacity) * sizeof *grown);
-        *set = (struct described){grown, capacity};
+        set->by_serial = grown;
+        set->capacity = capacity;
     }
-    bool fresh = set->generations[serial] != generation;
-    set->generations[serial] = generation;
-    return fresh;
+    return &set->by_serial[serial];
 }
 
 static void describe_pool(const struct tracer *tracer, const struct pool *pool)
@@ -55,21 +67,39 @@ static void describe_pool(const struct tracer *tracer, const struct pool *pool)
     sampler_describe(tracer);
 }
 
+/* Returns the object's id. A program that is built again and again tends to be loaded at the same
+ * address, and is then written only once. */
+static uint32_t describe_object(const struct tracer *tracer, const struct loaded_code *loaded,
+                                uint32_t generation)
+{
+    struct description *known = description_of(&objects, loaded->serial);
+    if (known->generation == generation)
+        return known->id;
+    uint64_t hash = XXH3_64bits_withSeed(loaded->object, loaded->size, loaded->load_address);
+    struct recent_object *recent = &recent_objects[hash % RECENT_OBJECTS];
+    if (recent->hash != hash || recent->description.generation != generation) {
+        *recent = (struct recent_object){hash, {generation, (uint32_t)loaded->serial}};
+        TRACER_EMIT(tracer, code, .code = recent->description.id,
+                    .load_address = loaded->load_address,
+                    .object = {loaded->object, (uint32_t)loaded->size});
+    }
+    *known = recent->description;
+    return known->id;
+}
+
 static void describe_code(const struct tracer *tracer, const struct kernel_code *code,
                           uint32_t generation)
 {
-    const struct loaded_code *loaded = code->loaded;
     const struct kernel_info *info = code->info;
-    if (is_new(&objects, loaded->serial, generation))
-        TRACER_EMIT(tracer, code, .code = (uint32_t)loaded->serial,
-                    .load_address = loaded->load_address,
-                    .object = {loaded->object, (uint32_t)loaded->size});
-    if (is_new(&kernels, code->serial, generation))
-        TRACER_EMIT(tracer, kernel_code, .kernel_code = (uint32_t)code->serial,
-                    .code = (uint32_t)loaded->serial, .lanes = info->lanes, .rows = info->rows,
-                    .merges_groups = info->merges_groups,
-                    .vector_dimension = (uint8_t)info->vector_dimension, .ordered = info->ordered,
-                    .name = info->name, .remarks = info->remarks ? info->remarks : "");
+    struct description *known = description_of(&kernels, code->serial);
+    if (known->generation == generation)
+        return;
+    *known = (struct description){generation, (uint32_t)code->serial};
+    uint32_t object = describe_object(tracer, code->loaded, generation);
+    TRACER_EMIT(tracer, kernel_code, .kernel_code = known->id, .code = object, .lanes = info->lanes,
+                .rows = info->rows, .merges_groups = info->merges_groups,
+                .vector_dimension = (uint8_t)info->vector_dimension, .ordered = info->ordered,
+                .name = info->name, .remarks = info->remarks ? info->remarks : "");
 }
 
 void describe_launch(const struct tracer *tracer, struct pool *pool, const struct job *job)

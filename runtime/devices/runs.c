@@ -11,6 +11,7 @@ enum {
     GATE_OPEN = 1 << 30,
     HELD_RETRY_NS = 20000,
     LINGER_NS = 3000,
+    TURNS_BEFORE_YIELDING = 1000,
     /* What each further worker adds to a run, in cache misses. */
     WORKER_OVERHEAD_NS = 300,
     COPIED_BYTES_PER_NS = 10,
@@ -106,7 +107,7 @@ bool runs_open(struct pool *pool, struct job *job, const struct forecast *foreca
     pthread_mutex_lock(&pool->lock);
     unsigned slot = (unsigned)__builtin_ctz(~pool->busy_slots);
     uint64_t serial = ++pool->last_serial;
-    /* A lone worker takes its jobs in turn, so more slots would gain nothing. */
+    /* Few workers need few slots, and a lone one takes its jobs strictly in turn. */
     bool has_slot = slot < min_u64(RUN_SLOTS, 2 * pool->worker_count - 1);
     if (has_slot) {
         pool->busy_slots |= 1U << slot;
@@ -182,8 +183,11 @@ static void announce_once(struct pool *pool, struct run *run)
         job_announce(pool, run->job);
         atomic_store_explicit(&run->stage, STAGE_RUNNING, memory_order_release);
     }
-    while (atomic_load(&run->stage) != STAGE_RUNNING)
-        spin_pause();
+    for (unsigned turns = 0; atomic_load(&run->stage) != STAGE_RUNNING; turns++)
+        if (turns < TURNS_BEFORE_YIELDING)
+            spin_pause();
+        else
+            sched_yield();
 }
 
 struct tally {
@@ -202,18 +206,23 @@ static void widen_crew(struct pool *pool, struct run *run)
         waiting_call_workers(pool);
 }
 
+/* Another core has just written all this, and the misses would otherwise come one by one. */
+static void prefetch_run(const struct run *run, const struct worker *worker)
+{
+    const struct job *job = run->job;
+    plan_prefetch(run->plan, worker->index);
+    for (size_t offset = 0; offset < sizeof *job; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)job + offset);
+    if (job->kind == JOB_KERNEL)
+        __builtin_prefetch(job->kernel.launch.arguments);
+}
+
 static struct tally take_ranges(struct worker *worker, unsigned slot, const struct goal *goal)
 {
     struct pool *pool = worker->pool;
     struct run *run = &pool->runs[slot];
     struct job *job = run->job;
-    /* Another core has just written these, and the misses would otherwise come one after another.
-     */
-    plan_prefetch(run->plan, worker->index);
-    for (size_t offset = 0; offset < sizeof *job; offset += CACHE_LINE)
-        __builtin_prefetch((char *)job + offset);
-    if (job->kind == JOB_KERNEL)
-        __builtin_prefetch(job->kernel.launch.arguments);
+    prefetch_run(run, worker);
     announce_once(pool, run);
 
     /* After a failure the groups are still handed out, so that the job ends in the usual way. */

@@ -71,6 +71,19 @@ static void print_checksum(void)
     printf("checksum %u\n", sum);
 }
 
+static void rebuild_often(void)
+{
+    open_once();
+    for (int i = 0; i < 50; i++) {
+        cl_program program = session_program(&session, source, "-DREBUILT");
+        cl_kernel kernel = session_kernel(program, "stir");
+        enqueue(&kernel, 1);
+        CHECK(clFinish(session.queue));
+        CHECK(clReleaseKernel(kernel));
+        CHECK(clReleaseProgram(program));
+    }
+}
+
 static void print_device(void)
 {
     char name[256];
@@ -165,6 +178,7 @@ static const struct {
     void (*take)(void);
 } steps[] = {
     {"checksum", print_checksum},
+    {"rebuild", rebuild_often},
     {"device", print_device},
     {"waves", make_waves},
     {"deny-perf", deny_perf},

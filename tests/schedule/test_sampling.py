@@ -49,3 +49,10 @@ def test_a_program_that_waits_for_signals_gets_its_own_and_no_others(tmp_path):
 def test_sampling_can_be_turned_off(tmp_path):
     _, lines = trace(tmp_path, "waves", CLSCOPE_SAMPLING="off")
     assert not lines
+
+
+@pytest.mark.uninstrumented
+def test_code_that_is_built_again_is_not_recorded_again(tmp_path):
+    clscope("run", "-o", tmp_path / "out", "--runtime", "builtin", CLIENT, "rebuild")
+    files = [path for path in (tmp_path / "out").iterdir() if path.suffix != ".pftrace"]
+    assert 1 <= sum(path.read_bytes().count(b"\x7fELF") for path in files) <= 10

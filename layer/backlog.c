@@ -79,16 +79,14 @@ static void record_times(struct queue *queue, const struct sighting *sighting, u
              times.submitted, times.started, times.ended);
 }
 
-/* Records the sightings that have ended, and moves their commands from the backlog to `finished`.
- */
+/* Records the commands that have ended, and moves them from the backlog to `finished`. */
 static void record_ended(struct queue *queue, const struct sighting *sightings, size_t count,
                          struct command **finished)
 {
     struct backlog *backlog = &queue->backlog;
     pthread_mutex_lock(&backlog->lock);
     uint64_t now = timebase_now();
-    /* A first enqueue is slow, so its bounds are loose. The clock learns from the next ones first.
-     */
+    /* A first enqueue is slow and its bounds loose, so the clock learns from the next ones. */
     for (size_t i = 1; !backlog->last_host_end && i < count; i++)
         if (sightings[i].ended)
             map_times(queue, &sightings[i], now);

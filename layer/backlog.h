@@ -19,8 +19,7 @@ struct command {
     atomic_bool pending;
     struct command *previous, *next; /* in the backlog */
 
-    /* Pending commands that have ended if this one has, and that its queue's order does not imply.
-     */
+    /* Pending commands that it waits for, beyond those that its queue's order implies. */
     uint32_t prerequisite_count;
     struct command *prerequisites[];
 };

@@ -6,8 +6,7 @@
 
 struct build;
 
-/* If there is a callback, it and its data are replaced by the layer's. Gives NULL without memory.
- */
+/* Replaces any callback and its data by the layer's. Gives NULL without memory. */
 struct build *build_begin(const struct call *call, bool links, program_callback **notify,
                           void **user_data);
 

@@ -5,6 +5,7 @@
 #include "tracepoints/tracer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void emit_for_runtime(enum event_type type, const void *fields)
 {
@@ -32,8 +33,11 @@ static void configure_tracer(void)
         choice_from_environment("CLSCOPE_DETAIL", detail_choices) == DETAIL_GROUPS;
 }
 
-static bool lend_tracer(cl_platform_id platform)
+/* Other platforms are not even asked, since those of OpenCL 1.1 lack the function to ask with. */
+static bool lend_tracer(cl_platform_id platform, const char *name)
 {
+    if (!name || strncmp(name, "clscope", strlen("clscope")) != 0)
+        return false;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     tracer_attach_function *attach =
         driver->clGetExtensionFunctionAddressForPlatform(platform, TRACER_ATTACH_NAME);
@@ -69,7 +73,7 @@ static struct device *create_device(cl_device_id handle)
     cl_platform_id platform;
     if (QUERY_VALUE(platform, clGetDeviceInfo, handle, CL_DEVICE_PLATFORM)) {
         description->platform = QUERY_TEXT(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
-        description->builtin = lend_tracer(platform);
+        description->builtin = lend_tracer(platform, description->platform);
     }
     return device;
 }

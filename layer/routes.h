@@ -1,7 +1,6 @@
-/* The two ways in which the loader's functions reach the layer: as symbols that LD_PRELOAD puts
- * ahead of the loader's, and as a table that the loader calls when OPENCL_LAYERS names us. Each
- * misses some programs, so both are on where they can be; call.h keeps a call from counting twice.
- */
+/* The two ways in which calls reach the layer: by symbols that LD_PRELOAD puts ahead of the
+ * loader's, and by a table that the loader calls when OPENCL_LAYERS names us. Each misses some
+ * programs, so both are on where they can be; call.h keeps a call from counting twice. */
 #pragma once
 
 #include "layer/dispatch.h"
@@ -10,7 +9,7 @@ LIBRARY_WIDE const struct dispatch exported_wrappers;
 LIBRARY_WIDE struct dispatch loader_functions;
 
 /* Where the exported symbols pass calls on to: the loader's functions, or the built-in runtime's
- * if the loader has no platform. NULL until the first call. */
+ * where that steps in. NULL until the first call. */
 LIBRARY_WIDE const struct dispatch *_Atomic preload_target;
 
 /* Where the loader's table passes calls on to, and that table. */

@@ -5,8 +5,7 @@
 
 #include <stdbool.h>
 
-/* Reads the settings, once. The constructor does it, unless another library's calls OpenCL first.
- */
+/* Reads the settings, once. It is a constructor, but another library's may call OpenCL first. */
 void startup_ensure(void);
 
 enum runtime_choice startup_runtime_choice(void);

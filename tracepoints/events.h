@@ -25,7 +25,7 @@ struct words {
 #define FIELD_TYPE_U32 uint32_t
 #define FIELD_TYPE_U64 uint64_t
 #define FIELD_TYPE_I32 int32_t
-#define FIELD_TYPE_TIME uint64_t     /* ticks when written, CLOCK_MONOTONIC nanoseconds when read */
+#define FIELD_TYPE_TIME uint64_t     /* nanoseconds of CLOCK_MONOTONIC, but see tracer.h */
 #define FIELD_TYPE_TEXT const char * /* never NULL, and not always valid UTF-8 */
 #define FIELD_TYPE_BYTES struct bytes
 #define FIELD_TYPE_WORDS struct words

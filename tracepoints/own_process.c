@@ -20,8 +20,7 @@ int32_t own_process_rank(void)
     return -1;
 }
 
-/* Reads one of the kernel's small files into `*text`, with spaces for NULs and no last character.
- */
+/* Reads a file of /proc into `*text`, with spaces for NULs and without its terminator. */
 static const char *read_line(const char *path, char **text)
 {
     size_t size = 0;

@@ -22,8 +22,7 @@ struct writer {
 
 static THREAD_LOCAL struct writer writer;
 
-/* The unfilled chunks of threads that have ended, for the next ones to start. The lock is a leaf.
- */
+/* The unfilled chunks of threads that have ended, for new threads. The lock is a leaf. */
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct writer spare_writers[MAX_SPARE_WRITERS];
 static size_t spare_count;
@@ -150,17 +149,16 @@ static inline uint8_t *put_words(uint8_t *at, struct words words)
 #define PUT_FIELD(type, name) at = PUT_##type(event->name);
 
 #define DEFINE_WRITER(provider, name)                                            \
-    bool recorder_write_##name(uint64_t stamp, const struct name##_event *event) \
+    void recorder_write_##name(uint64_t stamp, const struct name##_event *event) \
     {                                                                            \
         size_t most_bytes = RECORD_OVERHEAD FIELDS_##name(ADD_MOST_BYTES);       \
         if (UNLIKELY(!has_room(most_bytes)) && !make_room(most_bytes, stamp))    \
-            return false;                                                        \
+            return;                                                              \
         stamp = max_u64(stamp, writer.stamp);                                    \
         uint8_t *at = number_put(writer.cursor + 1, stamp - writer.stamp);       \
         FIELDS_##name(PUT_FIELD);                                                \
         writer.stamp = stamp;                                                    \
         commit(RECORD_FIRST_EVENT + EVENT_##name, at);                           \
-        return true;                                                             \
     }
 EVENTS(DEFINE_WRITER)
 

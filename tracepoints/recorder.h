@@ -4,12 +4,10 @@
 
 #include "tracepoints/events.h"
 
-#include <stdbool.h>
-
-/* Times are in nanoseconds. `stamp` orders the event among those of other threads. Returns false if
- * the event was lost, which is counted. */
+/* Times are in nanoseconds. `stamp` orders the event among those of other threads. An event for
+ * which there is no room is counted as lost. */
 #define DECLARE_WRITER(provider, name) \
-    bool recorder_write_##name(uint64_t stamp, const struct name##_event *event);
+    void recorder_write_##name(uint64_t stamp, const struct name##_event *event);
 EVENTS(DECLARE_WRITER)
 
 /* Puts a checksum on what the calling thread has written so far. */

@@ -27,7 +27,9 @@ static struct file_header *header;
 
 /* Keeps chunks back to back. Nothing else is locked while it is held. */
 static pthread_mutex_t growth_lock = PTHREAD_MUTEX_INITIALIZER;
-static uint64_t failed_at;
+static uint64_t failed_at; /* 0 unless the last attempt failed */
+static bool complained;
+static void (*on_resuming)(void);
 
 /* Writing, unlike ftruncate, reserves disk space: a full disk is an error here and not a SIGBUS
  * later. It also makes the pages far cheaper to map. */
@@ -66,8 +68,9 @@ static int create_unique(const char *directory, const char *host)
     }
 }
 
-bool recording_file_create(const char *directory, const char *host)
+bool recording_file_create(const char *directory, const char *host, void (*resumed)(void))
 {
+    on_resuming = resumed;
     int descriptor = create_unique(directory, host);
     if (descriptor < 0)
         return false;
@@ -121,9 +124,12 @@ struct chunk_header *recording_file_add_chunk(size_t bytes, uint64_t stamp)
     pthread_mutex_lock(&growth_lock);
     if (!failed_at || stamp > failed_at + RETRY_NS) {
         chunk = append_chunk(bytes, stamp);
-        if (!chunk && !failed_at)
+        if (!chunk && !complained)
             message("events are being lost: cannot add to %s: %s", path, strerror(errno));
-        failed_at = chunk ? failed_at != 0 : stamp;
+        if (chunk && failed_at)
+            on_resuming();
+        complained |= !chunk;
+        failed_at = chunk ? 0 : stamp;
     }
     pthread_mutex_unlock(&growth_lock);
     return chunk;
@@ -153,5 +159,6 @@ void recording_file_after_fork(void)
         munmap(header, sizeof *header);
     header = NULL;
     failed_at = 0;
+    complained = false;
     pthread_mutex_init(&growth_lock, NULL);
 }

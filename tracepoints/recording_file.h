@@ -6,8 +6,9 @@
 
 #include <stdbool.h>
 
-/* Returns false with errno set on failure. Every chunk is then refused. */
-bool recording_file_create(const char *directory, const char *host);
+/* Returns false with errno set on failure. Every chunk is then refused. `resumed` is called
+ * whenever the file grows again after it could not. */
+bool recording_file_create(const char *directory, const char *host, void (*resumed)(void));
 
 /* Appends a zeroed chunk, whose `bytes` are a multiple of CHUNK_ALIGNMENT. Gives NULL when the file
  * cannot grow. */

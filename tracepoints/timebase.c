@@ -32,8 +32,7 @@ static void append(struct clock_sample from, struct clock_sample to)
     timebase_latest = next;
 }
 
-/* A counter that ran on while the machine slept gives one wild measurement, which is passed over.
- */
+/* A counter that ran on while the machine slept gives one wild rate, which is passed over. */
 static uint64_t measure_rate(struct clock_sample now)
 {
     static uint64_t trusted;

@@ -14,7 +14,6 @@ THREAD_LOCAL uint32_t trace_thread_generation;
 const struct lttng_sink *_Atomic trace_lttng;
 
 static THREAD_LOCAL struct event_writer lttng_writer;
-static atomic_bool description_lost;
 
 /* Taken before the recorder's and the timebase's locks. */
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -55,6 +54,12 @@ static void load_lttng(void)
     tried = true;
 }
 
+/* Descriptions may be among the events that were lost. */
+static void describe_again(void)
+{
+    trace_generation++;
+}
+
 static void start_recording(void)
 {
     if (!process.generation)
@@ -62,7 +67,8 @@ static void start_recording(void)
     process.description = own_process_describe();
     bool created = false;
     process.hold = recording_directory_hold(process.directory, &created);
-    if (!process.hold || !recording_file_create(process.directory, process.description.host))
+    if (!process.hold ||
+        !recording_file_create(process.directory, process.description.host, describe_again))
         message("cannot record in %s: %s", process.directory, strerror(errno));
     else if (created && process.announce)
         message("recording in %s", process.directory);
@@ -104,27 +110,9 @@ void trace_catch_up(void)
         describe_thread();
 }
 
-/* Lost descriptions are written again, a few times a second, in case there is room by then. */
-static void note_loss(enum event_type type)
+void trace_write_lttng(enum event_type type, const void *fields)
 {
-    enum { REPEAT_NS = NS_PER_SECOND / 8 };
-    static _Atomic uint64_t repeated_at;
-    if (event_is_description(type)) {
-        description_lost = true;
-    } else if (description_lost && timebase_now() > repeated_at + REPEAT_NS) {
-        repeated_at = timebase_now();
-        description_lost = false;
-        trace_generation++;
-    }
-}
-
-void trace_finish_write(enum event_type type, const void *fields, bool recorded)
-{
-    if (!recorded)
-        note_loss(type);
-    const struct lttng_sink *lttng = atomic_load_explicit(&trace_lttng, memory_order_acquire);
-    if (lttng)
-        lttng->emit(&lttng_writer, type, fields);
+    trace_lttng->emit(&lttng_writer, type, fields);
 }
 
 #define CONVERT_FIELD(type, name)   \
@@ -165,8 +153,7 @@ void trace_end_lttng(void)
     if (!trace_lttng || !is_recording())
         return;
     trace_prepare();
-    trace_lttng->emit(&lttng_writer, EVENT_process_end,
-                      &(struct process_end_event){timebase_now()});
+    trace_write_lttng(EVENT_process_end, &(struct process_end_event){timebase_now()});
 }
 
 bool trace_end(void)

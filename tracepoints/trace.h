@@ -13,7 +13,7 @@ LIBRARY_WIDE _Atomic uint32_t trace_generation;
 LIBRARY_WIDE THREAD_LOCAL uint32_t trace_thread_generation;
 LIBRARY_WIDE const struct lttng_sink *_Atomic trace_lttng;
 void trace_catch_up(void);
-void trace_finish_write(enum event_type type, const void *fields, bool recorded);
+void trace_write_lttng(enum event_type type, const void *fields);
 
 /* Comes before a thread's writes. The process's first one starts the recording. */
 static inline void trace_prepare(void)
@@ -24,12 +24,12 @@ static inline void trace_prepare(void)
         trace_catch_up();
 }
 
-#define DEFINE_TRACE_WRITE(provider, name)                                                   \
-    static inline void trace_write_##name(uint64_t stamp, const struct name##_event *event)  \
-    {                                                                                        \
-        bool recorded = recorder_write_##name(stamp, event);                                 \
-        if (UNLIKELY(!recorded || atomic_load_explicit(&trace_lttng, memory_order_relaxed))) \
-            trace_finish_write(EVENT_##name, event, recorded);                               \
+#define DEFINE_TRACE_WRITE(provider, name)                                                  \
+    static inline void trace_write_##name(uint64_t stamp, const struct name##_event *event) \
+    {                                                                                       \
+        recorder_write_##name(stamp, event);                                                \
+        if (UNLIKELY(atomic_load_explicit(&trace_lttng, memory_order_relaxed)))             \
+            trace_write_lttng(EVENT_##name, event);                                         \
     }
 EVENTS(DEFINE_TRACE_WRITE)
 
@@ -40,8 +40,7 @@ EVENTS(DEFINE_TRACE_WRITE)
 /* Prepares, and writes an event whose times are in ticks. */
 void trace_write_ticks(enum event_type type, const void *fields);
 
-/* Says where to record. It must be called before the first trace_prepare, with a path that lasts.
- */
+/* Says where to record, before the first trace_prepare. The path must last. */
 void trace_set_directory(const char *directory, bool announce);
 
 /* Tells LTTng that the process ends, which must be done before LTTng-UST's destructors run. */

@@ -6,7 +6,8 @@
 #include <stdbool.h>
 
 struct tracer {
-    /* Writes `fields`, a struct NAME_event, as the calling thread. Not for signal handlers. */
+    /* Writes `fields`, a struct NAME_event, as the calling thread. Its times are in clock.h's
+     * ticks. Not for signal handlers. */
     void (*emit)(enum event_type type, const void *fields);
     /* The id of the command that this thread is enqueuing, or 0 when it is not traced. */
     uint64_t (*current_command)(void);
@@ -19,7 +20,8 @@ struct tracer {
 #define TRACER_EMIT(tracer, name, ...) \
     (tracer)->emit(EVENT_##name, &(const struct name##_event){__VA_ARGS__})
 
-/* The runtime hands this function out through clGetExtensionFunctionAddressForPlatform. It refuses
+/* The runtime, whose platform's name starts with "clscope", hands this function out through
+ * clGetExtensionFunctionAddressForPlatform. It refuses
  * a layer of another CLSCOPE_VERSION, which then treats it as any vendor's driver. */
 #define TRACER_ATTACH_NAME "clAttachTracerCLSCOPE"
 typedef bool tracer_attach_function(const char *version, const struct tracer *tracer);

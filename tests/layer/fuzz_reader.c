@@ -1,5 +1,4 @@
-/* libFuzzer's target: reads its input as a process's file, and touches all that the reader gives.
- */
+/* libFuzzer's target: reads its input as a process's file, and touches every event. */
 #include "tracepoints/entry_points.h"
 #include "tracepoints/recording_directory.h"
 #include "tracepoints/recording_format.h"

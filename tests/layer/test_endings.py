@@ -84,8 +84,9 @@ def test_exec(tmp_path, driver, ending, pids):
 def test_full_disk(tmp_path, driver):
     traced = trace(tmp_path, driver, "endings", "full-disk")
     assert traced.messages.count("events are being lost") == 1
-    assert traced.calls()["clSetKernelArg"] + traced.lost() == 100001 and traced.lost()
-    assert traced.launches() == {"increment": 2 * LAUNCHES}
+    # Also lost are a release, a creation and the new kernel's description.
+    assert traced.calls()["clSetKernelArg"] + traced.lost() == 100002 + 3
+    assert traced.launches() == {"increment": LAUNCHES, "decrement": LAUNCHES}
     summary = report(tmp_path)
     assert (summary["complete"], summary["lost_events"]) == (False, traced.lost())
 

@@ -1,7 +1,7 @@
 /* Reads a recording or an LTTng trace as one stream of events, in bounded memory. */
 #pragma once
 
-#include "tracepoints/events.h"
+#include "tracepoints/schema.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -12,8 +12,7 @@ struct event {
     uint32_t process; /* counts from 0; a pid that calls exec becomes a new process */
     uint32_t thread;  /* the writer's tid */
     union {
-#define DECLARE_MEMBER(provider, name) struct name##_event name;
-        EVENTS(DECLARE_MEMBER)
+        EVENTS(DECLARE_UNION_MEMBER)
     };
 };
 
@@ -24,7 +23,11 @@ void reader_close(struct reader *reader);
 
 /* Gives the next event, or NULL at the end or, with `error` set, on damage. A process's events come
  * in the order in which its threads wrote them, starting with process_start; processes may
- * interleave. Events that were dropped or cut off show as `lost`, or as a missing process_end. */
+ * interleave. Events that were dropped or cut off show as `lost`, or as a missing process_end,
+ * which otherwise comes last. Each description comes once, and all hosts' times are on one clock.
+ *
+ * A call's function and number of arguments, and a transfer's direction, have been checked. Ids,
+ * sizes and times are as the file has them. */
 const struct event *reader_next(struct reader *reader, GError **error);
 
 /* The share that has been read, from 0 to 1. */

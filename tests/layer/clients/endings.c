@@ -172,8 +172,12 @@ static void fill_disk(void)
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){1, before.rlim_max});
     for (int i = 0; i < 100000; i++)
         SET_ARGUMENT(work.kernel, 0, work.buffer);
+    /* Its description is lost, and has to be made good. */
+    CHECK(clReleaseKernel(work.kernel));
+    work.kernel = session_kernel(work.program, "decrement");
     setrlimit(RLIMIT_FSIZE, &before);
     usleep(100000);
+    SET_ARGUMENT(work.kernel, 0, work.buffer);
     work_round(&work);
     work_close(&work);
 }

@@ -96,6 +96,7 @@ class Generator:
             f"((global const uchar *)mid)[{index}]",
             f"((global const ushort *)mid)[{index}]",
             f"(uint)(((global const ulong *)mid)[{index}] >> 13)",
+            f"(vload4(0, mid + {index}).w ^ vload4(0, mid + {index}).x)",
             f"vload3({index}, mid).{self.pick(*'xyz')}",
             f"in[v{self.random.randrange(4)} & 65535]",
             lambda: f"mid[{self.uniform()}]",

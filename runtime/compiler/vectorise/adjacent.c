@@ -232,14 +232,53 @@ static void find_runs_in_block(const struct analysis *analysis, LLVMBasicBlockRe
     }
 }
 
-bool join_adjacent_accesses(const struct analysis *analysis)
+/* As vload4 in a stencil does. Each of its components has a short stride, but the whole has none.
+ */
+static bool overlaps_neighbours(const struct analysis *analysis, LLVMValueRef load)
+{
+    if (!LLVMIsALoadInst(load) || !is_plain_access(load) || !is_vector(LLVMTypeOf(load)))
+        return false;
+    int64_t index;
+    FOR_EACH_USE (use, load)
+        if (!LLVMIsAExtractElementInst(LLVMGetUser(use)) ||
+            !constant_value(LLVMGetOperand(LLVMGetUser(use), 1), &index))
+            return false;
+    struct stride stride = shape_of(analysis, accessed_address(load)).along[AXIS_LANE];
+    return stride.step > 0 && stride.step < size_of(load) * element_count(LLVMTypeOf(load));
+}
+
+static void split_load(LLVMValueRef load)
+{
+    g_autoptr(LLVMBuilder) builder = builder_for(load);
+    g_autoptr(GPtrArray) extractions = users_of(load);
+    position_before(builder, load);
+    FOR_EACH (LLVMValueRef, extraction, extractions) {
+        int64_t offset =
+            size_of(load) * (int64_t)LLVMConstIntGetZExtValue(LLVMGetOperand(extraction, 1));
+        LLVMValueRef component =
+            LLVMBuildLoad2(builder, LLVMTypeOf(extraction),
+                           build_constant_offset(builder, accessed_address(load), offset), "");
+        LLVMSetAlignment(component, MIN(LLVMGetAlignment(load), (unsigned)size_of(load)));
+        replace_instruction(extraction, component);
+    }
+    LLVMInstructionEraseFromParent(load);
+}
+
+bool regroup_accesses(const struct analysis *analysis)
 {
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    FOR_EACH_BLOCK (block, analysis->flow->function)
+    g_autoptr(GPtrArray) overlapping = g_ptr_array_new();
+    FOR_EACH_BLOCK (block, analysis->flow->function) {
         find_runs_in_block(analysis, block, runs);
+        FOR_EACH_INSTRUCTION (load, block)
+            if (overlaps_neighbours(analysis, load))
+                g_ptr_array_add(overlapping, load);
+    }
     FOR_EACH (GArray *, run, runs)
         join_run((struct member *)run->data, run->len);
-    return runs->len > 0;
+    FOR_EACH (LLVMValueRef, load, overlapping)
+        split_load(load);
+    return runs->len || overlapping->len;
 }
 
 /* Whether a load that would be a gather moves on by one element in each iteration. */

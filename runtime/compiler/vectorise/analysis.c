@@ -124,13 +124,11 @@ static struct stride stride_of_phi(const struct analysis *analysis, LLVMValueRef
                                    enum axis axis)
 {
     struct stride stride = {STRIDE_UNSET, 0, false};
-    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++)
-        stride =
-            stride_either(stride, shape_of(analysis, LLVMGetIncomingValue(phi, i)).along[axis]);
-    if (!joins)
-        return stride;
-    return (struct stride){stride.step && axis == AXIS_LANE ? STRIDE_LIKELY : STRIDE_ANY,
-                           axis == AXIS_LANE ? stride.step : 0, false};
+    for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
+        struct stride incoming = shape_of(analysis, LLVMGetIncomingValue(phi, i)).along[axis];
+        stride = joins ? stride_mixed(stride, incoming) : stride_either(stride, incoming);
+    }
+    return stride;
 }
 
 static bool same_stride(struct stride a, struct stride b)

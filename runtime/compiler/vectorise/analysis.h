@@ -108,6 +108,8 @@ struct stride stride_of_result(const struct analysis *analysis, LLVMValueRef ins
                                enum axis axis);
 /* Of a value that is one or the other, alike in all lanes. */
 struct stride stride_either(struct stride a, struct stride b);
+/* Of a value that is one or the other lane by lane: most tiles take the one that runs forward. */
+struct stride stride_mixed(struct stride a, struct stride b);
 /* The bytes that one unit of a GEP's operand adds, or for a struct's field 0 and its offset. */
 int64_t gep_scale(LLVMValueRef gep, unsigned operand, int64_t *field_offset);
 /* Whether the instruction takes the low 32 bits of its first operand as an unsigned number. */

@@ -223,17 +223,42 @@ static LLVMValueRef access_each(const struct access *access, unsigned lanes, LLV
     return data ? NULL : build_concatenation(builder, results, lanes);
 }
 
+/* Gathers bytes or shorts as the aligned words that hold them, which lie in the same pages. */
+static LLVMValueRef gather_from_words(const struct access *access, LLVMValueRef addresses,
+                                      LLVMValueRef mask)
+{
+    LLVMBuilderRef builder = access->builder;
+    LLVMContextRef context = context_of(addresses);
+    unsigned lanes = length_of(addresses);
+    LLVMTypeRef words = LLVMVectorType(LLVMInt32TypeInContext(context), lanes);
+    LLVMTypeRef numbers = LLVMVectorType(LLVMInt64TypeInContext(context), lanes);
+    LLVMValueRef places = LLVMBuildPtrToInt(builder, addresses, numbers, "");
+    LLVMValueRef aligned =
+        LLVMBuildIntToPtr(builder, LLVMBuildAnd(builder, places, integer_of(numbers, -4), ""),
+                          LLVMTypeOf(addresses), "");
+    LLVMValueRef bytes_before =
+        LLVMBuildAnd(builder, LLVMBuildTrunc(builder, places, words, ""), integer_of(words, 3), "");
+    LLVMValueRef shifted =
+        LLVMBuildLShr(builder, build_masked(access, aligned, words, NULL, mask),
+                      LLVMBuildShl(builder, bytes_before, integer_of(words, 3), ""), "");
+    return LLVMBuildTrunc(builder, shifted, lanes_type(access->type, lanes), "");
+}
+
 static LLVMValueRef access_anywhere(const struct access *access)
 {
     struct widening *widening = access->widening;
     unsigned lanes = access->rows * widening->tile.width;
+    bool lies_in_word =
+        !access->data && is_integer(access->type) && access->alignment == access->size;
     if (widening->request->compilation->instruction_set != ISA_AVX512 || is_vector(access->type) ||
-        access->size < 4)
+        (access->size < 4 && !lies_in_word))
         return access_each(access, lanes, access->type, access->data);
     LLVMTypeRef truths = LLVMVectorType(LLVMInt1TypeInContext(context_of(access->address)), lanes);
-    return build_masked(access, vector_of(widening, access->address, access->rows),
-                        lanes_type(access->type, lanes), access->data,
-                        access->mask ? access->mask : LLVMConstAllOnes(truths));
+    LLVMValueRef addresses = vector_of(widening, access->address, access->rows);
+    LLVMValueRef mask = access->mask ? access->mask : LLVMConstAllOnes(truths);
+    return access->size < 4 ? gather_from_words(access, addresses, mask)
+                            : build_masked(access, addresses, lanes_type(access->type, lanes),
+                                           access->data, mask);
 }
 
 /* Without masked instructions, a tile with all lanes on is worth a test. */

@@ -14,6 +14,12 @@ struct stride stride_either(struct stride a, struct stride b)
     return (struct stride){MAX(a.kind, b.kind), a.step, a.assumed || b.assumed};
 }
 
+struct stride stride_mixed(struct stride a, struct stride b)
+{
+    int64_t step = a.step > 0 || !b.step ? a.step : b.step;
+    return step ? (struct stride){STRIDE_LIKELY, step, false} : any;
+}
+
 /* a + b * factor */
 static struct stride add_scaled(struct stride a, struct stride b, int64_t factor)
 {
@@ -126,12 +132,9 @@ static struct stride stride_of_arithmetic(const struct analysis *analysis, LLVMV
         return widened(operands[0]);
     case LLVMGetElementPtr:
         return stride_of_gep(analysis, instruction, axis);
-    case LLVMSelect: {
-        struct stride either = stride_either(operands[1], operands[2]);
-        if (has_step(operands[0], 0))
-            return either;
-        return either.step ? (struct stride){STRIDE_LIKELY, either.step, false} : any;
-    }
+    case LLVMSelect:
+        return has_step(operands[0], 0) ? stride_either(operands[1], operands[2])
+                                        : stride_mixed(operands[1], operands[2]);
     default: {
         int64_t constant;
         return LLVMIsABinaryOperator(instruction) &&

@@ -9,8 +9,9 @@
 const char *vectorise_obstacle(const struct flow *flow, LLVMValueRef *culprit);
 
 /* Joins loads, and stores, of neighbouring elements into those of one vector, where work-items are
- * too far apart for each to be consecutive. The analysis is stale if it returns true. */
-bool join_adjacent_accesses(const struct analysis *analysis);
+ * too far apart for each to be consecutive, and splits loads that overlap their
+ * neighbours'. The analysis is stale if it returns true. */
+bool regroup_accesses(const struct analysis *analysis);
 
 /* Asks LLVM to unroll the loops in which each work-item walks along a row of its own, so that their
  * loads can be joined. Tells whether there are any. */

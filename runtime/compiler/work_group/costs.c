@@ -136,7 +136,9 @@ static void note_access(struct demands *demands, const struct analysis *analysis
     struct shape shape = shape_of(analysis, accessed_address(access));
     LLVMTypeRef type = accessed_type(access);
     if (is_gathered(analysis, access)) {
-        demands->instructions += (is_vector(type) || bytes_of(type) < 4 ? 4 : 1) * GATHER_COST;
+        demands->instructions +=
+            (is_vector(type) || (bytes_of(type) < 4 && LLVMIsAStoreInst(access)) ? 4 : 1) *
+            GATHER_COST;
         demands->transposes |=
             !is_vector(type) && has_step(shape.along[AXIS_ROW], (int64_t)bytes_of(type));
     }

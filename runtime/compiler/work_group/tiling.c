@@ -147,7 +147,7 @@ static void choose_region_tiles(struct body *body, struct region *region)
         return;
     }
     g_autoptr(Analysis) analysis = analyse_probe(body, region->flow);
-    if (join_adjacent_accesses(analysis)) {
+    if (regroup_accesses(analysis)) {
         analysis_destroy(analysis);
         analysis = analyse_probe(body, region->flow);
     }

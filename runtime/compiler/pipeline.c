@@ -95,7 +95,7 @@ static bool make_executable(struct compilation *compilation, const struct bundle
     /* Recursion is the last fault of the user's that the build must report. */
     if (may_come_back && bundle_number(request, RECORD_MAY_PUT_OFF) &&
         compilation->kernel_count > FEW_KERNELS)
-        return inline_functions(compilation);
+        return check_recursion(compilation);
     return add_object(compilation, reply);
 }
 

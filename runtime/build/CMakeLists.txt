@@ -2,6 +2,7 @@
 set(abi ${PROJECT_SOURCE_DIR}/runtime/compiler/kernel_abi.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${abi})
 file(SHA1 ${abi} abi_digest)
+string(SUBSTRING ${abi_digest} 0 8 abi_digest)
 set_property(SOURCE target.c PROPERTY COMPILE_DEFINITIONS KERNEL_ABI_DIGEST="${abi_digest}")
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)

@@ -69,6 +69,10 @@ struct kernel_code {
 cl_int executable_code(struct executable *executable, size_t index,
                        const struct kernel_launch *launch, const struct kernel_code **code);
 
+/* The release and its version of kernel_abi.h, as in "0.1.0+1a2b3c4d". A binary suits only its own.
+ */
+extern const char binary_format[];
+
 /* What the compiler offers, for the device's queries. Each list ends with an empty name. */
 extern const cl_name_version compiler_extensions[];
 extern const cl_name_version compiler_features[];

@@ -23,7 +23,7 @@ const cl_name_version compiler_extensions[] = {LANGUAGE_EXTENSIONS(EXTENSION){0}
 const cl_name_version compiler_features[] = {LANGUAGE_FEATURES(FEATURE){0}};
 const cl_name_version compiler_versions[] = {LANGUAGE_VERSIONS(VERSION){0}};
 
-static const char format[] = CLSCOPE_VERSION " " KERNEL_ABI_DIGEST;
+const char binary_format[] = CLSCOPE_VERSION "+" KERNEL_ABI_DIGEST;
 
 static struct {
     enum instruction_set instruction_set;
@@ -83,7 +83,7 @@ bool target_is_named(void)
 bool target_describe(struct bundle *bundle)
 {
     know_target();
-    bundle_add_text(bundle, RECORD_FORMAT, format);
+    bundle_add_text(bundle, RECORD_FORMAT, binary_format);
     bundle_add_number(bundle, RECORD_TARGET, target.instruction_set);
     bundle_add_number(bundle, RECORD_PROCESSOR, target.named ? 0 : target.processor);
     return target.valid;
@@ -106,7 +106,7 @@ bool target_accepts(const struct bundle *bundle)
     know_target();
     struct record found = bundle_find(bundle, RECORD_FORMAT);
     uint64_t processor = bundle_number(bundle, RECORD_PROCESSOR);
-    return found.data && strcmp(found.data, format) == 0 &&
+    return found.data && strcmp(found.data, binary_format) == 0 &&
            instruction_set_runs_here(bundle_number(bundle, RECORD_TARGET)) &&
            (!processor || processor == target.processor);
 }

@@ -68,9 +68,8 @@ static int create_unique(const char *directory, const char *host)
     }
 }
 
-bool recording_file_create(const char *directory, const char *host, void (*resumed)(void))
+bool recording_file_create(const char *directory, const char *host)
 {
-    on_resuming = resumed;
     int descriptor = create_unique(directory, host);
     if (descriptor < 0)
         return false;
@@ -92,6 +91,11 @@ bool recording_file_create(const char *directory, const char *host, void (*resum
     close(descriptor);
     errno = error;
     return header;
+}
+
+void recording_file_on_resuming(void (*resumed)(void))
+{
+    on_resuming = resumed;
 }
 
 static struct chunk_header *append_chunk(size_t bytes, uint64_t stamp)
@@ -126,7 +130,7 @@ struct chunk_header *recording_file_add_chunk(size_t bytes, uint64_t stamp)
         chunk = append_chunk(bytes, stamp);
         if (!chunk && !complained)
             message("events are being lost: cannot add to %s: %s", path, strerror(errno));
-        if (chunk && failed_at)
+        if (chunk && failed_at && on_resuming)
             on_resuming();
         complained |= !chunk;
         failed_at = chunk ? 0 : stamp;

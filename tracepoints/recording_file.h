@@ -6,9 +6,11 @@
 
 #include <stdbool.h>
 
-/* Returns false with errno set on failure. Every chunk is then refused. `resumed` is called
- * whenever the file grows again after it could not. */
-bool recording_file_create(const char *directory, const char *host, void (*resumed)(void));
+/* Returns false with errno set on failure. Every chunk is then refused. */
+bool recording_file_create(const char *directory, const char *host);
+
+/* `resumed` will be called whenever the file grows again after it could not. */
+void recording_file_on_resuming(void (*resumed)(void));
 
 /* Appends a zeroed chunk, whose `bytes` are a multiple of CHUNK_ALIGNMENT. Gives NULL when the file
  * cannot grow. */

@@ -65,10 +65,10 @@ static void start_recording(void)
     if (!process.generation)
         pthread_atfork(NULL, NULL, after_fork_in_child);
     process.description = own_process_describe();
+    recording_file_on_resuming(describe_again);
     bool created = false;
     process.hold = recording_directory_hold(process.directory, &created);
-    if (!process.hold ||
-        !recording_file_create(process.directory, process.description.host, describe_again))
+    if (!process.hold || !recording_file_create(process.directory, process.description.host))
         message("cannot record in %s: %s", process.directory, strerror(errno));
     else if (created && process.announce)
         message("recording in %s", process.directory);

@@ -6,16 +6,34 @@
 #include <stdlib.h>
 #include <string.h>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 _Atomic enum clock_source clock_source;
 
-/* The kernel takes a counter off this list once it finds that the cores disagree on it. */
+static bool processor_promises_steady_counter(void)
+{
+#if defined(__x86_64__)
+    enum { INVARIANT_TSC = 1 << 8 };
+    unsigned unused, features;
+    return __get_cpuid(0x80000007, &unused, &unused, &unused, &features) &&
+           features & INVARIANT_TSC;
+#else
+    return true;
+#endif
+}
+
+/* The kernel takes a counter off this list once it finds that the cores disagree on it. Sandboxes
+ * may have no such list. */
 static enum clock_source choose_source(void)
 {
     int saved_errno = errno;
     char *usable =
         read_file("/sys/devices/system/clocksource/clocksource0/available_clocksource", NULL);
-    bool trusted = usable && (strstr(usable, "arch_sys_counter ") ||
-                              strncmp(usable, "tsc ", 4) == 0 || strstr(usable, " tsc "));
+    bool trusted = usable ? strstr(usable, "arch_sys_counter ") ||
+                                strncmp(usable, "tsc ", 4) == 0 || strstr(usable, " tsc ")
+                          : processor_promises_steady_counter();
     free(usable);
     errno = saved_errno;
     return trusted ? CLOCK_SOURCE_COUNTER : CLOCK_SOURCE_MONOTONIC;

@@ -2,51 +2,62 @@
 
 #include "runtime/schedule/policy.h"
 
-#include <math.h>
-
+/* The workers form a heap, with the one that is free first on top. */
 struct imagined_worker {
-    double free_at_ns; /* infinite once it has nothing more to do */
+    double free_at_ns;
     double unreported_ns;
+    unsigned index;
 };
 
-static unsigned first_free(const struct imagined_worker *workers, unsigned count)
+static bool comes_before(const struct imagined_worker *a, const struct imagined_worker *b)
 {
-    unsigned first = 0;
-    for (unsigned i = 1; i < count; i++)
-        if (workers[i].free_at_ns < workers[first].free_at_ns)
-            first = i;
-    return first;
+    return a->free_at_ns < b->free_at_ns || (a->free_at_ns == b->free_at_ns && a->index < b->index);
+}
+
+static void replace_top(struct imagined_worker *heap, unsigned count, struct imagined_worker worker)
+{
+    unsigned place = 0;
+    for (unsigned child = 1; child < count; place = child, child = 2 * place + 1) {
+        child += child + 1 < count && comes_before(&heap[child + 1], &heap[child]);
+        if (!comes_before(&heap[child], &worker))
+            break;
+        heap[place] = heap[child];
+    }
+    heap[place] = worker;
 }
 
 double replay_launch(const struct replay *replay, struct plan *plan,
                      const struct plan_request *request)
 {
-    struct imagined_worker workers[MAX_WORKERS];
+    struct imagined_worker heap[MAX_WORKERS];
     unsigned count = replay->cores->count;
-    workers[0] = (struct imagined_worker){0};
-    for (unsigned i = 1; i < count; i++)
-        workers[i] = workers[0];
+    for (unsigned i = 0; i < count; i++)
+        heap[i] = (struct imagined_worker){.index = i};
     double end_ns = 0, line_free_at_ns = 0;
     plan_begin(plan, request);
-    for (unsigned index; isfinite(workers[index = first_free(workers, count)].free_at_ns);) {
-        struct imagined_worker *worker = &workers[index];
-        double now_ns = worker->free_at_ns;
-        if (worker->unreported_ns > 0)
-            plan_report(plan, index, worker->unreported_ns);
+    while (count) {
+        unsigned index = heap[0].index;
+        double now_ns = heap[0].free_at_ns;
+        if (heap[0].unreported_ns > 0)
+            plan_report(plan, index, heap[0].unreported_ns);
         struct assignment next = plan_next(plan, index, now_ns);
-        if (next.answer != ASSIGNED_GROUPS) {
-            *worker = (struct imagined_worker){
-                .free_at_ns = next.answer == ASSIGNED_LATER ? next.ask_again_ns : INFINITY};
+        if (next.answer == ASSIGNED_NOTHING) {
+            count--;
+            replace_top(heap, count, heap[count]);
             continue;
         }
-        struct replayed_range range = {index, next.first_group, next.groups, 0, 0};
-        range.begin_ns = greater(now_ns, line_free_at_ns) + REPLAY_RANGE_NS;
-        line_free_at_ns = greater(now_ns, line_free_at_ns) + REPLAY_EXCLUSIVE_NS;
-        range.end_ns =
-            range.begin_ns + replay->cost(replay->context, next.first_group, next.groups) /
-                                 replay->cores->cores[index].speed;
-        *worker = (struct imagined_worker){range.end_ns, range.end_ns - now_ns};
+        if (next.answer == ASSIGNED_LATER) {
+            replace_top(heap, count, (struct imagined_worker){next.ask_again_ns, 0, index});
+            continue;
+        }
+        double turn_ns = greater(now_ns, line_free_at_ns), begin_ns = turn_ns + REPLAY_RANGE_NS;
+        double cost = replay->cost(replay->context, next.first_group, next.groups);
+        struct replayed_range range = {index, next.first_group, next.groups, begin_ns,
+                                       begin_ns + cost / replay->cores->cores[index].speed};
+        line_free_at_ns = turn_ns + REPLAY_EXCLUSIVE_NS;
         end_ns = greater(end_ns, range.end_ns);
+        replace_top(heap, count,
+                    (struct imagined_worker){range.end_ns, range.end_ns - now_ns, index});
         if (replay->ran)
             replay->ran(replay->context, &range);
     }

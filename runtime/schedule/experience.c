@@ -6,7 +6,7 @@
 
 enum {
     /* Planning and learning take up to 100 ns a bin, while the other workers wait. */
-    LAUNCH_NS_PER_BIN = 16000,
+    LAUNCH_NS_PER_BIN = 50000,
     /* With few groups of this length, placing each one well repays a bin apiece. */
     LONG_GROUP_NS = 10000,
     LONG_GROUP_BINS_PER_WORKER = 16,

@@ -41,8 +41,8 @@ const void *executable_binary(struct executable *executable, size_t *size);
 size_t executable_kernel_count(const struct executable *executable);
 const char *executable_kernel_name(const struct executable *executable, size_t index);
 
-/* In a program of many kernels, this generates the kernel's code. It returns NULL after a message
- * if that fails. */
+/* In a program of several kernels, this generates the kernel's code. It returns NULL after a
+ * message if that fails. */
 const struct kernel_info *executable_kernel(const struct executable *executable, size_t index);
 
 /* Saves time when every kernel is about to be asked for. */

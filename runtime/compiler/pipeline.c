@@ -46,9 +46,17 @@ static const struct step generating_steps[] = {
 };
 // clang-format on
 
-/* Up to this many kernels, one run of the compiler for all beats a run for each one that is used.
- */
-enum { FEW_KERNELS = 3 };
+/* Making a few small kernels at once beats a further run of the compiler for each that is used. */
+static bool is_worth_putting_off(const struct compilation *compilation)
+{
+    enum { FEW_KERNELS = 3, FEW_INSTRUCTIONS = 1000 };
+    size_t instructions = 0;
+    FOR_EACH_FUNCTION (function, compilation->module)
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (instruction, block)
+                instructions++;
+    return compilation->kernel_count > (instructions > FEW_INSTRUCTIONS ? 1 : FEW_KERNELS);
+}
 
 static bool run_steps(struct compilation *compilation, const struct step *steps)
 {
@@ -90,13 +98,12 @@ static bool make_executable(struct compilation *compilation, const struct bundle
     bool may_come_back = !only && compilation->optimise;
     if (may_come_back)
         add_bitcode(reply, compilation->module);
+    bool put_off = may_come_back && bundle_number(request, RECORD_MAY_PUT_OFF) &&
+                   is_worth_putting_off(compilation);
     if (!run_steps(compilation, linking_steps))
         return false;
     /* Recursion is the last fault of the user's that the build must report. */
-    if (may_come_back && bundle_number(request, RECORD_MAY_PUT_OFF) &&
-        compilation->kernel_count > FEW_KERNELS)
-        return check_recursion(compilation);
-    return add_object(compilation, reply);
+    return put_off ? check_recursion(compilation) : add_object(compilation, reply);
 }
 
 static bool build(struct compilation *compilation, struct tool *clang, const struct bundle *request,

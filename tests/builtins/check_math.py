@@ -90,6 +90,7 @@ EXACT = {
     "pow(10 * x, 9 * x)": 10**9,
     "cospi(x)": -1,
     "sinpi(x / 2)": 1,
+    "tanpi(x / 4)": 1,
     "log10(1000 * x)": 3,
     "erfc(x - 1)": 1,
     "nan(0u)": np.nan,

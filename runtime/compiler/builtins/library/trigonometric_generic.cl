@@ -19,6 +19,22 @@ HELPER T reduced_sin(T x)
     return confine(sine, (T)-1, (T)1);
 }
 
+/* For |x| up to a little over pi / 4. */
+HELPER T reduced_tan(T x)
+{
+    T square = x * x;
+    return x * square *
+               BY_TYPE(POLYNOMIAL(square, 0x1.5554b8p-2f, 0x1.1135ap-3f, 0x1.b485b2p-5f,
+                                  0x1.97903p-6f, 0x1.3b63f6p-9f, 0x1.4159dp-7f),
+                       POLYNOMIAL(
+                           square, 0x1.55555555554eep-2, 0x1.1111111118687p-3, 0x1.ba1ba1b43fdf5p-5,
+                           0x1.664f49b0855bfp-6, 0x1.226e117786ea0p-7, 0x1.d6d953970500cp-9,
+                           0x1.7d59da6660959p-10, 0x1.3807369b671a6p-11, 0x1.d1db7e60c0553p-13,
+                           0x1.1f5c919c1a9fcp-13, -0x1.c685858d540dbp-16, 0x1.79eab91bf362fp-14,
+                           -0x1.7b675626f971dp-15, 0x1.5f7376db819f3p-16)) +
+           x;
+}
+
 /* Exact, and in [-1, 1]. */
 HELPER T modulo_two(T x)
 {
@@ -32,7 +48,15 @@ BUILTIN T sinpi(T x)
 }
 
 UNARY(cospi, reduced_sin((0.5f - fabs(modulo_two(x))) * CONSTANT(M_PI)))
-UNARY(tanpi, sinpi(x) / cospi(x))
+
+BUILTIN T tanpi(T x)
+{
+    T turn = modulo_two(x), rest = min(fabs(turn), 1 - fabs(turn));
+    T tangent = reduced_tan(min(rest, 0.5f - rest) * CONSTANT(M_PI)), cotangent = 1 / tangent;
+    T size = rest > 0.25f ? cotangent : rest == 0.25f ? 1 : tangent;
+    T result = copysign(size, rest == 0 ? x : turn);
+    return fabs(turn) > 0.5f ? -result : result;
+}
 
 /* Reducing an angle in radians quickly takes a fused multiply-add. */
 #if HAS_FMA
@@ -121,18 +145,7 @@ BUILTIN T cos(T x)
 BUILTIN T tan(T x)
 {
     U parity;
-    T rest = reduce_angle(fabs(x), (T)2, (T)0, &parity), square = rest * rest;
-    T tangent =
-        rest * square *
-            BY_TYPE(POLYNOMIAL(square, 0x1.5554b8p-2f, 0x1.1135ap-3f, 0x1.b485b2p-5f, 0x1.97903p-6f,
-                               0x1.3b63f6p-9f, 0x1.4159dp-7f),
-                    POLYNOMIAL(square, 0x1.55555555554eep-2, 0x1.1111111118687p-3,
-                               0x1.ba1ba1b43fdf5p-5, 0x1.664f49b0855bfp-6, 0x1.226e117786ea0p-7,
-                               0x1.d6d953970500cp-9, 0x1.7d59da6660959p-10, 0x1.3807369b671a6p-11,
-                               0x1.d1db7e60c0553p-13, 0x1.1f5c919c1a9fcp-13, -0x1.c685858d540dbp-16,
-                               0x1.79eab91bf362fp-14, -0x1.7b675626f971dp-15,
-                               0x1.5f7376db819f3p-16)) +
-        rest;
+    T rest = reduce_angle(fabs(x), (T)2, (T)0, &parity), tangent = reduced_tan(rest);
     T cotangent = -1 / tangent;
     T result = times_sign(parity & 1 ? cotangent : tangent, x);
     return UNLESS_LARGE(tan, x, result);

@@ -26,7 +26,8 @@ static cl_int answer_identity(cl_device_id device, cl_device_info name, const st
     case CL_DEVICE_NUMERIC_VERSION:
         return ANSWER(query, cl_version, PLATFORM_NUMERIC_VERSION);
     case CL_DRIVER_VERSION:
-        return answer_text(query, CLSCOPE_VERSION);
+        /* Libraries that keep program binaries key them by this. */
+        return answer_text(query, binary_format);
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED:
         return answer_text(query, "v0000-01-01-00"); /* never submitted to Khronos */
     case CL_DEVICE_EXTENSIONS:

@@ -1,6 +1,7 @@
 #include "runtime/devices/history.h"
 
 #include "runtime/schedule/plan.h"
+#include "support/relaxed.h"
 
 #include <stdlib.h>
 
@@ -47,15 +48,11 @@ struct forecast history_foretell(const struct job *job)
     struct kernel_history *history = job->kernel.history;
     struct forecast forecast = {
         .arguments = XXH3_64bits(launch->arguments, job->kernel.code->info->argument_bytes),
-        .ticks =
-            atomic_load_explicit(&history->item_ticks, memory_order_relaxed) * count_items(launch),
+        .ticks = LOAD(history->item_ticks) * count_items(launch),
     };
-    forecast.steady =
-        atomic_load_explicit(&history->steady, memory_order_relaxed) == STEADY_LAUNCHES;
-    forecast.reliable =
-        forecast.steady ||
-        (forecast.ticks > 0 &&
-         forecast.arguments == atomic_load_explicit(&history->arguments, memory_order_relaxed));
+    forecast.reliable = (forecast.ticks > 0 && forecast.arguments == LOAD(history->arguments)) ||
+                        LOAD(history->indifferent) == STEADY_LAUNCHES;
+    forecast.steady = forecast.reliable && LOAD(history->steady) == STEADY_LAUNCHES;
     return forecast;
 }
 
@@ -64,13 +61,12 @@ void history_learn(const struct job *job, const struct forecast *forecast, uint6
 {
     struct kernel_history *history = job->kernel.history;
     double ticks = (double)(work_ticks + 1);
-    unsigned steady = atomic_load_explicit(&history->steady, memory_order_relaxed);
-    if (ticks > SURPRISE_FACTOR * forecast->ticks + SURPRISE_NS * pool->ticks_per_ns)
-        steady = 0;
-    else if (steady < STEADY_LAUNCHES)
-        steady++;
-    atomic_store_explicit(&history->steady, steady, memory_order_relaxed);
-    atomic_store_explicit(&history->arguments, forecast->arguments, memory_order_relaxed);
-    atomic_store_explicit(&history->item_ticks, (float)(ticks / count_items(&job->kernel.launch)),
-                          memory_order_relaxed);
+    bool held = ticks <= SURPRISE_FACTOR * forecast->ticks + SURPRISE_NS * pool->ticks_per_ns;
+    unsigned indifferent =
+        LOAD(history->indifferent) + (forecast->arguments != LOAD(history->arguments));
+    STORE(history->steady,
+          held ? (unsigned)min_u64(LOAD(history->steady) + 1, STEADY_LAUNCHES) : 0);
+    STORE(history->indifferent, held ? (unsigned)min_u64(indifferent, STEADY_LAUNCHES) : 0);
+    STORE(history->arguments, forecast->arguments);
+    STORE(history->item_ticks, (float)(ticks / count_items(&job->kernel.launch)));
 }

@@ -8,6 +8,7 @@ struct kernel_history {
     _Atomic float item_ticks;   /* a work-item's time in the last launch, or 0 before the first */
     _Atomic uint64_t arguments; /* a hash of that launch's arguments */
     atomic_uint steady;         /* launches in a row that took no longer than was foretold */
+    atomic_uint indifferent;    /* those of them that had new arguments */
     struct experience *_Atomic experience; /* NULL while a run has it */
     _Atomic uint64_t described; /* the tracer's generation and the code last described in it */
 };

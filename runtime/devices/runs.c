@@ -6,6 +6,7 @@
 #include "runtime/devices/shift.h"
 #include "runtime/devices/submit.h"
 #include "runtime/devices/waiting.h"
+#include "support/relaxed.h"
 
 enum {
     GATE_OPEN = 1 << 30,
@@ -80,20 +81,17 @@ static void publish(struct pool *pool, unsigned slot, uint64_t serial, struct jo
     run->experience = request.experience;
     run->forecast = *forecast;
     run->opened_at = clock_ticks();
-    atomic_store_explicit(&run->stage, job->first_left ? STAGE_RUNNING : STAGE_OPEN,
-                          memory_order_relaxed);
-    atomic_store_explicit(&run->status, CL_SUCCESS, memory_order_relaxed);
-    atomic_store_explicit(&run->groups_left, request.groups, memory_order_relaxed);
-    atomic_store_explicit(&run->work_ticks, 0, memory_order_relaxed);
-    atomic_store_explicit(&run->serial, serial, memory_order_relaxed);
+    STORE(run->stage, job->first_left ? STAGE_RUNNING : STAGE_OPEN);
+    STORE(run->status, CL_SUCCESS);
+    STORE(run->groups_left, request.groups);
+    STORE(run->work_ticks, 0);
+    STORE(run->serial, serial);
 
     /* An ordered kernel's groups may block the very workers that would wake the rest. */
     bool needs_all = request.ordered && (request.scheduler.policy == POLICY_STATIC ||
                                          request.scheduler.policy == POLICY_STEAL);
-    atomic_store_explicit(&run->crew, request.crew, memory_order_relaxed);
-    atomic_store_explicit(&run->wanted,
-                          needs_all ? MAX_WORKERS : (unsigned)min_u64(request.groups, MAX_WORKERS),
-                          memory_order_relaxed);
+    STORE(run->crew, request.crew);
+    STORE(run->wanted, needs_all ? MAX_WORKERS : (unsigned)min_u64(request.groups, MAX_WORKERS));
     waiting_expect_caller(pool, !needs_all, run->opened_at);
     atomic_fetch_or(&pool->open_slots, 1U << slot);
     atomic_store_explicit(&run->gate, GATE_OPEN, memory_order_release);
@@ -247,7 +245,7 @@ static struct tally take_ranges(struct worker *worker, unsigned slot, const stru
         if (next.answer == ASSIGNED_LATER)
             tally.retry_at = now + pool_ticks(pool, (uint64_t)(next.ask_again_ns - now_ns));
         if (next.answer == ASSIGNED_NOTHING)
-            atomic_store_explicit(&worker->done_with[slot], run->serial, memory_order_relaxed);
+            STORE(worker->done_with[slot], run->serial);
         if (next.answer != ASSIGNED_GROUPS)
             break;
         if (!goal)
@@ -273,7 +271,7 @@ static unsigned oldest_run(const struct worker *worker, unsigned slots)
         struct run *run = &worker->pool->runs[slot];
         uint64_t serial = atomic_load(&run->serial);
         if (serial < lowest && crew_has(atomic_load(&run->crew), worker->index) &&
-            serial != atomic_load_explicit(&worker->done_with[slot], memory_order_relaxed)) {
+            serial != LOAD(worker->done_with[slot])) {
             lowest = serial;
             oldest = slot;
         }

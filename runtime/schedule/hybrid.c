@@ -7,6 +7,7 @@
  * Otherwise, or if the groups must start in order, all workers draw from one share, in chunks
  * that shrink and suit their speeds. A slow worker leaves the last groups to faster ones. */
 #include "runtime/schedule/layout.h"
+#include "support/relaxed.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 enum {
     /* A chunk or a theft must be worth the cache misses that it costs. */
     SHORTEST_CHUNK_NS = 1500,
+    /* A share longer than this is taken in finer chunks. */
     LONG_SHARE_NS = 20000,
     /* A worker that has not asked for work for this long is not counted on. */
     ABSENT_NS = 500000,
@@ -21,11 +23,13 @@ enum {
     RANGES_TO_CONVINCE = 3,
     /* After this many short launches that needed no stealing, shares are not split for it. */
     BALANCED_LAUNCHES = 2,
+    /* With this many, no single unit is likely to decide a launch. */
     MANY_UNITS_PER_WORKER = 64,
     /* The end of a launch is near when this many units are left for each worker. */
     LAST_UNITS_PER_WORKER = 16,
 };
 
+/* The factor by which one end must cost more before all workers go to it. */
 #define COSTLIER_END 1.3
 
 enum end { FRONT, BACK };
@@ -53,9 +57,6 @@ void hybrid_destroy(struct hybrid *hybrid)
     free(hybrid);
 }
 
-#define LOAD(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
-#define STORE(variable, value) atomic_store_explicit(&(variable), value, memory_order_relaxed)
-
 static void begin(struct plan *plan)
 {
     struct hybrid *hybrid = plan->hybrid;
@@ -75,10 +76,9 @@ static void begin(struct plan *plan)
     for (uint32_t bin = 0; profile->bins > 1 && bin < profile->bins; bin++)
         STORE(hybrid->timings[bin], (struct timing){0});
 
-    /* Among many groups, one timing says more of cold memory than of their costs, and no single one
-     * is likely to decide the launch. */
+    /* Among many groups, a single timing says more of cold memory than of their costs. */
     bool many = plan->units > MANY_UNITS_PER_WORKER * plan->workers;
-    bool mapped = profile->launches > many && !profile->erratic;
+    bool mapped = profile->launches >= (many ? 2 : 1) && !profile->erratic;
     bool brief = profile->bins == 1 && profile->cost > 0 && plan->units >= plan->request.crew.count;
     UPDATE(hybrid->bin_units, profile->bin_units);
     UPDATE(hybrid->whole_shares, brief && profile->balanced >= BALANCED_LAUNCHES);

@@ -43,7 +43,7 @@ static void run_groups(const struct kernel_launch *sizes, void *local_memory, vo
     }
 }
 
-static const struct kernel_info plain_info = {.name = "plain", .lanes = 1},
+static const struct kernel_info plain_info = {.name = "plain", .argument_bytes = 1, .lanes = 1},
                                 ordered_info = {.name = "ordered", .lanes = 1, .ordered = true};
 static const struct kernel_code plain_code = {.info = &plain_info, .run = run_groups},
                                 ordered_code = {.info = &ordered_info, .run = run_groups};
@@ -245,6 +245,18 @@ static void a_short_launch_that_turns_out_long_leaves_the_caller(void **state)
     assert_in_range(launch.witness, 0, 1);
 }
 
+static void a_launch_with_new_arguments_is_not_taken_for_a_short_one(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 20; round++)
+        assert_true(learns_to_stay(1));
+    prepare(&launch, pool, history, 1);
+    launch.body = note_submitter;
+    launch.job.kernel.launch.arguments = "new";
+    run_and_poll(&launch);
+    assert_int_equal(launch.witness, 0);
+}
+
 static void *run_on_small_stack(void *stayed)
 {
     *(bool *)stayed = learns_to_stay(1);
@@ -333,6 +345,7 @@ int main(void)
         cmocka_unit_test(ordered_groups_may_wait_for_earlier_ones),
         POOL_TEST(a_long_chain_of_jobs_needs_no_stack),
         POOL_TEST(a_short_launch_that_turns_out_long_leaves_the_caller),
+        POOL_TEST(a_launch_with_new_arguments_is_not_taken_for_a_short_one),
         POOL_TEST(a_thread_with_a_small_stack_runs_no_kernel),
         POOL_TEST(kernels_have_their_own_floating_point_mode),
         POOL_TEST(memory_that_is_refused_fails_only_its_launch),

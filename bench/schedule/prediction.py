@@ -16,7 +16,8 @@ SCHEDULERS = ["static", "dynamic", "guided", "steal", "p-only", "e-only", "hybri
 
 
 def clscope(*arguments: str) -> str:
-    return subprocess.run([sys.argv[1], *arguments], check=True, capture_output=True, text=True).stdout
+    command = [sys.argv[1], *arguments]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def kernel_ns(subcommand: str, scheduler: str, *arguments: str) -> int:

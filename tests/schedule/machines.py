@@ -98,7 +98,8 @@ def write_topology(name, path, allowed=None):
         under = [core for cluster in clusters if cluster.l3 == l3 for core in cluster.cores]
         text = "".join(map(core_node, under))
         if l3:
-            text = node("L3Cache", under, text, f'cache_size="{l3[1] * MIB}" depth="3" cache_type="0"')
+            attributes = f'cache_size="{l3[1] * MIB}" depth="3" cache_type="0"'
+            text = node("L3Cache", under, text, attributes)
         package += text
     usable = f'allowed_cpuset="{mask([allowed] if allowed else cores)}" allowed_nodeset="0x1"'
     kinds = "".join(
@@ -107,5 +108,6 @@ def write_topology(name, path, allowed=None):
         if cluster.infos
     )
     machine = node("Machine", cores, node("Package", cores, package), f'os_index="0" {usable}')
-    path.write_text(f'<?xml version="1.0"?>\n<topology version="2.0">\n{machine}{kinds}</topology>\n')
+    topology = f'<topology version="2.0">\n{machine}{kinds}</topology>'
+    path.write_text(f'<?xml version="1.0"?>\n{topology}\n')
     return path

@@ -28,7 +28,8 @@ def assert_stacked(path, schedulers, label):
         inside = [
             each
             for each in trace.of("work_group")
-            if each.process == launch.process and launch.begin <= each.begin <= each.end <= launch.end
+            if each.process == launch.process
+            and launch.begin <= each.begin <= each.end <= launch.end
         ]
         firsts = [(each.args["first_group"], each.args["groups"]) for each in inside]
         seen = [group for first, count in firsts for group in range(first, first + count)]
@@ -128,7 +129,8 @@ def test_simulate_agrees_with_arithmetic(recording, tmp_path):
     assert runs["e-only"]["tail_ns"] == pytest.approx(work / 0.25, rel=0.02)
     assert work / 1.25 * 0.999 <= runs["hybrid"]["ideal_ns"] <= runs["hybrid"]["kernel_ns"]
     assert not runs["e-only"]["among_fastest"]
-    assert any(each.process.startswith("e-only") for each in assert_stacked(path, ALL, "simulated").of("idle"))
+    tails = assert_stacked(path, ALL, "simulated").of("idle")
+    assert any(each.process.startswith("e-only") for each in tails)
 
 
 def test_simulate_takes_a_topology_and_labels_every_format(recording, tmp_path):
@@ -164,4 +166,5 @@ def test_simulate_says_what_went_wrong(recording, tmp_path):
 @pytest.mark.uninstrumented
 def test_simulate_needs_work_groups(tmp_path):
     clscope("run", "-o", tmp_path / "out", CLIENT, "checksum", env=driver("pocl"))
-    assert "--runtime builtin" in clscope("simulate", tmp_path / "out", "--cores", "1", status=1).stderr
+    result = clscope("simulate", tmp_path / "out", "--cores", "1", status=1)
+    assert "--runtime builtin" in result.stderr

@@ -26,7 +26,8 @@ def test_kinds_of_core(name, tmp_path):
     expected = {cpu: each.kind for each in clusters for core in each.cores for cpu in core}
     assert {cpu["cpu"]: cpu["kind"] for cpu in shown["cpus"]} == expected
     assert shown["hybrid"] == (len(set(expected.values())) > 1)
-    assert sum(kind["cores"] for kind in shown["kinds"]) == sum(len(each.cores) for each in clusters)
+    cores = sum(len(each.cores) for each in clusters)
+    assert sum(kind["cores"] for kind in shown["kinds"]) == cores
 
 
 def test_a_process_confined_to_efficiency_cores_is_told_so(tmp_path):
@@ -46,20 +47,23 @@ def test_devices_lists_the_system_and_the_builtin_runtime():
 
 def test_a_file_that_is_no_topology_is_refused(tmp_path):
     (tmp_path / "bad.xml").write_text("<topology")
-    assert "not a topology" in clscope("devices", "--topology", tmp_path / "bad.xml", status=1).stderr
+    result = clscope("devices", "--topology", tmp_path / "bad.xml", status=1)
+    assert "not a topology" in result.stderr
 
 
 def test_the_pool_follows_the_affinity_mask(tmp_path):
     cpu = max(os.sched_getaffinity(0))
-    assert client("device", prefix=("taskset", "-c", cpu)).stdout.startswith("1 cpu-")
-    clscope("run", "-o", tmp_path / "out", "--runtime", "builtin", "taskset", "-c", cpu, CLIENT, "checksum")
+    confined = ("taskset", "-c", cpu)
+    assert client("device", prefix=confined).stdout.startswith("1 cpu-")
+    clscope("run", "-o", tmp_path / "out", "--runtime", "builtin", *confined, CLIENT, "checksum")
     assert [worker["cpu"] for worker in report(tmp_path / "out")["workers"]] == [cpu]
 
 
 def test_a_small_pool_takes_whole_fast_cores_first(tmp_path):
     machine = write_topology("Ultra 7 155H", tmp_path / "machine.xml")
     settings = {"HWLOC_XMLFILE": machine, "CLSCOPE_THREADS": 8}
-    clscope("run", "-o", tmp_path / "out", "--scheduler", "static", CLIENT, "checksum", env=settings)
+    options = ["-o", tmp_path / "out", "--scheduler", "static"]
+    clscope("run", *options, CLIENT, "checksum", env=settings)
     workers = report(tmp_path / "out")["workers"]
     assert [worker["kind"] for worker in workers] == 6 * ["performance"] + 2 * ["efficiency"]
     assert [worker["cpu"] for worker in workers[:6]] == [0, 1, 3, 6, 8, 10]

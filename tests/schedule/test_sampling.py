@@ -8,7 +8,8 @@ TGAMMA_LINE = 11
 
 
 def trace(tmp_path, *steps, **settings):
-    result = clscope("run", "-o", tmp_path / "out", "--runtime", "builtin", CLIENT, *steps, env=settings)
+    options = ["-o", tmp_path / "out", "--runtime", "builtin"]
+    result = clscope("run", *options, CLIENT, *steps, env=settings)
     return result, by_name(report(tmp_path / "out")["kernels"])["wave"].get("lines")
 
 

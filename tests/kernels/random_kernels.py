@@ -14,7 +14,7 @@ from kernels.kernel_runner import SIGNATURE, Launch, device, run_kernels
 
 INPUT_WORDS = 1 << 17  # indices reach half of it either way from the middle
 PLANES = 12  # of output, each with a word for every work-item
-KERNELS_PER_PROGRAM = 10
+KERNELS_PER_PROGRAM = 100
 
 PROLOGUE = """
     int x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);

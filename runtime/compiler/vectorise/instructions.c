@@ -64,7 +64,9 @@ static LLVMValueRef build_first_lane(struct widening *widening, LLVMValueRef ins
     int64_t step = shape_of(widening->analysis, instruction).along[AXIS_LANE].step;
     bool guessed = facts_of(widening->analysis, instruction)->guess != GUESS_NONE;
     bool may_be_off = widening->mask && (rows_of(widening, instruction) > 1 || guessed);
-    LLVMValueRef result = step || (guessed && !LLVMIsAICmpInst(instruction))
+    bool is_index = is_integer(LLVMTypeOf(instruction)) &&
+                    (LLVMIsABinaryOperator(instruction) || LLVMIsACastInst(instruction));
+    LLVMValueRef result = step || (is_index && (guessed || may_be_off))
                               ? build_strided_first_lane(widening, instruction, row, step)
                               : NULL;
     if (result)
@@ -90,7 +92,7 @@ static LLVMValueRef build_first_lane(struct widening *widening, LLVMValueRef ins
             LLVMGetInstructionOpcode(result) == LLVMSDiv)
             LLVMSetExact(result, false);
     }
-    if (step && LLVMIsAGetElementPtrInst(result))
+    if ((step || may_be_off) && LLVMIsAGetElementPtrInst(result))
         LLVMGEPSetNoWrapFlags(result, 0);
     LLVMInsertIntoBuilder(builder, result);
     return result;

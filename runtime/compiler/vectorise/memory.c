@@ -8,7 +8,7 @@ enum { LONGEST_SHORT_STRIDE = 8 };
 struct access {
     struct widening *widening;
     LLVMBuilderRef builder;
-    LLVMValueRef instruction, address;
+    LLVMValueRef address;
     LLVMTypeRef type; /* of one work-item */
     int64_t size, element_size;
     unsigned alignment;
@@ -386,7 +386,6 @@ LLVMValueRef widen_access(struct widening *widening, LLVMValueRef instruction)
         return replicate(widening, instruction);
     struct access access = {.widening = widening,
                             .builder = widening->builder,
-                            .instruction = instruction,
                             .address = accessed_address(instruction),
                             .type = type,
                             .size = (int64_t)bits / 8 * element_count(type),

@@ -6,8 +6,9 @@ enum {
     GROUPS_PER_WORKER = 8,       /* enough for the scheduler to even out the load */
     PREFERRED_ITEMS = 1024,      /* in a group, when there is work to spare */
     PRIVATE_BUDGET = 512 * 1024, /* of a group, so that it stays in the cache */
-    SPECIALISED_ITEMS = 4096,    /* in the smallest launch that gets code of its own */
-    LARGE_LAUNCH_ITEMS = 32768,  /* in one that gets it even for a modest gain */
+    /* The smallest launches that pay for code of their own, with loops and without. */
+    LOOPING_SPECIALISED_ITEMS = 4096,
+    SPECIALISED_ITEMS = 32768,
 };
 
 /* The largest divisor of `size` up to `most`, and a multiple of `multiple` if there is one. */
@@ -53,9 +54,10 @@ bool launch_wants_specialised(const struct kernel_launch *launch, const struct k
     /* Merged groups make up whole tiles whatever their width, but not whatever their height. */
     bool tiles_fit = generic->merges_groups && generic->vector_dimension == 0 &&
                      (launch->local_size[1] & (generic->rows - 1)) == 0;
-    bool gains_much = (generic->lanes > 1 && !generic->required_local_size[0] && !tiles_fit) ||
-                      (generic->fears_overlap && launch->distinct_buffers);
-    if (gains_much ? items < SPECIALISED_ITEMS : !generic->held_back || items < LARGE_LAUNCH_ITEMS)
+    bool gains = generic->held_back ||
+                 (generic->lanes > 1 && !generic->required_local_size[0] && !tiles_fit) ||
+                 (generic->fears_overlap && launch->distinct_buffers);
+    if (!gains || items < (generic->has_loops ? LOOPING_SPECIALISED_ITEMS : SPECIALISED_ITEMS))
         return false;
     for (unsigned d = 0; d < 3; d++)
         if (launch->group_count[d] * launch->local_size[d] != launch->global_size[d])

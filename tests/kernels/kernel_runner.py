@@ -8,9 +8,6 @@ import numpy as np
 
 import harness
 
-SIGNATURE = "(global const uint *in, global uint *out, int n, int m)"
-
-
 PRELUDE = """
 #define KERNEL(name, ...) \\
     kernel void name(global const uint *in, global uint *out, int n, int m, ##__VA_ARGS__)

@@ -10,12 +10,13 @@ import tempfile
 from math import prod
 from pathlib import Path
 
-from kernels.kernel_runner import SIGNATURE, Launch, device, run_kernels
+from kernels.kernel_runner import Launch, device, run_kernels
 
 INPUT_WORDS = 1 << 17  # indices reach half of it either way from the middle
 PLANES = 12  # of output, each with a word for every work-item
 KERNELS_PER_PROGRAM = 100
 
+SIGNATURE = "(global const uint *in, global uint *out, int n, int m)"
 PROLOGUE = """
     int x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
     int w = get_global_size(0), h = get_global_size(1), all = w * h * get_global_size(2);
@@ -155,6 +156,8 @@ class Generator:
             f"out[3 * all + (z * w + px) * h + py] = {value};",
             f"out[4 * all + 3 * me + {self.pick(0, 1, 2)}] = {value};",
             f"{{ uint t = {value}; out[4 * all + 3 * me] = t; out[4 * all + 3 * me + 1] = ~t; }}",
+            f"{{ global uint *o = out + 4 * all + 3 * me; o[1] += {value}; o[{self.pick(0, 'v2 % 3')}] ^= v0; "
+            f"o[2] -= o[0] + {self.load()}; o[0] += o[1]; }}",
             f"((global uchar *)(out + 7 * all))[me] = {value};",
             f"vstore2(q.xw, me, out + 8 * all);",
             f"atomic_add(out + 10 * all + {self.pick(0, 'v1 % all')}, {value});",
@@ -241,7 +244,8 @@ class Generator:
         while self.budget > 0:
             statements.append(self.statement(True, False))
         body = PROLOGUE + GROUP_PROLOGUE * self.grouped + "\n".join(statements) + "\n" + EPILOGUE
-        return f"kernel {required} void {name}{SIGNATURE}\n{{{body}\n}}\n", launch
+        signature = SIGNATURE.replace("*", self.pick("*", "*restrict "))
+        return f"kernel {required} void {name}{signature}\n{{{body}\n}}\n", launch
 
 
 def differing_kernels(folder, seeds, devices):

@@ -34,7 +34,7 @@ def described(folder, source, launch, options=""):
     ],
 )
 def test_plain_indices_need_no_gather(tmp_path, body):
-    launch = Launch("plain", (8192,), (64,), n=8128, m=64)
+    launch = Launch("plain", (32768,), (64,), n=32704, m=64)
     kernel, remarks = described(tmp_path, f"KERNEL(plain) {{ {body} }}", launch)
     assert kernel["lanes"] > 1
     assert {kind for kind, _ in remarks} <= {"masked"}

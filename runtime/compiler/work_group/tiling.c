@@ -152,6 +152,7 @@ static void choose_region_tiles(struct body *body, struct region *region)
         analysis = analyse_probe(body, region->flow);
     }
     struct demands demands = find_demands(analysis);
+    body->kernel->info.has_loops |= demands.has_loop;
     if (demands.costly_access) {
         add_remark(body->remarks, "scalar", LLVMInstructionGetDebugLoc(demands.costly_access),
                    "it mostly loads and stores at scattered addresses, which is quicker for one "
@@ -173,7 +174,7 @@ void choose_tiles(struct body *body)
 {
     struct kernel_info *info = &body->kernel->info;
     info->lanes = info->rows = 1;
-    info->held_back = false;
+    info->held_back = info->has_loops = false;
     if (body->compilation->vectorise && !body->compilation->optimise)
         add_remark(body->remarks, "scalar", NULL, "it was built with -cl-opt-disable");
     for (unsigned i = 0; i < body->region_count; i++) {

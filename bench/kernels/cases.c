@@ -29,6 +29,8 @@ const struct kernel_case kernel_cases[] = {
      {WORDS(1920 * 1080), RESULT_WORDS(1920 * 1080 / 4), INT(1920), INT(1080)}},
     {"byte swap, 64 bits", "streams", "swap_bytes", {256 * K}, {64},
      {WORDS(512 * K), RESULT_WORDS(512 * K)}},
+    {"sum in long stretches", "streams", "add_stretches", {64}, {0},
+     {FLOATS(M / 4), FLOATS(M / 4), RESULT_FLOATS(M / 4), INT(4 * K)}},
     {"Jacobi, 5 points", "stencils", "jacobi", {K, K}, {16, 16},
      {FLOATS(M), RESULT_FLOATS(M), INT(K), INT(K)}},
     {"heat in 3D, doubles", "stencils", "heat", {128, 128, 64}, {0},

@@ -54,16 +54,67 @@ def clblast_cases(queue: Any) -> Iterator[Case]:
         return f"CLBlast {title}", lambda: call_clblast(queue, name, *arguments), check
 
     for n, matrix in (1024, square), (256, small):
-        yield case(f"SGEMM, {n}", matrix[:4] @ matrix, "gemm", ROW_MAJOR, PLAIN, PLAIN, n, n, n,
-                   1.0, a, n, b, n, 0.0, c, n)
-    yield case("SSYRK, 256", small[0] @ small.T, "syrk", ROW_MAJOR, UPPER, PLAIN, 256, 256,
-               1.0, a, 256, 0.0, c, 256)
-    for title, form, matrix in ("SGEMV", PLAIN, square), ("SGEMV, transposed", TRANSPOSED, square.T):
-        yield case(title, matrix @ square[0], "gemv", ROW_MAJOR, form, 1024, 1024,
-                   1.0, a, 1024, b, 1, 0.0, c, 1)
+        yield case(
+            f"SGEMM, {n}",
+            matrix[:4] @ matrix,
+            "gemm",
+            ROW_MAJOR,
+            PLAIN,
+            PLAIN,
+            n,
+            n,
+            n,
+            1.0,
+            a,
+            n,
+            b,
+            n,
+            0.0,
+            c,
+            n,
+        )
+    yield case(
+        "SSYRK, 256",
+        small[0] @ small.T,
+        "syrk",
+        ROW_MAJOR,
+        UPPER,
+        PLAIN,
+        256,
+        256,
+        1.0,
+        a,
+        256,
+        0.0,
+        c,
+        256,
+    )
+    for title, form, matrix in ("SGEMV", PLAIN, square), (
+        "SGEMV, transposed",
+        TRANSPOSED,
+        square.T,
+    ):
+        yield case(
+            title,
+            matrix @ square[0],
+            "gemv",
+            ROW_MAJOR,
+            form,
+            1024,
+            1024,
+            1.0,
+            a,
+            1024,
+            b,
+            1,
+            0.0,
+            c,
+            1,
+        )
     yield case("SDOT", np.square(host).sum(), "dot", host.size, c, a, 1, b, 1)
-    yield case("SOMATCOPY", square.T, "omatcopy", ROW_MAJOR, TRANSPOSED, 1024, 1024,
-               1.0, a, 1024, c, 1024)
+    yield case(
+        "SOMATCOPY", square.T, "omatcopy", ROW_MAJOR, TRANSPOSED, 1024, 1024, 1.0, a, 1024, c, 1024
+    )
     yield case("SAXPY", c.get() + host, "axpy", host.size, 1.0, a, 1, c, 1)
 
 
@@ -123,8 +174,11 @@ def main() -> None:
     print(" " * 28, *(f"{os.path.basename(driver):>18}" for driver in drivers), " speed-up")
     for name, seconds in ours.items():
         theirs = [other[name] for other in others]
-        print(f"{name:28}", *(f"{each * 1e3:15.3f} ms" for each in (seconds, *theirs)),
-              f"{min(theirs) / seconds:9.2f}" if theirs else "")
+        print(
+            f"{name:28}",
+            *(f"{each * 1e3:15.3f} ms" for each in (seconds, *theirs)),
+            f"{min(theirs) / seconds:9.2f}" if theirs else "",
+        )
 
 
 if __name__ == "__main__":

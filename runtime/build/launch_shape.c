@@ -38,7 +38,10 @@ void launch_choose_local_size(struct kernel_launch *launch, const struct kernel_
     uint64_t most = min_u64(items / (max_u64(workers, 1) * GROUPS_PER_WORKER), PREFERRED_ITEMS);
     if (kernel->has_barriers && kernel->private_bytes)
         most = min_u64(most, PRIVATE_BUDGET / kernel->private_bytes);
-    most = max_u64(most, kernel->lanes);
+    /* Where work-items are few and slow, busy workers count for more than the widest tile. */
+    uint64_t share =
+        kernel->has_loops ? max_u64(items / max_u64(workers, 1), kernel->lanes / 4) : UINT64_MAX;
+    most = max_u64(max_u64(most, min_u64(share, kernel->lanes)), kernel->rows);
 
     unsigned along = kernel->vector_dimension, across = !along;
     uint64_t *local = launch->local_size;

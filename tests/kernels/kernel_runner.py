@@ -17,10 +17,14 @@ PRELUDE = """
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 """
 
-CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
+# Under an emulator, this machine's flags say nothing of the build.
+IS_X86 = harness.RUNTIME.exists() and harness.RUNTIME.read_bytes()[18] == 62  # ELF's EM_X86_64
+CPU_FLAGS = Path("/proc/cpuinfo").read_text().split() if IS_X86 else []
 # The vectorising driver for this machine, and for each older instruction set that it has.
 DEVICES = [("pthread", None)] + [
-    ("pthread", target) for target, flag in (("avx2", "avx2"), ("sse4", "sse4_2")) if flag in CPU_FLAGS
+    ("pthread", target)
+    for target, flag in (("avx2", "avx2"), ("sse4", "sse4_2"))
+    if flag in CPU_FLAGS
 ]
 
 

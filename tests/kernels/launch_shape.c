@@ -27,6 +27,7 @@ static void local_sizes_divide_any_global_size(void **state)
         struct kernel_info kernel = {.rows = 1U << rand_r(&seed) % 5,
                                      .vector_dimension = (uint32_t)rand_r(&seed) % 2,
                                      .has_barriers = rand_r(&seed) % 2,
+                                     .has_loops = rand_r(&seed) % 2,
                                      .private_bytes = UINT64_C(1) << rand_r(&seed) % 24};
         kernel.lanes = kernel.rows << rand_r(&seed) % 5;
         uint64_t sizes[3];
@@ -51,6 +52,13 @@ static void groups_hold_whole_tiles_and_keep_all_workers_busy(void **state)
     assert_false(launch_wants_specialised(&launch, &tiled));
 }
 
+static void a_few_slow_work_items_are_shared_out(void **state)
+{
+    (void)state;
+    const struct kernel_info kernel = {.lanes = 64, .rows = 1, .has_loops = true};
+    assert_int_equal(shaped(&kernel, 256, 1, 1, 16).group_count[0], 16);
+}
+
 static void only_large_launches_of_whole_groups_are_specialised(void **state)
 {
     (void)state;
@@ -68,6 +76,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(local_sizes_divide_any_global_size),
         cmocka_unit_test(groups_hold_whole_tiles_and_keep_all_workers_busy),
+        cmocka_unit_test(a_few_slow_work_items_are_shared_out),
         cmocka_unit_test(only_large_launches_of_whole_groups_are_specialised),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -76,7 +76,9 @@ class Generator:
             lambda: f"({inner} {self.pick(*'/%')} {self.small()})",
             lambda: f"({inner} >> {self.pick(1, 3, 4, 6, '(m & 7)')})",
             lambda: f"({inner} * {self.pick(-1, 2, 3, -2)})",
-            lambda: f"({inner} {self.pick('>> 3', '& 15', '>> 5')}) * {self.pick('2', '2 + 1', '4')}".join("()"),
+            lambda: f"({inner} {self.pick('>> 3', '& 15', '>> 5')}) * {self.pick('2', '2 + 1', '4')}".join(
+                "()"
+            ),
             lambda: f"{self.pick('min', 'max')}({inner}, {self.uniform()})",
             lambda: f"clamp({inner}, 0, w - 1)",
             lambda: f"(int)abs({inner})",
@@ -105,8 +107,18 @@ class Generator:
 
     def value(self, depth=2):
         if not depth or self.chance(0.2):
-            return self.pick("v0", "v1", "v2", "v3", "u0", "q.z", self.load, self.load,
-                             lambda: f"(uint){self.index()}", lambda: f"{self.small()}u")
+            return self.pick(
+                "v0",
+                "v1",
+                "v2",
+                "v3",
+                "u0",
+                "q.z",
+                self.load,
+                self.load,
+                lambda: f"(uint){self.index()}",
+                lambda: f"{self.small()}u",
+            )
         left, right = self.value(depth - 1), self.value(depth - 1)
         return self.pick(
             lambda: f"((uint){left} {self.pick(*'+-*&|^+^', '<<', '>>')} {right})",
@@ -202,7 +214,9 @@ class Generator:
 
     def leave(self, together, in_loop):
         if in_loop and self.chance(0.7):
-            return f"if {self.condition()} {{ {self.assignment()} {self.pick('break', 'continue')}; }}"
+            return (
+                f"if {self.condition()} {{ {self.assignment()} {self.pick('break', 'continue')}; }}"
+            )
         if self.grouped and not together:
             return self.assignment()
         condition = self.uniform_condition() if self.grouped else self.condition()
@@ -231,8 +245,16 @@ class Generator:
         )  # fmt: skip
         size = tuple(min(s * self.random.randint(1, 4), s * max(256 // s, 1)) for s in local)
         offset = self.pick((), (), (self.small(),), (3, 1))
-        return Launch(name, size, local, offset, self.random.randrange(130), self.pick(1, self.random.randrange(40), self.random.randrange(40)),
-                      INPUT_WORDS, PLANES * prod(size))
+        return Launch(
+            name,
+            size,
+            local,
+            offset,
+            self.random.randrange(130),
+            self.pick(1, self.random.randrange(40), self.random.randrange(40)),
+            INPUT_WORDS,
+            PLANES * prod(size),
+        )
 
     def kernel(self, name):
         launch = self.launch(name)

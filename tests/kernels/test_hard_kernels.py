@@ -194,7 +194,9 @@ def test_work_items_may_take_a_lock_in_turn(run):
             continue;
         atomic_inc(out + 1);
     }"""
-    locked, queued = run(source, *(Launch(name, (512,), (64,), outputs=2) for name in ("locked", "queued")))
+    locked, queued = run(
+        source, *(Launch(name, (512,), (64,), outputs=2) for name in ("locked", "queued"))
+    )
     assert list(locked) == [0, 512]
     assert list(queued) == [512, 512]
 
@@ -240,7 +242,9 @@ def test_large_outputs_that_bypass_the_caches_arrive(run):
 @pytest.mark.parametrize("name, target", DEVICES)
 def test_lanes_that_are_off_touch_nothing(tmp_path, name, target):
     """Both buffers fill their pages, so the first element past either end faults."""
-    source = PRELUDE + """
+    source = (
+        PRELUDE
+        + """
     KERNEL(edges) {
         uint i = ID - 3, sum = 0;
         if (ID < 3 || i >= n)
@@ -254,6 +258,7 @@ def test_lanes_that_are_off_touch_nothing(tmp_path, name, target):
             sum += in[1 << 28] / m;
         out[i] = sum;
     }"""
+    )
     words, ids = input_words(1024), np.arange(1024)
     expected = words + words[::-1] + np.where(ids < 341, words[(3 * ids + 3) % 1024], 0)
     expected += np.where(ids % 5 == 1, words[words % 1024] + (words >> 24), 0)
@@ -281,3 +286,16 @@ def test_sums_of_floats_by_compare_and_exchange(run, space):
     }}"""
     places = run(source, Launch("total", (90,), (90,), outputs=91))[1:]
     assert sorted(places[np.arange(90) % 3 > 0]) == list(range(60))
+
+
+def test_long_stretches_that_overlap_their_source(run):
+    source = """
+    KERNEL(stretches, global uint *again) {
+        int first = ID * n;
+        for (int i = first + 1; i < first + n; i++)
+            out[i] = again[i - 1] + in[i];
+    }"""
+    words = input_words(8 * 300).reshape(8, 300)
+    words[:, 0] = 0
+    result = run(source, Launch("stretches", (8,), n=300, inputs=2400, outputs=2400))
+    assert (result == words.cumsum(axis=1, dtype=np.uint32).ravel()).all()

@@ -72,12 +72,14 @@ def test_lanes_that_are_off_print_nothing(tmp_path):
 
 @pytest.mark.parametrize("filtering", ["NEAREST", "LINEAR"])
 def test_image_kernels_are_vectorised(tmp_path, filtering):
-    (tmp_path / "image.cl").write_text(f"""
+    (tmp_path / "image.cl").write_text(
+        f"""
     kernel void shrink(read_only image2d_t from, write_only image2d_t to) {{
         const sampler_t sampler = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_{filtering};
         int2 place = (int2)(get_global_id(0), get_global_id(1));
         write_imagef(to, place, read_imagef(from, sampler, convert_float2(place) * 1.5f));
-    }}""")
+    }}"""
+    )
     compiler = harness.BUILD / "lib/clscope/clscope-cc"
     harness.run(compiler, tmp_path / "image.cl", "--dump", tmp_path / "steps")
     (final,) = (tmp_path / "steps").glob("*-final.ll")

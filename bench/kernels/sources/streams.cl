@@ -28,3 +28,12 @@ kernel void swap_bytes(global const ulong *in, global ulong *out)
     v = (v & 0x0000ffff0000ffffUL) << 16 | (v >> 16 & 0x0000ffff0000ffffUL);
     out[i] = v << 32 | v >> 32;
 }
+
+/* As written for a CPU, with a long stretch for each of a few work-items. */
+kernel void add_stretches(global const float *a, global const float *b, global float *sums,
+                          int length)
+{
+    int first = get_global_id(0) * length;
+    for (int i = first; i < first + length; i++)
+        sums[i] = a[i] + b[i];
+}

@@ -53,6 +53,8 @@ struct body {
     LLVMMetadataRef subprogram;
     bool vectorises;
     bool has_outlined_loops;
+    bool has_scalar_loops; /* in a region that suits no tile, where LLVM may vectorise them instead
+                            */
     struct region *regions;
     unsigned region_count;
     uint64_t shared_bytes;

@@ -142,6 +142,7 @@ static void choose_region_tiles(struct body *body, struct region *region)
     region->flow = flow_create(region->function);
     const char *obstacle = find_obstacle(body, region, &culprit);
     if (obstacle) {
+        body->has_scalar_loops |= row_length(body) == 1;
         add_remark(body->remarks, "scalar", culprit ? LLVMInstructionGetDebugLoc(culprit) : NULL,
                    obstacle);
         return;
@@ -154,6 +155,7 @@ static void choose_region_tiles(struct body *body, struct region *region)
     struct demands demands = find_demands(analysis);
     body->kernel->info.has_loops |= demands.has_loop;
     if (demands.costly_access) {
+        body->has_scalar_loops |= demands.has_loop;
         add_remark(body->remarks, "scalar", LLVMInstructionGetDebugLoc(demands.costly_access),
                    "it mostly loads and stores at scattered addresses, which is quicker for one "
                    "work-item at a time");

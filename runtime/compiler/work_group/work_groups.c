@@ -21,6 +21,8 @@ static const char unroll_marked_loops[] =
 static const char optimise_entries[] = "globaldce,function(sroa,early-cse," COMBINE "," SIMPLIFY
                                        ",loop-mssa(licm),early-cse<memssa>,adce)";
 
+static const char vectorise_loops[] = "function(loop-vectorize," COMBINE "," SIMPLIFY ")";
+
 static void describe_body(struct body *body)
 {
     struct kernel_info *info = &body->kernel->info;
@@ -109,6 +111,21 @@ static void finish_body(struct body *body)
     body->kernel->info.remarks = keep(body->compilation, g_string_free(body->remarks, false));
 }
 
+static bool finish_bodies(struct compilation *compilation, struct body *bodies)
+{
+    bool has_outlined_loops = false, has_scalar_loops = false;
+    for (size_t i = 0; i < compilation->kernel_count; i++) {
+        finish_body(&bodies[i]);
+        has_outlined_loops |= bodies[i].has_outlined_loops;
+        has_scalar_loops |= bodies[i].has_scalar_loops;
+    }
+    dump_module(compilation, "entries");
+    return (!has_outlined_loops || run_passes(compilation, "always-inline")) &&
+           run_passes(compilation,
+                      compilation->optimise ? optimise_entries : "globaldce,function(sroa,adce)") &&
+           (!has_scalar_loops || run_passes(compilation, vectorise_loops));
+}
+
 bool build_work_groups(struct compilation *compilation)
 {
     if (!inline_functions(compilation))
@@ -118,14 +135,5 @@ bool build_work_groups(struct compilation *compilation)
         !split_bodies(compilation, bodies))
         return false;
     dump_module(compilation, "regions");
-    bool inlines = false;
-    for (size_t i = 0; i < compilation->kernel_count; i++) {
-        finish_body(&bodies[i]);
-        inlines |= bodies[i].has_outlined_loops;
-    }
-    if (inlines && !run_passes(compilation, "always-inline"))
-        return false;
-    dump_module(compilation, "entries");
-    return run_passes(compilation,
-                      compilation->optimise ? optimise_entries : "globaldce,function(sroa,adce)");
+    return finish_bodies(compilation, bodies);
 }

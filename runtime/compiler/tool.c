@@ -13,6 +13,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* The exit status of a program that could not be loaded, as when a library of its is missing. */
+enum { STATUS_NOT_LOADED = 127 };
+
 bool memory_file_create(struct memory_file *file, const void *data, size_t size)
 {
     file->descriptor = memfd_create("clscope-cc", MFD_CLOEXEC);
@@ -82,6 +85,8 @@ bool tool_finish(struct tool *tool, const char *input)
     int status = reap(tool);
     if (WIFSIGNALED(status))
         return build_error(NULL, "%s crashed: %s", tool->name, strsignal(WTERMSIG(status)));
+    if (WEXITSTATUS(status) == STATUS_NOT_LOADED)
+        return build_error(NULL, "cannot run %s; %s", tool->name, tool->remedy);
     /* With 1, it has explained itself. */
     if (WEXITSTATUS(status) > 1)
         build_error(NULL, "%s failed with status %d", tool->name, WEXITSTATUS(status));

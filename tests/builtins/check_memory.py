@@ -60,6 +60,22 @@ def check_atomics():
     assert (np.sort(tickets) == np.arange(100)).all()
 
 
+def check_scattered_extremes():
+    """The unused result of the maximum lets it skip writes; the minimum's result is used."""
+    source = """kernel void extremes(global int *in, global int *out, global int *before) {
+        size_t i = get_global_id(0);
+        atomic_max(out + (in[i] & 63), in[i]);
+        before[i] = atomic_min(out + 64 + i, in[i]);
+    }"""
+    values = random.integers(-(2**20), 2**20, 6400).astype(np.int32)
+    found, before = np.full(64 + len(values), 7, np.int32), np.zeros_like(values)
+    wanted = np.concatenate([found[:64], np.minimum(values, 7)])
+    np.maximum.at(wanted, values & 63, values)
+    launch(source, values.shape, values, found, before)
+    expect_same("extremes", found, wanted)
+    assert (before == 7).all()
+
+
 def check_copies():
     source = """kernel void reverse(global short3 *in, global short3 *out) {
         local short3 tile[24], reversed[24];
@@ -81,4 +97,5 @@ check_half_loads()
 for real in REALS.items():
     check_half_stores(*real)
 check_atomics()
+check_scattered_extremes()
 check_copies()

@@ -64,6 +64,52 @@ static LLVMValueRef ordered(const struct atomic *atomic, LLVMValueRef access)
     return access;
 }
 
+static bool result_is_ignored(const struct atomic *atomic)
+{
+    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(atomic->builder));
+    FOR_EACH_USE (use, function) {
+        if (LLVMGetFirstUse(LLVMGetUser(use)))
+            return false;
+    }
+    return true;
+}
+
+/* Whether a minimum or maximum would change the value found, or NULL for another operation. */
+static LLVMValueRef build_improves(const struct atomic *atomic, LLVMAtomicRMWBinOp operation,
+                                   LLVMValueRef value)
+{
+    static const LLVMIntPredicate predicates[] = {[LLVMAtomicRMWBinOpMax] = LLVMIntSGT,
+                                                  [LLVMAtomicRMWBinOpMin] = LLVMIntSLT,
+                                                  [LLVMAtomicRMWBinOpUMax] = LLVMIntUGT,
+                                                  [LLVMAtomicRMWBinOpUMin] = LLVMIntULT};
+    if (operation >= ARRAY_LENGTH(predicates) || !predicates[operation])
+        return NULL;
+    LLVMValueRef found = LLVMBuildLoad2(atomic->builder, atomic->type, atomic->address, "");
+    return LLVMBuildICmp(atomic->builder, predicates[operation], value,
+                         LLVMBuildFreeze(atomic->builder, found, ""), "");
+}
+
+/* Most minima and maxima change nothing, and a load is far cheaper than taking the cache line from
+ * other cores. The load is plain, so that it vectorises; hence it is not for a program that could
+ * wait on the result, nor for the C11 forms, which also order other accesses. */
+static LLVMValueRef build_update_if_needed(const struct atomic *atomic,
+                                           LLVMAtomicRMWBinOp operation, LLVMValueRef value)
+{
+    bool may_skip = atomic->ordering != LLVMAtomicOrderingMonotonic &&
+                    !strstr(atomic->overload->signature.name, "fetch") && result_is_ignored(atomic);
+    LLVMValueRef needed = may_skip ? build_improves(atomic, operation, value) : NULL;
+    if (!needed)
+        return build_update(atomic, operation, value);
+    LLVMBasicBlockRef update = append_block(atomic->builder, "update");
+    LLVMBasicBlockRef done = append_block(atomic->builder, "done");
+    LLVMBuildCondBr(atomic->builder, needed, update, done);
+    LLVMPositionBuilderAtEnd(atomic->builder, update);
+    build_update(atomic, operation, value);
+    LLVMBuildBr(atomic->builder, done);
+    LLVMPositionBuilderAtEnd(atomic->builder, done);
+    return LLVMConstNull(atomic->type);
+}
+
 static LLVMValueRef build_named_update(const struct atomic *atomic, const char *name)
 {
     const struct signature *signature = &atomic->overload->signature;
@@ -77,9 +123,9 @@ static LLVMValueRef build_named_update(const struct atomic *atomic, const char *
                            updates[i].if_signed == LLVMAtomicRMWBinOpXchg;
         if (serves_type && skip_prefix(&rest, updates[i].name) &&
             (!*rest || g_str_equal(rest, "_explicit")))
-            return build_update(atomic, is_signed ? updates[i].if_signed : updates[i].if_unsigned,
-                                signature->count > 1 ? operand(atomic, 1)
-                                                     : integer_of(atomic->type, 1));
+            return build_update_if_needed(
+                atomic, is_signed ? updates[i].if_signed : updates[i].if_unsigned,
+                signature->count > 1 ? operand(atomic, 1) : integer_of(atomic->type, 1));
     }
     return NULL;
 }

@@ -6,9 +6,6 @@ enum {
     GROUPS_PER_WORKER = 8,       /* enough for the scheduler to even out the load */
     PREFERRED_ITEMS = 1024,      /* in a group, when there is work to spare */
     PRIVATE_BUDGET = 512 * 1024, /* of a group, so that it stays in the cache */
-    /* The smallest launches that pay for code of their own, with loops and without. */
-    LOOPING_SPECIALISED_ITEMS = 4096,
-    SPECIALISED_ITEMS = 32768,
 };
 
 /* The largest divisor of `size` up to `most`, and a multiple of `multiple` if there is one. */
@@ -39,8 +36,7 @@ void launch_choose_local_size(struct kernel_launch *launch, const struct kernel_
     if (kernel->has_barriers && kernel->private_bytes)
         most = min_u64(most, PRIVATE_BUDGET / kernel->private_bytes);
     /* Where work-items are few and slow, busy workers count for more than the widest tile. */
-    uint64_t share =
-        kernel->has_loops ? max_u64(items / max_u64(workers, 1), kernel->lanes / 4) : UINT64_MAX;
+    uint64_t share = kernel->loop_depth ? items / max_u64(workers, 1) : UINT64_MAX;
     most = max_u64(max_u64(most, min_u64(share, kernel->lanes)), kernel->rows);
 
     unsigned along = kernel->vector_dimension, across = !along;
@@ -53,6 +49,8 @@ void launch_choose_local_size(struct kernel_launch *launch, const struct kernel_
 
 bool launch_wants_specialised(const struct kernel_launch *launch, const struct kernel_info *generic)
 {
+    /* The smallest launches that pay for code of their own, by the depth of their loops. */
+    static const uint64_t least_items[] = {32768, 4096, 256};
     uint64_t items = launch->global_size[0] * launch->global_size[1] * launch->global_size[2];
     /* Merged groups make up whole tiles whatever their width, but not whatever their height. */
     bool tiles_fit = generic->merges_groups && generic->vector_dimension == 0 &&
@@ -60,7 +58,7 @@ bool launch_wants_specialised(const struct kernel_launch *launch, const struct k
     bool gains = generic->held_back ||
                  (generic->lanes > 1 && !generic->required_local_size[0] && !tiles_fit) ||
                  (generic->fears_overlap && launch->distinct_buffers);
-    if (!gains || items < (generic->has_loops ? LOOPING_SPECIALISED_ITEMS : SPECIALISED_ITEMS))
+    if (!gains || items < least_items[min_u64(generic->loop_depth, ARRAY_LENGTH(least_items) - 1)])
         return false;
     for (unsigned d = 0; d < 3; d++)
         if (launch->group_count[d] * launch->local_size[d] != launch->global_size[d])

@@ -27,7 +27,7 @@ static void local_sizes_divide_any_global_size(void **state)
         struct kernel_info kernel = {.rows = 1U << rand_r(&seed) % 5,
                                      .vector_dimension = (uint32_t)rand_r(&seed) % 2,
                                      .has_barriers = rand_r(&seed) % 2,
-                                     .has_loops = rand_r(&seed) % 2,
+                                     .loop_depth = (uint32_t)rand_r(&seed) % 4,
                                      .private_bytes = UINT64_C(1) << rand_r(&seed) % 24};
         kernel.lanes = kernel.rows << rand_r(&seed) % 5;
         uint64_t sizes[3];
@@ -55,7 +55,7 @@ static void groups_hold_whole_tiles_and_keep_all_workers_busy(void **state)
 static void a_few_slow_work_items_are_shared_out(void **state)
 {
     (void)state;
-    const struct kernel_info kernel = {.lanes = 64, .rows = 1, .has_loops = true};
+    const struct kernel_info kernel = {.lanes = 64, .rows = 1, .loop_depth = 1};
     assert_int_equal(shaped(&kernel, 256, 1, 1, 16).group_count[0], 16);
 }
 

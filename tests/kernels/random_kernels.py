@@ -197,6 +197,9 @@ class Generator:
             )  # fmt: skip
         self.counters.append(name)
         body = self.block(shared, in_loop=not shared)
+        if self.chance(0.15):
+            body = f"v1 += mid[(x & 63) * n + {name}];"
+            end = self.pick(end, "m")
         self.counters.pop()
         return f"for (int {name} = {start}; {name} < {end}; {name} += {step}) {body}"
 

@@ -299,3 +299,27 @@ def test_long_stretches_that_overlap_their_source(run):
     words[:, 0] = 0
     result = run(source, Launch("stretches", (8,), n=300, inputs=2400, outputs=2400))
     assert (result == words.cumsum(axis=1, dtype=np.uint32).ravel()).all()
+
+
+@pytest.mark.parametrize("items", [1, 8, 9, 100])
+def test_sums_along_rows_for_few_and_many_work_items(run, items):
+    source = """
+    KERNEL(rows) {
+        uint sum = 0;
+        for (int i = 0; i < n; i++)
+            sum += in[ID * n + i];
+        out[ID] = sum;
+    }"""
+    expected = input_words(items * 77).reshape(items, 77).sum(axis=1, dtype=np.uint32)
+    launch = Launch("rows", (items,), (items,), n=77, inputs=items * 77)
+    assert (run(source, launch) == expected).all()
+
+
+def test_groups_merge_only_along_dimensions_that_the_kernel_ignores(run):
+    source = """
+    KERNEL(across) {
+        out[get_global_id(1) * n + ID] = get_local_id(1) + 100 * get_group_id(1) + 10000 * ID;
+    }"""
+    y, x = np.mgrid[:24, :70]
+    result = run(source, Launch("across", (70, 24), (2, 8), n=70))
+    assert (result == (y % 8 + y // 8 * 100 + 10000 * x).ravel()).all()

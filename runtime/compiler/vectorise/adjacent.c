@@ -281,15 +281,19 @@ bool regroup_accesses(const struct analysis *analysis)
     return runs->len || overlapping->len;
 }
 
-/* Whether a load that would be a gather moves on by one element in each iteration. */
+bool walks_on(LLVMValueRef access)
+{
+    struct sum now = sum_of(accessed_address(access), DEEPEST_SUM, NULL);
+    struct sum next =
+        sum_of(accessed_address(access), DEEPEST_SUM, LLVMGetInstructionParent(access));
+    int64_t bytes = add_scaled(next, now, -1).constant;
+    int64_t size = size_of(access) * element_count(accessed_type(access));
+    return now.terms == next.terms && (bytes == size || bytes == -size);
+}
+
 static bool walks_row(const struct analysis *analysis, LLVMValueRef load)
 {
-    if (!LLVMIsALoadInst(load) || room_for(analysis, load) < UNROLLED_ELEMENTS)
-        return false;
-    struct sum now = sum_of(accessed_address(load), DEEPEST_SUM, NULL);
-    struct sum next = sum_of(accessed_address(load), DEEPEST_SUM, LLVMGetInstructionParent(load));
-    int64_t bytes = add_scaled(next, now, -1).constant;
-    return now.terms == next.terms && (bytes == size_of(load) || bytes == -size_of(load));
+    return LLVMIsALoadInst(load) && room_for(analysis, load) >= UNROLLED_ELEMENTS && walks_on(load);
 }
 
 static void ask_to_unroll(LLVMValueRef branch, unsigned count)

@@ -339,14 +339,24 @@ static LLVMValueRef access_columns(const struct access *access)
     return build_concatenation(builder, rows, access->rows);
 }
 
+/* All lanes of a row load from its start. */
+static LLVMValueRef load_rows(const struct access *access, const LLVMValueRef *starts)
+{
+    LLVMValueRef rows[MAX_ROWS];
+    for (unsigned row = 0; row < access->rows; row++)
+        rows[row] =
+            build_repeat(access->builder, build_single(access, starts[row], access->type, NULL),
+                         access->widening->tile.width);
+    return build_concatenation(access->builder, rows, access->rows);
+}
+
 static LLVMValueRef access_likely_stride(const struct access *access, int64_t step)
 {
     struct widening *widening = access->widening;
     LLVMBuilderRef builder = access->builder;
     unsigned width = widening->tile.width;
-    /* An index is quicker to test than an address, but in a lane that is off it may have wrapped.
-     */
-    LLVMValueRef tested = access->mask ? access->address : moving_part(widening, access->address);
+    /* An index is quicker to test than an address. */
+    LLVMValueRef tested = moving_part(widening, access->address);
     int64_t tested_step = shape_of(widening->analysis, tested).along[AXIS_LANE].step;
     LLVMValueRef actual = LLVMBuildFreeze(builder, vector_of(widening, tested, access->rows), "");
     LLVMValueRef starts[MAX_ROWS], expected[MAX_ROWS];
@@ -362,7 +372,8 @@ static LLVMValueRef access_likely_stride(const struct access *access, int64_t st
     struct choice choice =
         choice_open(builder, LLVMBuildNot(builder, build_any(widening, strays), ""));
     choice_end_way(builder, &choice, 0,
-                   access_runs(access, starts, access->rows, step, access->mask));
+                   step ? access_runs(access, starts, access->rows, step, access->mask)
+                        : load_rows(access, starts));
     return choice_close(builder, &choice, access_anywhere(access));
 }
 
@@ -412,7 +423,9 @@ LLVMValueRef widen_access(struct widening *widening, LLVMValueRef instruction)
     if (rows > 1 && !access.mask && !is_vector(type) &&
         has_step(shape.along[AXIS_ROW], access.size))
         return access_columns(&access);
-    if (lanes.kind == STRIDE_LIKELY && is_short_stride(&access, lanes.step))
+    /* A row with no lane on has no address that is safe to load from. */
+    bool may_share = !access.data && !lanes.step && (!access.mask || rows == 1);
+    if (lanes.kind == STRIDE_LIKELY && (may_share || is_short_stride(&access, lanes.step)))
         return access_likely_stride(&access, lanes.step);
     if (!has_step(lanes, 0))
         remark(widening, access.data ? "scatter" : "gather",

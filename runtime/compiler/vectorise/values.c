@@ -76,7 +76,11 @@ static bool is_offset(const struct widening *widening, LLVMValueRef value)
 
 LLVMValueRef moving_part(const struct widening *widening, LLVMValueRef value)
 {
+    /* In a lane that is off, an unsigned index may have wrapped. */
+    LLVMValueRef whole = value;
     while (is_offset(widening, value)) {
+        if (widening->mask && LLVMIsAZExtInst(value))
+            return whole;
         unsigned i = 0;
         while (has_step(shape_of(widening->analysis, LLVMGetOperand(value, i)).along[AXIS_LANE], 0))
             i++;
@@ -106,6 +110,10 @@ LLVMValueRef lane_of(const struct widening *widening, LLVMValueRef value, unsign
     LLVMValueRef copy = LLVMInstructionClone(value);
     for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++)
         LLVMSetOperand(copy, i, lane_of(widening, LLVMGetOperand(value, i), lane));
+    if (LLVMIsAGetElementPtrInst(copy))
+        LLVMGEPSetNoWrapFlags(copy, 0);
+    else if (LLVMIsABinaryOperator(copy))
+        LLVMSetNUW(copy, false);
     LLVMInsertIntoBuilder(builder, copy);
     return copy;
 }

@@ -13,6 +13,9 @@ const char *vectorise_obstacle(const struct flow *flow, LLVMValueRef *culprit);
  * neighbours'. The analysis is stale if it returns true. */
 bool regroup_accesses(const struct analysis *analysis);
 
+/* Whether an access in a loop of one block moves on to the next element in each iteration. */
+bool walks_on(LLVMValueRef access);
+
 /* Asks LLVM to unroll the loops in which each work-item walks along a row of its own, so that their
  * loads can be joined. Tells whether there are any. */
 bool mark_row_walks(const struct analysis *analysis);

@@ -34,9 +34,13 @@ struct region {
     LLVMValueRef function; /* it has the body's parameters */
     GArray *followers;     /* the numbers of the regions that may come next */
     struct flow *flow;
+    LLVMValueRef stretching; /* NULL, or a plain copy of it for rows too short to fill a vector */
     struct tile wide; /* runs without a mask, and on guesses; its width is 0 if there is none */
     unsigned narrow_width; /* of the row that runs all that is left; 1 when scalar */
 };
+
+/* In rows up to this long, a region with a stretching copy runs that. */
+enum { LONGEST_SCALAR_ROW = 8 };
 
 enum { MAX_TALLIES = 4, TALLY_BYTES = 16 * 1024 };
 
@@ -52,6 +56,7 @@ struct body {
     LLVMValueRef function;
     LLVMMetadataRef subprogram;
     bool vectorises;
+    bool merges_rows; /* of groups, as well as the groups in a row */
     bool has_outlined_loops;
     bool has_scalar_loops; /* in a region that suits no tile, where LLVM may vectorise them instead
                             */
@@ -121,8 +126,9 @@ LLVMValueRef build_private_address(LLVMBuilderRef builder, uint64_t place, uint6
 /* Fills body->regions. Values that outlive a barrier are kept in private or shared memory. */
 void split_at_barriers(struct body *body);
 
-/* Marks the loops that gain from loop-unroll, and tells whether there are any. */
-bool mark_loops_to_unroll(const struct body *body);
+/* Sets aside copies of regions for LLVM's loop vectoriser, and marks the loops that gain from
+ * loop-unroll. Tells whether any are marked. */
+bool prepare_loops(struct body *body);
 /* Chooses each region's tiles, and sets the kernel's lanes and rows. */
 void choose_tiles(struct body *body);
 

@@ -1,6 +1,8 @@
 #include "runtime/compiler/work_group/costs.h"
 
-enum { GATHER_COST = 16, MISPREDICTION_COST = 16 };
+#include "runtime/compiler/vectorise/vectorise.h"
+
+enum { GATHER_COST = 16, MISPREDICTION_COST = 16, LONGEST_STRETCH_BODY = 40 };
 
 uint64_t weight_of(const struct node *node)
 {
@@ -75,7 +77,7 @@ uint64_t scalar_cost(LLVMValueRef instruction)
     if (opcode == LLVMFDiv || (opcode == LLVMCall && !calls_intrinsic(instruction, "fmuladd")))
         return g_str_has_prefix(callee_name(instruction), "Sleef") ? 60 : 4;
     return opcode != LLVMPHI && opcode != LLVMGetElementPtr && opcode != LLVMInsertElement &&
-           opcode != LLVMRet;
+           opcode != LLVMZExt && opcode != LLVMSExt && opcode != LLVMRet;
 }
 
 static bool rests_on_load(LLVMValueRef value, LLVMBasicBlockRef block, unsigned depth)
@@ -93,8 +95,10 @@ static bool rests_on_load(LLVMValueRef value, LLVMBasicBlockRef block, unsigned 
 static uint64_t scattered_cost(const struct analysis *analysis, LLVMValueRef access,
                                bool lanes_idle)
 {
+    if (!is_plain_access(access))
+        return LLVMIsAMemIntrinsic(access) ? 8 : 0;
     if (is_gathered(analysis, access))
-        return lanes_idle ? 6 : 3;
+        return lanes_idle ? 6 : bytes_of(accessed_type(access)) < 4 ? 5 : 3;
     struct stride stride = shape_of(analysis, accessed_address(access)).along[AXIS_LANE];
     if (access_cost(stride, access) == 1)
         return 0;
@@ -118,10 +122,7 @@ static LLVMValueRef find_costly_access(const struct analysis *analysis)
         FOR_EACH_IN_NODE(instruction, node)
         {
             scalar += weight_of(node) * scalar_cost(instruction);
-            uint64_t cost =
-                is_plain_access(instruction)
-                    ? weight_of(node) * scattered_cost(analysis, instruction, lanes_idle)
-                    : 0;
+            uint64_t cost = weight_of(node) * scattered_cost(analysis, instruction, lanes_idle);
             scattered += cost;
             costliest = cost > most ? instruction : costliest;
             most = MAX(most, cost);
@@ -182,4 +183,43 @@ struct demands find_demands(const struct analysis *analysis)
     demands.pressure = MAX(estimate_pressure(analysis, demands.has_loop), sizeof(float));
     demands.costly_access = demands.transposes ? NULL : find_costly_access(analysis);
     return demands;
+}
+
+static struct stretch stretch_in(const struct analysis *analysis, const struct node *loop)
+{
+    struct stretch stretch = {false, NULL};
+    uint64_t cost = 0;
+    FOR_EACH_IN_NODE(instruction, loop)
+    {
+        cost += scalar_cost(instruction);
+        if (is_per_item(instruction))
+            return (struct stretch){false, NULL};
+        if (!is_plain_access(instruction) ||
+            flow_position(analysis->flow, accessed_address(instruction)) != loop->loop)
+            continue;
+        bool is_own = is_gathered(analysis, instruction);
+        if (!walks_on(instruction) ||
+            !(is_own || is_uniform(analysis, accessed_address(instruction))))
+            return (struct stretch){false, NULL};
+        stretch.exists = true;
+        stretch.store = is_own && LLVMIsAStoreInst(instruction) ? instruction : stretch.store;
+    }
+    return cost <= LONGEST_STRETCH_BODY ? stretch : (struct stretch){false, NULL};
+}
+
+struct stretch find_stretch(const struct analysis *analysis)
+{
+    const struct flow *flow = analysis->flow;
+    struct stretch found = {false, NULL};
+    unsigned loops = 0, storing = 0;
+    for (int n = 0; n < flow->count; n++) {
+        loops += flow_is_header(flow, n);
+        if (flow->nodes[n].loop_end != n + 1)
+            continue;
+        struct stretch stretch = stretch_in(analysis, &flow->nodes[n]);
+        found = (struct stretch){found.exists || stretch.exists, stretch.store ?: found.store};
+        storing += stretch.store ? flow->nodes[n].depth : 0;
+    }
+    /* Other loops may well be where the time goes. */
+    return (struct stretch){found.exists, storing >= loops ? found.store : NULL};
 }

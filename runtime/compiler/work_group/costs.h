@@ -24,5 +24,13 @@ struct demands {
 };
 struct demands find_demands(const struct analysis *analysis);
 
+/* A loop, as in kernels for CPUs, in which a work-item only walks along arrays of its own. One
+ * work-item at a time, LLVM can vectorise it in its own direction. */
+struct stretch {
+    bool exists;
+    LLVMValueRef store; /* if the loop does so little else that tiles would only scatter */
+};
+struct stretch find_stretch(const struct analysis *analysis);
+
 /* The largest power of two that divides `size`, or if that is very small, that fits in it. */
 unsigned fitting_width(unsigned size);

@@ -183,6 +183,8 @@ static void choose_span(const struct entry *entry, LLVMValueRef left, LLVMValueR
         return;
     span[0] =
         build_binary_intrinsic(builder, "umin", left, LLVMBuildSub(builder, count[0], id[0], ""));
+    if (!entry->body->merges_rows)
+        return;
     LLVMValueRef rows =
         build_binary_intrinsic(builder, "umin", LLVMBuildUDiv(builder, left, count[0], ""),
                                LLVMBuildSub(builder, count[1], id[1], ""));

@@ -75,7 +75,8 @@ static void build_items(const struct loops *loops, struct place at, struct tile_
     if (request.analysis)
         build_tile(&request);
     else
-        clone_function(loops->builder, loops->region->function, arguments);
+        clone_function(loops->builder, loops->region->stretching ?: loops->region->function,
+                       arguments);
 }
 
 static bool is_multiple(LLVMValueRef size, unsigned factor)
@@ -158,6 +159,25 @@ static void build_wide_tile(const struct loops *loops, struct place at)
     LLVMPositionBuilderAtEnd(builder, done);
 }
 
+static void build_all_items(const struct loops *loops)
+{
+    LLVMBuilderRef builder = loops->builder;
+    struct tile wide = loops->region->wide;
+    LLVMValueRef zero = size_of(loops, 0);
+    struct counted_loop layers = loop_open(builder, zero, loops->extent.layer, 1);
+    if (wide.width) {
+        struct counted_loop rows = loop_open(builder, zero, loops->extent.row, wide.rows);
+        struct counted_loop lanes = loop_open(builder, zero, loops->extent.lane, wide.width);
+        build_wide_tile(loops, (struct place){lanes.index, rows.index, layers.index});
+        loop_close(builder, &lanes);
+        loop_close(builder, &rows);
+    } else {
+        build_narrow_rows(loops, (struct place){zero, zero, layers.index}, loops->extent,
+                          loops->entry->body->remarks);
+    }
+    loop_close(builder, &layers);
+}
+
 void build_item_loops(struct entry *entry, const struct region *region)
 {
     LLVMBuilderRef builder = entry->builder;
@@ -167,17 +187,24 @@ void build_item_loops(struct entry *entry, const struct region *region)
                           region,
                           along,
                           {entry->extent[along], entry->extent[!along], entry->extent[2]}};
-    LLVMValueRef zero = size_of(&loops, 0);
-    struct counted_loop layers = loop_open(builder, zero, loops.extent.layer, 1);
-    if (region->wide.width) {
-        struct counted_loop rows = loop_open(builder, zero, loops.extent.row, region->wide.rows);
-        struct counted_loop lanes = loop_open(builder, zero, loops.extent.lane, region->wide.width);
-        build_wide_tile(&loops, (struct place){lanes.index, rows.index, layers.index});
-        loop_close(builder, &lanes);
-        loop_close(builder, &rows);
-    } else {
-        build_narrow_rows(&loops, (struct place){zero, zero, layers.index}, loops.extent,
-                          entry->body->remarks);
+    if (!region->stretching || region->narrow_width == 1) {
+        build_all_items(&loops);
+        return;
     }
-    loop_close(builder, &layers);
+    LLVMBasicBlockRef few = append_block(builder, "few"), many = append_block(builder, "many");
+    LLVMBasicBlockRef done = append_block(builder, "items_done");
+    uint64_t longest = MIN(LONGEST_SCALAR_ROW, region->narrow_width / 2);
+    LLVMBuildCondBr(
+        builder,
+        LLVMBuildICmp(builder, LLVMIntULE, loops.extent.lane, size_of(&loops, longest), ""), few,
+        many);
+    LLVMPositionBuilderAtEnd(builder, many);
+    build_all_items(&loops);
+    LLVMBuildBr(builder, done);
+
+    LLVMPositionBuilderAtEnd(builder, few);
+    loops.region = &(struct region){.function = region->stretching, .narrow_width = 1};
+    build_all_items(&loops);
+    LLVMBuildBr(builder, done);
+    LLVMPositionBuilderAtEnd(builder, done);
 }

@@ -49,24 +49,23 @@ static bool is_cheaper_across(const struct body *body)
     return 3 * costs[1] < 2 * costs[0];
 }
 
-static bool tells_groups_apart(const struct body *body)
+static bool tells_groups_apart(const struct body *body, unsigned d)
 {
     const struct kernel_info *info = &body->kernel->info;
     bool tells = info->has_barriers || info->local_bytes;
     for (unsigned i = 0; i < info->argument_count; i++)
         tells |= info->arguments[i].kind == ARGUMENT_LOCAL;
-    for (unsigned d = 0; d < 2; d++)
-        tells |= uses_parameter(body->function, PARAMETER_LOCAL_ID + d) ||
-                 uses_parameter(body->function, PARAMETER_GROUP_ID + d) ||
-                 uses_parameter(body->function, PARAMETER_LOCAL_SIZE + d);
-    return tells;
+    return tells || uses_parameter(body->function, PARAMETER_LOCAL_ID + d) ||
+           uses_parameter(body->function, PARAMETER_GROUP_ID + d) ||
+           uses_parameter(body->function, PARAMETER_LOCAL_SIZE + d);
 }
 
 void choose_dimension(struct body *body)
 {
     struct kernel_info *info = &body->kernel->info;
     const uint32_t *local = info->required_local_size;
-    info->merges_groups = !tells_groups_apart(body);
+    info->merges_groups = !tells_groups_apart(body, 0);
+    body->merges_rows = !tells_groups_apart(body, 1);
     if (local[0] && local[1] < SHORTEST_ROW && local[1] < local[0])
         info->vector_dimension = 0;
     else if (local[0] && local[0] < SHORTEST_ROW && local[0] < local[1] && !info->merges_groups)

@@ -124,13 +124,31 @@ static struct analysis *analyse_probe(const struct body *body, const struct flow
                                                     : g_steal_pointer(&rows);
 }
 
-bool mark_loops_to_unroll(const struct body *body)
+static LLVMValueRef copy_function(LLVMValueRef function)
+{
+    LLVMValueRef copy = LLVMAddFunction(LLVMGetGlobalParent(function), "clscope.region",
+                                        LLVMGlobalGetValueType(function));
+    g_autofree LLVMValueRef *parameters = NEW_ARRAY(LLVMValueRef, LLVMCountParams(copy));
+    LLVMGetParams(copy, parameters);
+    g_autoptr(LLVMBuilder) builder = builder_for(function);
+    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context_of(copy), copy, ""));
+    clone_function(builder, function, parameters);
+    LLVMBuildRetVoid(builder);
+    return copy;
+}
+
+bool prepare_loops(struct body *body)
 {
     bool any = false;
     for (unsigned i = 0; body->vectorises && i < body->region_count; i++) {
-        g_autoptr(Flow) flow = flow_create(body->regions[i].function);
+        struct region *region = &body->regions[i];
+        g_autoptr(Flow) flow = flow_create(region->function);
         g_autoptr(Analysis) analysis = flow ? analyse_probe(body, flow) : NULL;
-        any |= analysis && mark_row_walks(analysis);
+        if (!analysis)
+            continue;
+        if (find_stretch(analysis).exists && row_length(body) <= LONGEST_SCALAR_ROW)
+            region->stretching = copy_function(region->function);
+        any |= mark_row_walks(analysis);
     }
     return any;
 }
@@ -140,6 +158,9 @@ static void choose_region_tiles(struct body *body, struct region *region)
     unsigned vector_bytes = body->compilation->vector_bytes;
     LLVMValueRef culprit = NULL;
     region->flow = flow_create(region->function);
+    for (int n = 0; region->flow && n < region->flow->count; n++)
+        body->kernel->info.loop_depth =
+            MAX(body->kernel->info.loop_depth, region->flow->nodes[n].depth);
     const char *obstacle = find_obstacle(body, region, &culprit);
     if (obstacle) {
         body->has_scalar_loops |= row_length(body) == 1;
@@ -148,12 +169,20 @@ static void choose_region_tiles(struct body *body, struct region *region)
         return;
     }
     g_autoptr(Analysis) analysis = analyse_probe(body, region->flow);
+    LLVMValueRef stretch = find_stretch(analysis).store;
+    body->has_scalar_loops |= stretch || region->stretching;
+    if (stretch) {
+        add_remark(
+            body->remarks, "scalar", LLVMInstructionGetDebugLoc(stretch),
+            "each work-item walks along a stretch of its own, so its loop is vectorised instead");
+        return;
+    }
     if (regroup_accesses(analysis)) {
         analysis_destroy(analysis);
         analysis = analyse_probe(body, region->flow);
     }
     struct demands demands = find_demands(analysis);
-    body->kernel->info.has_loops |= demands.has_loop;
+
     if (demands.costly_access) {
         body->has_scalar_loops |= demands.has_loop;
         add_remark(body->remarks, "scalar", LLVMInstructionGetDebugLoc(demands.costly_access),
@@ -176,7 +205,8 @@ void choose_tiles(struct body *body)
 {
     struct kernel_info *info = &body->kernel->info;
     info->lanes = info->rows = 1;
-    info->held_back = info->has_loops = false;
+    info->held_back = false;
+    info->loop_depth = 0;
     if (body->compilation->vectorise && !body->compilation->optimise)
         add_remark(body->remarks, "scalar", NULL, "it was built with -cl-opt-disable");
     for (unsigned i = 0; i < body->region_count; i++) {

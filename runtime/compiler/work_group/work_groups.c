@@ -93,7 +93,7 @@ static bool split_bodies(struct compilation *compilation, struct body *bodies)
         return false;
     bool unrolls = false;
     for (size_t i = 0; i < compilation->kernel_count; i++)
-        unrolls |= mark_loops_to_unroll(&bodies[i]);
+        unrolls |= prepare_loops(&bodies[i]);
     return !unrolls || run_passes(compilation, unroll_marked_loops);
 }
 
@@ -105,6 +105,7 @@ static void finish_body(struct body *body)
     for (unsigned i = 0; i < body->region_count; i++) {
         flow_destroy(body->regions[i].flow);
         g_clear_pointer(&body->regions[i].followers, g_array_unref);
+        g_clear_pointer(&body->regions[i].stretching, LLVMDeleteFunction);
         LLVMDeleteFunction(body->regions[i].function);
     }
     g_free(body->regions);

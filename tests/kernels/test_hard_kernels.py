@@ -323,3 +323,15 @@ def test_groups_merge_only_along_dimensions_that_the_kernel_ignores(run):
     y, x = np.mgrid[:24, :70]
     result = run(source, Launch("across", (70, 24), (2, 8), n=70))
     assert (result == (y % 8 + y // 8 * 100 + 10000 * x).ravel()).all()
+
+
+def test_a_difference_in_which_the_row_cancels(run):
+    source = """
+    KERNEL(cancel) {
+        int x = ID, y = get_global_id(1), moved = y + x * x;
+        for (int i = 0; i < m; i++)
+            moved += x * x;
+        out[y * n + x] = y - moved;
+    }"""
+    result = run(source, Launch("cancel", (64, 8), (16, 4), n=64, m=2))
+    assert (result.view(np.int32).reshape(8, 64) == -3 * np.arange(64) ** 2).all()

@@ -40,9 +40,13 @@ LLVMValueRef first_lane(const struct widening *widening, LLVMValueRef value, uns
 
 LLVMValueRef vector_of(const struct widening *widening, LLVMValueRef value, unsigned rows)
 {
-    unsigned own_rows = rows_of(widening, value), repeats = rows / own_rows;
-    if (has_own_vector(widening, value))
-        return build_repeat(widening->builder, forms_of(widening, value)->vector, repeats);
+    /* One row serves a result, such as a difference, in which the rows' steps cancel. */
+    unsigned own_rows = rows == 1 ? 1 : rows_of(widening, value), repeats = rows / own_rows;
+    if (has_own_vector(widening, value)) {
+        LLVMValueRef own = build_slice(widening->builder, forms_of(widening, value)->vector, 0,
+                                       own_rows * widening->tile.width * length_of(value));
+        return build_repeat(widening->builder, own, repeats);
+    }
     if (is_uniform(widening->analysis, value))
         return build_repeat(widening->builder, first_lane(widening, value, 0),
                             rows * widening->tile.width);

@@ -85,3 +85,10 @@ def test_image_kernels_are_vectorised(tmp_path, filtering):
     (final,) = (tmp_path / "steps").glob("*-final.ll")
     assert re.search(r"fmul <(4|8|16|32|64) x float>.*\n", final.read_text())
     assert "scalar\\09" not in final.read_text()
+
+
+def test_a_stretch_for_each_work_item_is_vectorised_along_its_loop(tmp_path):
+    source = "KERNEL(copy) { for (int i = 0; i < n; i++) out[ID * n + i] = in[ID * n + i] * 3; }"
+    launch = Launch("copy", (64,), n=100, inputs=6400, outputs=6400)
+    kernel, _ = described(tmp_path, source, launch)
+    assert "its loop is vectorised instead" in kernel["scalar_reason"]

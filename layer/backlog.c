@@ -8,7 +8,8 @@
 enum {
     FIRST_BATCH = 4,
     MAX_BATCH = 32,
-    CHECK_INTERVAL = 64,
+    /* Only bounds the backlog: an idle queue is the cheapest time to ask a driver. */
+    CHECK_INTERVAL = 1024,
     /* How many running commands a look at an unordered backlog passes over. */
     PATIENCE = 64,
 };

@@ -70,7 +70,7 @@ def test_drifting_clock_on_another_epoch(tmp_path, drift_ppm):
 
 @real_drivers
 @pytest.mark.parametrize(
-    "scenario, launches", [("user-event", 151), ("out-of-order", 102), ("abandoned-queues", 100)]
+    "scenario, launches", [("user-event", 1101), ("out-of-order", 102), ("abandoned-queues", 100)]
 )
 def test_layer_never_waits(tmp_path, driver, scenario, launches):
     traced = trace(tmp_path, driver, "behaviour", scenario)

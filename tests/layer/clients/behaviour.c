@@ -76,7 +76,7 @@ static void user_event(void)
 {
     cl_command_queue other = new_queue(0);
     cl_event gate = clCreateUserEvent(work.session.context, NULL), last;
-    for (int i = 0; i < 150; i++)
+    for (int i = 0; i < 1100; i++)
         work_launch(&work, work.session.queue, gate, NULL);
     work_launch(&work, work.session.queue, NULL, &last);
     CHECK(clFinish(other));

@@ -335,3 +335,19 @@ def test_a_difference_in_which_the_row_cancels(run):
     }"""
     result = run(source, Launch("cancel", (64, 8), (16, 4), n=64, m=2))
     assert (result.view(np.int32).reshape(8, 64) == -3 * np.arange(64) ** 2).all()
+
+
+def test_joined_loads_and_joined_stores_do_not_cross(run):
+    source = """
+    KERNEL(fields) {
+        int id = ID;
+        global uint *own = out + n + 3 * id;
+        uint word = in[id];
+        for (int i = 0; i < m; i++)
+            word = word * word + rotate(word, 7u) + (word >> 3) * i;
+        out[n + 3 * id] = 5;
+        own[1] += word;
+        own[2] += own[0];
+    }"""
+    result = run(source, Launch("fields", (64,), (64,), outputs=192))
+    assert (result[2::3] == 5).all()

@@ -223,8 +223,9 @@ static void find_runs_in_block(const struct analysis *analysis, LLVMBasicBlockRe
             find_runs(analysis, stores, runs);
         if (joins && !is_store && !may_pass(stores_among_loads, &member))
             find_runs(analysis, loads, runs);
+        /* Stores that are still open may yet move down past the next load. */
         if (!loads->len)
-            g_array_set_size(stores_among_loads, 0);
+            g_array_append_vals(g_array_set_size(stores_among_loads, 0), stores->data, stores->len);
         if (is_store)
             g_array_append_val(stores_among_loads, member);
         if (joins)

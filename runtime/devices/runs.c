@@ -200,7 +200,8 @@ static bool must_stop(const struct worker *worker, const struct goal *goal)
 
 static void widen_crew(struct pool *pool, struct run *run)
 {
-    if (atomic_exchange(&run->crew, whole_pool(pool)).count < pool->worker_count)
+    struct crew before = atomic_exchange(&run->crew, whole_pool(pool));
+    if (before.count < pool->worker_count)
         waiting_call_workers(pool);
 }
 

@@ -22,7 +22,7 @@ scheduling on hybrid CPUs.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS lttng-tools)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lttng-tools, ocl-icd-libopencl1 | libopencl1")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS xdg-utils)
 if(CLSCOPE_RUNTIME)
     # What no binary links to: the programs that build a kernel, and the library that it calls.

@@ -1,1 +1,3 @@
-clscope_unit_test(print runtime_build)
+if(CLSCOPE_RUNTIME)
+    clscope_unit_test(print runtime_build)
+endif()

@@ -21,7 +21,9 @@ separate_arguments(llvm_archives)
 # In a cross-build, the host's llvm-config speaks for the same release in the sysroot.
 list(TRANSFORM llvm_archives PREPEND ${CMAKE_SYSROOT}${llvm_folder}/)
 set(CLSCOPE_CLANG ${LLVM_TOOLS}/clang CACHE FILEPATH "The clang that compiles kernels")
-set(CLSCOPE_KERNEL_LINKER ${CMAKE_LINKER} CACHE FILEPATH "The linker that links kernels")
+# Not CMAKE_LINKER, which is lld under clang: lld starts slowly, and cannot write to a memory file.
+find_program(CLSCOPE_KERNEL_LINKER NAMES ${CMAKE_LIBRARY_ARCHITECTURE}-ld.bfd ld.bfd
+    DOC "The GNU linker that links kernels" REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 
 pkg_check_modules(COMPILER REQUIRED IMPORTED_TARGET glib-2.0 zlib libzstd)
 pkg_check_modules(XXHASH REQUIRED libxxhash)

@@ -12,6 +12,11 @@ def test_vectorised_kernels_agree_with_scalar_ones(tmp_path, name, target):
     assert differing_kernels(tmp_path, range(first, first + KERNELS), [device(name, target)]) == []
 
 
+def test_masked_stores_of_a_few_bytes_stay_in_their_lanes(tmp_path):
+    """This kernel stores bytes from rows of 8 lanes, whose masks LLVM spills."""
+    assert differing_kernels(tmp_path, [23754], [device("pthread")]) == []
+
+
 @pytest.mark.uninstrumented
 def test_scalar_kernels_agree_with_intels_runtime(tmp_path):
     assert differing_kernels(tmp_path, range(KERNELS), [device("intel")]) == []

@@ -279,6 +279,9 @@ static LLVMValueRef access_strided(const struct access *access, const LLVMValueR
 
 static bool is_short_stride(const struct access *access, int64_t step)
 {
+    /* LLVM 19 widens a masked access of under 16 bytes, and may leave the added lanes on. */
+    if (access->mask && step > -16 && step < 16 && ABS(step) * access->widening->tile.width < 16)
+        return false;
     int64_t longest = access->data && !has_masked_access(access) ? 1 : LONGEST_SHORT_STRIDE;
     return step >= -longest * access->size && step <= longest * access->size &&
            ABS(step) >= access->size && step % access->element_size == 0;

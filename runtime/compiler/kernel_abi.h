@@ -81,7 +81,7 @@ struct kernel_info {
     bool merges_groups; /* neighbouring groups run as one */
     bool fears_overlap; /* it would be faster if its buffers were known to be distinct */
     /* How it was vectorised, a line each: KIND, LINE, FILE and TEXT, parted by tabs. KIND is
-     * scalar, gather, scatter or masked. */
+     * scalar, loop (scalar, but for a vectorised loop), gather, scatter or masked. */
     const char *remarks;
 };
 

@@ -116,3 +116,11 @@ def test_a_group_that_lost_its_cpu_once_is_not_uneven(tmp_path):
 def test_the_most_time_at_stake_comes_first(tmp_path):
     found = findings(tmp_path, [failed_calls, idle_device, transfer_bound, gpu_not_used], False)
     assert found == ["transfer_bound", "gpu_not_used", "failed_calls"]
+
+
+def test_a_kernel_whose_loop_is_vectorised_instead_is_healthy(tmp_path):
+    def vectorised_loop(process, mended):
+        process.kernel("work", lanes=1, remarks="loop\t3\tprogram.cl\tit walks a stretch\n")
+        process.launch_groups("work", EVEN)
+
+    assert findings(tmp_path, [vectorised_loop], mended=False) == []

@@ -73,10 +73,13 @@ static void add_remarks(struct hotspots *hotspots, GHashTable *index)
                                                                  : 0;
         if (access && number)
             find_line(hotspots, index, file, number)->access |= access;
-        if (g_str_equal(fields[KIND], "scalar") && !hotspots->scalar_reason)
+        bool loop = g_str_equal(fields[KIND], "loop");
+        if ((loop || g_str_equal(fields[KIND], "scalar")) && !hotspots->scalar_reason) {
+            hotspots->loop_vectorised = loop;
             hotspots->scalar_reason =
                 number ? g_strdup_printf("%s (%s:%u)", fields[TEXT], file, number)
                        : g_strdup(fields[TEXT]);
+        }
     }
 }
 
@@ -151,6 +154,8 @@ static void describe_vectors(const struct hotspots *hotspots, GString *text)
     else if (vectors->lanes > 1)
         g_string_append_printf(text, "Vectorised: %u work-items at a time, along dimension %u. ",
                                vectors->lanes, vectors->dimension);
+    else if (hotspots->loop_vectorised)
+        g_string_append_printf(text, "One work-item at a time: %s. ", hotspots->scalar_reason);
     else
         g_string_append_printf(text, "Not vectorised%s%s. ", hotspots->scalar_reason ? ": " : "",
                                hotspots->scalar_reason ?: "");

@@ -19,9 +19,10 @@ struct hot_line {
 
 struct hotspots {
     const struct kernel *kernel;
-    GPtrArray *lines;    /* those with samples or remarks, hottest first */
-    uint64_t samples;    /* on those lines */
-    char *scalar_reason; /* or NULL */
+    GPtrArray *lines;     /* those with samples or remarks, hottest first */
+    uint64_t samples;     /* on those lines */
+    char *scalar_reason;  /* or NULL */
+    bool loop_vectorised; /* which is that reason, and nothing to mend */
 };
 
 struct hotspots *hotspots_find(const struct kernel *kernel);

@@ -121,7 +121,8 @@ static void left_scalar(struct inquiry *inquiry, const struct hotspots *hotspots
 {
     const struct kernel *kernel = hotspots->kernel;
     double stake = 0.5 * (double)kernel->time.total;
-    if (kernel->vectors.lanes > 1 || !hotspots->scalar_reason || !inquiry_matters(inquiry, stake))
+    if (kernel->vectors.lanes > 1 || !hotspots->scalar_reason || hotspots->loop_vectorised ||
+        !inquiry_matters(inquiry, stake))
         return;
     inquiry_report(inquiry,
                    (struct finding){"scalar_kernel", "A kernel was not vectorised",

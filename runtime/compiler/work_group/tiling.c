@@ -173,7 +173,7 @@ static void choose_region_tiles(struct body *body, struct region *region)
     body->has_scalar_loops |= stretch || region->stretching;
     if (stretch) {
         add_remark(
-            body->remarks, "scalar", LLVMInstructionGetDebugLoc(stretch),
+            body->remarks, "loop", LLVMInstructionGetDebugLoc(stretch),
             "each work-item walks along a stretch of its own, so its loop is vectorised instead");
         return;
     }

@@ -74,7 +74,7 @@ struct kernel_info {
     uint64_t private_bytes; /* of private memory for a work-item */
     uint32_t lanes;         /* work-items that run at once; 1 when scalar */
     bool held_back;         /* code for one local size would run more of them */
-    uint32_t loop_depth;    /* of loops with no barrier in them */
+    uint32_t loop_depth;    /* of loops with no barrier in them, but for rare ones */
     uint32_t vector_dimension;
     uint32_t rows; /* of the lanes, along the other of dimensions 0 and 1 */
     bool has_barriers;

@@ -142,3 +142,21 @@ def test_read_only_full_or_noexec_disk_stops_no_build(workshop, mount_options):
     result = harness.run(*unshare, script, env=workshop.env, cwd=workshop.folder)
     answer, *files = result.stdout.split()
     assert answer == "8" and all(name.count(".") <= 1 for name in files)
+
+
+LAUNCH_ONCE = """
+import sys, pyopencl as cl
+context = cl.create_some_context(interactive=False)
+queue = cl.CommandQueue(context)
+body = "float x = a[get_global_id(0)]; %s; a[get_global_id(0)] = x;" % sys.argv[1]
+program = cl.Program(context, "kernel void f(global float *a) { %s }" % body).build()
+program.f(queue, (8192,), None, cl.Buffer(context, 0, 4 * 8192)).wait()
+"""
+
+
+@pytest.mark.uninstrumented
+@pytest.mark.parametrize("rounds, entries", [("1", 1), ("get_global_size(0) / 4096", 2)])
+def test_a_builtins_rare_loop_earns_a_small_launch_no_second_compilation(workshop, rounds, entries):
+    work = f"for (int i = 0; i < {rounds}; i++) x = sin(x) * cos(x) * exp(x) / pow(x, x)"
+    harness.run(harness.PYTHON, "-c", LAUNCH_ONCE, work, env=workshop.env)
+    assert len(list(workshop.cache.glob("*.entry"))) == entries

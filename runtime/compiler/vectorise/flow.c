@@ -229,3 +229,32 @@ LLVMValueRef flow_condition(const struct flow *flow, int node)
                ? LLVMGetCondition(LLVMGetBasicBlockTerminator(flow->nodes[node].block))
                : NULL;
 }
+
+static int unlikely_successor(const struct flow *flow, int node)
+{
+    if (!flow_condition(flow, node))
+        return NO_NODE;
+    LLVMValueRef branch = LLVMGetBasicBlockTerminator(flow->nodes[node].block);
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(branch));
+    LLVMValueRef profile =
+        LLVMGetMetadata(branch, LLVMGetMDKindIDInContext(context, "prof", strlen("prof")));
+    /* One or two labels, and then a weight for each successor. */
+    LLVMValueRef operands[4];
+    unsigned count = profile ? LLVMGetMDNodeNumOperands(profile) : 0;
+    if (count < 3 || count > ARRAY_LENGTH(operands))
+        return NO_NODE;
+    LLVMGetMDNodeOperands(profile, operands);
+    bool second_is_rarer = LLVMConstIntGetZExtValue(operands[count - 1]) <
+                           LLVMConstIntGetZExtValue(operands[count - 2]);
+    return flow->nodes[node].successors[second_is_rarer];
+}
+
+bool flow_is_rare(const struct flow *flow, int node)
+{
+    for (; node > 0; node = flow->nodes[node].parent) {
+        int parent = flow->nodes[node].parent;
+        if (parent != NO_NODE && unlikely_successor(flow, parent) == node)
+            return true;
+    }
+    return false;
+}

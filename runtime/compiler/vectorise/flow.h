@@ -59,3 +59,6 @@ static inline bool flow_in_loop(const struct flow *flow, int header, int node)
 
 /* NULL unless the node ends in a conditional branch. */
 LLVMValueRef flow_condition(const struct flow *flow, int node);
+
+/* Whether the node lies behind a branch that is marked unlikely, as a builtin's slow path does. */
+bool flow_is_rare(const struct flow *flow, int node);

@@ -159,8 +159,9 @@ static void choose_region_tiles(struct body *body, struct region *region)
     LLVMValueRef culprit = NULL;
     region->flow = flow_create(region->function);
     for (int n = 0; region->flow && n < region->flow->count; n++)
-        body->kernel->info.loop_depth =
-            MAX(body->kernel->info.loop_depth, region->flow->nodes[n].depth);
+        if (region->flow->nodes[n].depth > body->kernel->info.loop_depth &&
+            !flow_is_rare(region->flow, n))
+            body->kernel->info.loop_depth = region->flow->nodes[n].depth;
     const char *obstacle = find_obstacle(body, region, &culprit);
     if (obstacle) {
         body->has_scalar_loops |= row_length(body) == 1;

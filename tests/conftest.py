@@ -11,7 +11,9 @@ def pytest_collection_modifyitems(config, items):
     def suits(item):
         if "thread" in harness.SANITIZE:
             return item.get_closest_marker("threads")
-        return not (harness.SANITIZE and item.get_closest_marker("uninstrumented"))
+        # gcc 12's allocator is not safe across fork: a child hangs if another thread held its lock.
+        unsuited = item.get_closest_marker("uninstrumented") or "fork" in item.name
+        return not (harness.SANITIZE and unsuited)
 
     config.hook.pytest_deselected(items=[item for item in items if not suits(item)])
     items[:] = filter(suits, items)

@@ -29,7 +29,7 @@ static void program_destroy(struct object *object)
 
 const struct object_type program_type = {program_destroy, CL_INVALID_PROGRAM};
 
-cl_program program_create(cl_context context, const struct device_list *devices)
+static cl_program program_create(cl_context context, const struct device_list *devices)
 {
     cl_program program = object_create(&program_type, sizeof *program);
     if (!program)
@@ -41,6 +41,17 @@ cl_program program_create(cl_context context, const struct device_list *devices)
     for (cl_uint i = 0; i < devices->count; i++)
         program->builds[i].status = CL_BUILD_NONE;
     return program;
+}
+
+cl_int program_create_for(cl_context context, cl_uint count, const cl_device_id *named,
+                          cl_program *program)
+{
+    struct device_list devices;
+    cl_int status = device_list_choose(&context->devices, count, named, &devices);
+    if (status != CL_SUCCESS)
+        return status;
+    *program = program_create(context, &devices);
+    return *program ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_program_binary_type build_binary_type(const struct build *build)
@@ -120,17 +131,14 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices,
         return refused(CL_INVALID_CONTEXT, errcode_ret);
     if (!device_list || !lengths || !binaries)
         return refused(CL_INVALID_VALUE, errcode_ret);
-    struct device_list devices;
-    cl_int status = device_list_choose(&context->devices, num_devices, device_list, &devices);
+    cl_program program;
+    cl_int status = program_create_for(context, num_devices, device_list, &program);
     if (status != CL_SUCCESS)
         return refused(status, errcode_ret);
-    cl_program program = program_create(context, &devices);
-    if (!program)
-        return refused(CL_OUT_OF_HOST_MEMORY, errcode_ret);
     program->origin = PROGRAM_FROM_BINARY;
 
     for (cl_uint i = 0; i < num_devices; i++) {
-        struct build *build = &program->builds[device_list_find(&devices, device_list[i])];
+        struct build *build = &program->builds[device_list_find(&program->devices, device_list[i])];
         cl_int loaded = load_binary(build, binaries[i], lengths[i]);
         if (binary_status)
             binary_status[i] = loaded;

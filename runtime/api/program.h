@@ -32,7 +32,9 @@ struct _cl_program {
 
 extern const struct object_type program_type;
 
-cl_program program_create(cl_context context, const struct device_list *devices);
+/* An empty program for those of the context's devices that a call names. */
+cl_int program_create_for(cl_context context, cl_uint count, const cl_device_id *named,
+                          cl_program *program);
 
 /* Takes `product` over, which may be NULL. */
 void build_set_product(struct build *build, struct product *product);

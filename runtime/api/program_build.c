@@ -213,13 +213,10 @@ cl_program clLinkProgram(cl_context context, cl_uint num_devices, const cl_devic
     for (cl_uint i = 0; i < num_input_programs; i++)
         if (!object_is(input_programs[i], &program_type))
             return refused(CL_INVALID_PROGRAM, errcode_ret);
-    struct device_list devices;
-    cl_int status = device_list_choose(&context->devices, num_devices, device_list, &devices);
+    cl_program program;
+    cl_int status = program_create_for(context, num_devices, device_list, &program);
     if (status != CL_SUCCESS)
         return refused(status, errcode_ret);
-    cl_program program = program_create(context, &devices);
-    if (!program)
-        return refused(CL_OUT_OF_HOST_MEMORY, errcode_ret);
     program->origin = PROGRAM_FROM_LINK;
 
     /* A link that began and failed still gives a program, which holds the log. */

@@ -5,11 +5,22 @@
 
 #include <stdlib.h>
 
+/* A callback may set off another at once, as when it enqueues a short command and sets itself on
+ * that. Past this depth the next goes to a worker, so that the stack unwinds. */
+enum { MAX_CALLBACK_DEPTH = 16 };
+
 struct event_callback {
     struct event_callback *next;
     cl_int status;
     void(CL_CALLBACK *notify)(cl_event event, cl_int status, void *user_data);
     void *user_data;
+};
+
+struct postponed_callback {
+    struct job job;
+    cl_event event; /* held */
+    struct event_callback callback;
+    cl_int status;
 };
 
 static _Thread_local unsigned callback_depth;
@@ -37,11 +48,42 @@ static const struct driver *event_driver(cl_event event)
     return (event->queue ? event->queue->device : event->context->devices.items[0])->driver;
 }
 
-static void call_back(cl_event event, const struct event_callback *callback, cl_int status)
+static void call_back_now(cl_event event, const struct event_callback *callback, cl_int status)
 {
     callback_depth++;
     callback->notify(event, status < 0 ? status : callback->status, callback->user_data);
     callback_depth--;
+}
+
+static void run_nothing(struct job *job, uint64_t first_part, uint64_t parts)
+{
+    (void)job, (void)first_part, (void)parts;
+}
+
+/* Called like any other callback, at a job's end, and also if no worker could be started. */
+static void call_back_postponed(struct job *job, cl_int job_status)
+{
+    (void)job_status;
+    struct postponed_callback *postponed = CONTAINER_OF(job, struct postponed_callback, job);
+    call_back_now(postponed->event, &postponed->callback, postponed->status);
+    object_drop(postponed->event);
+    free(postponed);
+}
+
+static void call_back(cl_event event, const struct event_callback *callback, cl_int status)
+{
+    struct postponed_callback *postponed =
+        callback_depth < MAX_CALLBACK_DEPTH ? NULL : malloc(sizeof *postponed);
+    if (!postponed) {
+        call_back_now(event, callback, status);
+        return;
+    }
+    object_hold(event);
+    struct job job = {.kind = JOB_MEMORY,
+                      .memory = {run_nothing, 1, JOB_BYTES_UNKNOWN},
+                      .finished = call_back_postponed};
+    *postponed = (struct postponed_callback){job, event, *callback, status};
+    event_driver(event)->submit(&postponed->job, false);
 }
 
 bool event_in_callback(void)

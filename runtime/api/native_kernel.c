@@ -57,7 +57,6 @@ cl_int clEnqueueNativeKernel(cl_command_queue command_queue, void(CL_CALLBACK *u
     command->job.kind = JOB_MEMORY;
     command->job.memory.run = run_native;
     command->job.memory.parts = 1;
-    command->job.memory.bytes =
-        UINT32_MAX; /* it may take any time, so it must not pass for short */
+    command->job.memory.bytes = JOB_BYTES_UNKNOWN;
     return command_enqueue(command, request);
 }

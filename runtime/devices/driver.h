@@ -11,6 +11,9 @@ struct kernel_history;
 struct kernel_history *kernel_history_create(void);
 void kernel_history_destroy(struct kernel_history *history);
 
+/* For a job that may take any time, and must not pass for a short copy. */
+#define JOB_BYTES_UNKNOWN UINT32_MAX
+
 /* The submitter owns a job, and may reuse it from the moment that `finished` is called. */
 struct job {
     enum { JOB_KERNEL, JOB_MEMORY } kind;

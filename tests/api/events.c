@@ -163,6 +163,54 @@ TEST(a_long_chain_needs_no_stack)
     assert_ok(clReleaseMemObject(buffer));
 }
 
+/* Callbacks that each set off the next. */
+static struct {
+    cl_event done;
+    cl_mem buffer;
+    cl_int steps_left;
+} relay;
+
+static void fill_again(cl_event event, cl_int reached, void *user_data)
+{
+    assert_ok(reached | clReleaseEvent(event));
+    if (relay.steps_left-- == 0)
+        assert_ok(clSetUserEventStatus(relay.done, CL_COMPLETE));
+    else
+        assert_ok(
+            clSetEventCallback(fill_after(session.queue, relay.buffer, relay.steps_left, NULL),
+                               CL_COMPLETE, fill_again, user_data));
+}
+
+TEST(a_callback_may_set_itself_again_and_again)
+{
+    relay.done = user_event();
+    relay.buffer = session_buffer(&session, sizeof(cl_int), NULL);
+    relay.steps_left = 100000;
+    fill_again(marker_after(session.queue, NULL), CL_COMPLETE, NULL);
+    assert_ok(clWaitForEvents(1, &relay.done));
+    assert_buffer_holds(relay.buffer, &(cl_int){0}, sizeof(cl_int));
+    RELEASE_EVENTS(relay.done);
+    assert_ok(clReleaseMemObject(relay.buffer));
+}
+
+static void complete_next(cl_event event, cl_int reached, void *next)
+{
+    assert_ok(clSetUserEventStatus(next, reached) | clReleaseEvent(event));
+}
+
+TEST(a_long_chain_of_callbacks_needs_no_stack)
+{
+    cl_event last = user_event(), first = last;
+    for (int i = 0; i < 100000; i++) {
+        cl_event next = first;
+        first = user_event();
+        assert_ok(clSetEventCallback(first, CL_COMPLETE, complete_next, next));
+    }
+    assert_ok(clSetUserEventStatus(first, CL_COMPLETE));
+    assert_ok(clWaitForEvents(1, &last));
+    RELEASE_EVENTS(last);
+}
+
 TEST(commands_and_events_outlive_their_queue)
 {
     cl_command_queue queue = queue_with(0);
@@ -292,6 +340,8 @@ int main(void)
         cmocka_unit_test(callbacks_follow_the_status),
         cmocka_unit_test(a_callback_may_call_opencl),
         cmocka_unit_test(a_long_chain_needs_no_stack),
+        cmocka_unit_test(a_callback_may_set_itself_again_and_again),
+        cmocka_unit_test(a_long_chain_of_callbacks_needs_no_stack),
         cmocka_unit_test(commands_and_events_outlive_their_queue),
         cmocka_unit_test(profiling_times_are_in_order_on_the_host_clock),
         cmocka_unit_test(random_graphs_keep_their_order),

@@ -4,7 +4,12 @@
 
 #include <stdlib.h>
 
-enum { MAX_SPARE_COMMANDS = 4096 };
+enum {
+    MAX_SPARE_COMMANDS = 4096,
+    /* Enough for a launch. Larger memory, as for a long wait list, could go to a small command
+     * whose event the program keeps. */
+    MAX_SPARE_CAPACITY = 8192,
+};
 
 /* Commands that this thread has yet to start, in the order in which they became ready. Were each to
  * start its successors itself, a long chain of markers would overflow the stack. */
@@ -48,7 +53,7 @@ void command_recycle(struct command *command)
 {
     cl_command_queue queue = command->event.queue;
     pthread_mutex_lock(&queue->lock);
-    bool kept = queue->spare_count < MAX_SPARE_COMMANDS;
+    bool kept = queue->spare_count < MAX_SPARE_COMMANDS && command->capacity <= MAX_SPARE_CAPACITY;
     if (kept) {
         command->next = queue->spare;
         queue->spare = command;

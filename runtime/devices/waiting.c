@@ -23,9 +23,18 @@ enum {
     WAKES_AT_ONCE = 4,
     /* Event callbacks run on these threads too. */
     THREAD_STACK_BYTES = 8 * 1024 * 1024,
+    WAITER_HASH_BITS = 8,
 };
 
-static atomic_int sleeping_waiters;
+/* How many threads sleep on the words that hash to each place. With one count for all, a thread
+ * that waits long for one event would cost every other command a system call. */
+static atomic_int sleeping_waiters[1 << WAITER_HASH_BITS];
+
+static atomic_int *waiters_on(const atomic_int *word)
+{
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    return &sleeping_waiters[(uintptr_t)word * golden_ratio >> (64 - WAITER_HASH_BITS)];
+}
 
 static bool is_displaced(const struct worker *worker)
 {
@@ -280,11 +289,11 @@ static void sleep_until_reached(struct pool *pool, const struct goal *goal)
     struct worker *worker = this_thread.own ? this_thread.own : this_thread.standing;
     if (pool)
         stop_expecting(pool);
-    atomic_fetch_add(&sleeping_waiters, 1);
+    atomic_fetch_add(waiters_on(goal->word), 1);
     for (int value; (value = atomic_load(goal->word)) > goal->target;)
         if (!worker || !runs_serve(worker, NULL).worked)
             futex_wait(goal->word, value, worker ? SPIN_NS : 0);
-    atomic_fetch_sub(&sleeping_waiters, 1);
+    atomic_fetch_sub(waiters_on(goal->word), 1);
 }
 
 void pool_wait(struct pool *pool, atomic_int *word, int target)
@@ -302,7 +311,7 @@ void pool_wait(struct pool *pool, atomic_int *word, int target)
 
 void pool_wake(atomic_int *word)
 {
-    if (atomic_load(&sleeping_waiters)) {
+    if (atomic_load(waiters_on(word))) {
         futex_wake(word);
         this_thread.woke_a_waiter = true;
     }

@@ -14,6 +14,22 @@ static void *unlisted_handle(void)
     return NULL;
 }
 
+/* Loaders export those of OpenGL whatever a device lists, so programs may try them and read the
+ * status. No context here was made from an OpenGL one. */
+static cl_mem from_gl_buffer(cl_context context, cl_mem_flags flags, cl_GLuint buffer,
+                             cl_int *errcode_ret)
+{
+    (void)context, (void)flags, (void)buffer;
+    return refused(CL_INVALID_CONTEXT, errcode_ret);
+}
+
+static cl_mem from_gl_texture(cl_context context, cl_mem_flags flags, cl_GLenum target,
+                              cl_GLint level, cl_GLuint texture, cl_int *errcode_ret)
+{
+    (void)target, (void)level;
+    return from_gl_buffer(context, flags, texture, errcode_ret);
+}
+
 #define ENTRY(name) .name = name
 #define UNLISTED(name, stand_in) .name = (void *)stand_in
 
@@ -31,6 +47,7 @@ const cl_icd_dispatch dispatch_table = {
     ENTRY(clRetainCommandQueue),
     ENTRY(clReleaseCommandQueue),
     ENTRY(clGetCommandQueueInfo),
+    ENTRY(clSetCommandQueueProperty),
     ENTRY(clCreateBuffer),
     ENTRY(clCreateImage2D),
     ENTRY(clCreateImage3D),
@@ -132,11 +149,10 @@ const cl_icd_dispatch dispatch_table = {
     ENTRY(clCreateImageWithProperties),
     ENTRY(clSetContextDestructorCallback),
 
-    UNLISTED(clSetCommandQueueProperty, unlisted_status),
-    UNLISTED(clCreateFromGLBuffer, unlisted_handle),
-    UNLISTED(clCreateFromGLTexture2D, unlisted_handle),
-    UNLISTED(clCreateFromGLTexture3D, unlisted_handle),
-    UNLISTED(clCreateFromGLRenderbuffer, unlisted_handle),
+    UNLISTED(clCreateFromGLBuffer, from_gl_buffer),
+    UNLISTED(clCreateFromGLTexture2D, from_gl_texture),
+    UNLISTED(clCreateFromGLTexture3D, from_gl_texture),
+    UNLISTED(clCreateFromGLRenderbuffer, from_gl_buffer),
     UNLISTED(clGetGLObjectInfo, unlisted_status),
     UNLISTED(clGetGLTextureInfo, unlisted_status),
     UNLISTED(clEnqueueAcquireGLObjects, unlisted_status),
@@ -152,7 +168,7 @@ const cl_icd_dispatch dispatch_table = {
     UNLISTED(clRetainDeviceEXT, unlisted_status),
     UNLISTED(clReleaseDeviceEXT, unlisted_status),
     UNLISTED(clCreateEventFromGLsyncKHR, unlisted_handle),
-    UNLISTED(clCreateFromGLTexture, unlisted_handle),
+    UNLISTED(clCreateFromGLTexture, from_gl_texture),
     UNLISTED(clGetDeviceIDsFromD3D11KHR, unlisted_status),
     UNLISTED(clCreateFromD3D11BufferKHR, unlisted_handle),
     UNLISTED(clCreateFromD3D11Texture2DKHR, unlisted_handle),

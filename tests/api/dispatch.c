@@ -30,12 +30,22 @@ TEST(null_handles_are_refused)
     assert_int_equal(runtime->clRetainDevice(NULL), CL_INVALID_DEVICE);
     assert_int_equal(runtime->clReleaseContext(NULL), CL_INVALID_CONTEXT);
     assert_int_equal(runtime->clFinish(NULL), CL_INVALID_COMMAND_QUEUE);
+    assert_int_equal(runtime->clSetCommandQueueProperty(NULL, 0, CL_TRUE, NULL),
+                     CL_INVALID_COMMAND_QUEUE);
     assert_int_equal(runtime->clEnqueueTask(NULL, NULL, NO_EVENTS), CL_INVALID_COMMAND_QUEUE);
     assert_int_equal(runtime->clReleaseMemObject(NULL), CL_INVALID_MEM_OBJECT);
     assert_int_equal(runtime->clBuildProgram(NULL, 0, NULL, NULL, NULL, NULL), CL_INVALID_PROGRAM);
     assert_int_equal(runtime->clSetKernelArg(NULL, 0, 0, NULL), CL_INVALID_KERNEL);
     assert_int_equal(runtime->clWaitForEvents(1, &(cl_event){NULL}), CL_INVALID_EVENT);
     assert_int_equal(runtime->clWaitForEvents(0, NULL), CL_INVALID_VALUE);
+}
+
+TEST(sharing_with_opengl_is_refused_with_a_status)
+{
+    status = CL_SUCCESS;
+    assert_refused(clCreateFromGLBuffer(session.context, 0, 1, &status), CL_INVALID_CONTEXT);
+    status = CL_SUCCESS;
+    assert_refused(clCreateFromGLTexture(session.context, 0, 0, 0, 1, &status), CL_INVALID_CONTEXT);
 }
 
 enum { COMMANDS = 6, GROUPS = 512 };
@@ -122,6 +132,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_entry_is_filled),
         cmocka_unit_test(null_handles_are_refused),
+        cmocka_unit_test(sharing_with_opengl_is_refused_with_a_status),
         cmocka_unit_test(each_traced_command_is_timed_before_its_wait_returns),
     };
     return cmocka_run_group_tests(tests, fixture_open, fixture_close);

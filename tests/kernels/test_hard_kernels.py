@@ -79,14 +79,15 @@ def test_private_arrays_across_a_barrier_even_larger_than_a_stack(run, words, it
     assert (run(source, Launch("hoard", (ids.size,), (items,), n=words - 1)) == expected).all()
 
 
-def test_private_memory_that_the_system_refuses_is_out_of_resources(run):
-    source = """
-    KERNEL(greedy) {
-        ulong own[1UL << 37];
+@pytest.mark.parametrize("power", [37, 57])
+def test_private_memory_that_the_system_refuses_is_out_of_resources(run, power):
+    source = f"""
+    KERNEL(greedy) {{
+        ulong own[1UL << {power}];
         own[in[ID]] = n;
         SYNC;
         out[ID] = own[m];
-    }"""
+    }}"""
     with pytest.raises(AssertionError, match=r"(?<!\d)-5\b|CL_OUT_OF_RESOURCES"):
         run(source, Launch("greedy", (4096,), (4096,)))
 
@@ -199,6 +200,55 @@ def test_work_items_may_take_a_lock_in_turn(run):
     )
     assert list(locked) == [0, 512]
     assert list(queued) == [512, 512]
+
+
+@pytest.mark.parametrize(
+    "take, release",
+    [
+        ("while (atomic_cmpxchg(&lock, 0, 1));", "atomic_xchg(&lock, 0);"),
+        ("while (atomic_or(&lock, 4) & 4);", "atomic_and(&lock, ~4);"),
+        ("while (atomic_inc(&lock)) atomic_dec(&lock);", "atomic_dec(&lock);"),
+        ("for (uint own = atomic_inc(&lock); turn != own;);", "atomic_inc(&turn);"),
+    ],
+)
+def test_what_is_loaded_under_a_lock_outlives_a_barrier(run, take, release):
+    source = f"""
+    KERNEL(in_turn) {{
+        volatile local uint lock, turn, count;
+        lock = turn = count = 0;
+        SYNC;
+        {take}
+        uint seen = count++;
+        {release}
+        SYNC;
+        out[ID] = seen;
+    }}"""
+    assert sorted(run(source, Launch("in_turn", (64,), (64,)))) == list(range(64))
+
+
+def test_local_addresses_in_a_vector_and_helpers_without_lines(run):
+    source = """
+    __attribute__((nodebug, noinline)) uint mirrored(void) { return 63 - LID; }
+    KERNEL(chosen) {
+        local uint first[64], second[64];
+        ulong2 places = (ulong2)((ulong)first, (ulong)second);
+        first[LID] = 0;
+        second[LID] = LID;
+        SYNC;
+        out[ID] = ((local uint *)places[n])[mirrored()];
+    }"""
+    assert list(run(source, Launch("chosen", (64,), (64,), n=1))) == list(range(63, -1, -1))
+
+
+@pytest.mark.parametrize("base", ["(uint)n", "0xffffff9b"])
+def test_an_index_counted_from_near_the_top_of_uint(run, base):
+    source = f"""
+    KERNEL(top) {{
+        ulong number = (uint)(ID + n), base = {base};
+        if (number >= base)
+            out[number - base] = ID;
+    }}"""
+    assert list(run(source, Launch("top", (256,), n=-101, outputs=101))) == list(range(101))
 
 
 def test_combined_atomics_give_each_work_item_its_own_place(run):

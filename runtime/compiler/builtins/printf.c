@@ -84,7 +84,7 @@ static void lower_call(struct compilation *compilation, LLVMBuilderRef builder, 
                            : LLVMGetOperand(call, i - FORMAT_PARAMETER);
         types[i] = LLVMTypeOf(arguments[i]);
     }
-    LLVMValueRef packer = LLVMAddFunction(compilation->module, "__clscope_printf",
+    LLVMValueRef packer = LLVMAddFunction(compilation->module, PRINTF_PACKER_NAME,
                                           LLVMFunctionType(LLVMTypeOf(call), types, count, false));
     replace_instruction(call, build_call(builder, packer, arguments));
 

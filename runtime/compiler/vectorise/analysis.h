@@ -58,12 +58,14 @@ struct analysis_request {
     bool speculate;
     LLVMValueRef aligned_id; /* a parameter whose first lane is a multiple of the width, or NULL */
     LLVMValueRef scratch_memory; /* stores through it are harmless to a tile that starts again */
+    bool loads_differ;           /* even from one address */
 };
 
 struct analysis {
     const struct flow *flow;
     struct tile tile;
     LLVMValueRef aligned_id;
+    bool loads_differ;
     GHashTable *values;
     struct node_facts *nodes;
     bool speculates;

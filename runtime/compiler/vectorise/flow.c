@@ -230,6 +230,16 @@ LLVMValueRef flow_condition(const struct flow *flow, int node)
                : NULL;
 }
 
+bool flow_leaves_loop(const struct flow *flow, LLVMValueRef instruction)
+{
+    if (!LLVMIsABranchInst(instruction))
+        return false;
+    const struct node *node = &flow->nodes[flow_position(flow, instruction)];
+    return node->loop != NO_NODE && node->successor_count == 2 &&
+           !(flow_in_loop(flow, node->loop, node->successors[0]) &&
+             flow_in_loop(flow, node->loop, node->successors[1]));
+}
+
 static int unlikely_successor(const struct flow *flow, int node)
 {
     if (!flow_condition(flow, node))

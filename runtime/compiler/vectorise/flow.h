@@ -60,5 +60,7 @@ static inline bool flow_in_loop(const struct flow *flow, int header, int node)
 /* NULL unless the node ends in a conditional branch. */
 LLVMValueRef flow_condition(const struct flow *flow, int node);
 
+/* Whether it is a conditional branch with a way out of its innermost loop. */
+bool flow_leaves_loop(const struct flow *flow, LLVMValueRef instruction);
 /* Whether the node lies behind a branch that is marked unlikely, as a builtin's slow path does. */
 bool flow_is_rare(const struct flow *flow, int node);

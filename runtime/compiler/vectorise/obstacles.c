@@ -1,7 +1,21 @@
 #include "runtime/compiler/vectorise/vectorise.h"
 
+/* As the result of `while (atomic_or(lock, 1) & 1)` does, and the ticket of a work queue does not.
+ */
+static bool only_ends_loop(const struct flow *flow, LLVMValueRef value, unsigned depth)
+{
+    FOR_EACH_USE (use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        bool tests = LLVMIsABinaryOperator(user) || LLVMIsAICmpInst(user);
+        if (!flow_leaves_loop(flow, user) &&
+            !(depth && tests && only_ends_loop(flow, user, depth - 1)))
+            return false;
+    }
+    return true;
+}
+
 /* Whether a loop around it could be one that spins until another work-item stores. */
-static bool polls(LLVMValueRef instruction)
+static bool polls(const struct flow *flow, LLVMValueRef instruction)
 {
     if (!is_ordered_access(instruction) || !LLVMGetFirstUse(instruction))
         return false;
@@ -9,32 +23,46 @@ static bool polls(LLVMValueRef instruction)
         return true;
     LLVMValueRef operand = LLVMGetOperand(instruction, 1);
     return LLVMGetAtomicRMWBinOp(instruction) == LLVMAtomicRMWBinOpXchg ||
-           (LLVMIsAConstant(operand) && LLVMIsNull(operand));
+           (LLVMIsAConstant(operand) && LLVMIsNull(operand)) ||
+           only_ends_loop(flow, instruction, 3);
 }
 
-static const char *instruction_obstacle(LLVMValueRef instruction, bool in_loop)
+LLVMValueRef find_wait(const struct flow *flow)
 {
-    /* One lane could wait for ever for a lock that its neighbour holds. */
-    if (LLVMIsAAtomicCmpXchgInst(instruction) || (in_loop && polls(instruction)))
-        return "work-items may wait for each other through this atomic operation";
+    for (int n = 0; n < flow->count; n++)
+        FOR_EACH_IN_NODE(instruction, &flow->nodes[n])
+    if (flow->nodes[n].depth && polls(flow, instruction))
+        return instruction;
+    return NULL;
+}
+
+static bool has_aggregate(LLVMValueRef instruction)
+{
     for (int i = -1; i < LLVMGetNumOperands(instruction); i++) {
         LLVMTypeKind kind = LLVMGetTypeKind(
             LLVMTypeOf(i < 0 ? instruction : LLVMGetOperand(instruction, (unsigned)i)));
         if (kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind)
-            return "an operation on a whole struct or array has no vector form";
+            return true;
     }
-    return NULL;
+    return false;
 }
 
 const char *vectorise_obstacle(const struct flow *flow, LLVMValueRef *culprit)
 {
+    /* One lane could wait for ever for a lock that its neighbour holds. */
+    static const char waits[] = "work-items may wait for each other through this atomic operation";
+    *culprit = find_wait(flow);
+    if (*culprit)
+        return waits;
     for (int n = 0; n < flow->count; n++) {
         FOR_EACH_IN_NODE(instruction, &flow->nodes[n])
         {
-            const char *obstacle = instruction_obstacle(instruction, flow->nodes[n].depth > 0);
+            if (!has_aggregate(instruction))
+                continue;
             *culprit = instruction;
-            if (obstacle)
-                return obstacle;
+            return LLVMIsAAtomicCmpXchgInst(instruction)
+                       ? waits
+                       : "an operation on a whole struct or array has no vector form";
         }
     }
     return NULL;

@@ -123,15 +123,9 @@ static bool ends_loop(const struct flow *flow, LLVMValueRef condition, unsigned 
 {
     FOR_EACH_USE (use, condition) {
         LLVMValueRef user = LLVMGetUser(use);
-        if (LLVMIsABranchInst(user)) {
-            const struct node *node = &flow->nodes[flow_position(flow, user)];
-            if (node->loop != NO_NODE && !(flow_in_loop(flow, node->loop, node->successors[0]) &&
-                                           flow_in_loop(flow, node->loop, node->successors[1])))
-                return true;
-        } else if (depth && LLVMTypeOf(user) == LLVMTypeOf(condition) &&
-                   ends_loop(flow, user, depth - 1)) {
+        if (flow_leaves_loop(flow, user) || (depth && LLVMTypeOf(user) == LLVMTypeOf(condition) &&
+                                             ends_loop(flow, user, depth - 1)))
             return true;
-        }
     }
     return false;
 }

@@ -40,6 +40,18 @@ static struct stride widened(struct stride stride)
     return stride;
 }
 
+/* An offset that may be huge, as in `(ulong)index - base`, could bring the far side of a wrap back
+ * into a small buffer. */
+static struct stride offset_by(struct stride stride, LLVMValueRef offset, bool subtracted)
+{
+    int64_t constant;
+    bool may_be_huge = constant_value(offset, &constant)
+                           ? constant < INT32_MIN / 2 || constant > INT32_MAX / 2
+                           : subtracted;
+    return stride.assumed && may_be_huge ? (struct stride){STRIDE_LIKELY, stride.step, false}
+                                         : stride;
+}
+
 int64_t gep_scale(LLVMValueRef gep, unsigned operand, int64_t *field_offset)
 {
     LLVMTargetDataRef layout = layout_of(function_of(gep));
@@ -68,7 +80,8 @@ static struct stride stride_of_gep(const struct analysis *analysis, LLVMValueRef
         LLVMValueRef index = LLVMGetOperand(gep, i);
         struct stride stride = shape_of(analysis, index).along[axis];
         int64_t field_offset;
-        sum = add_scaled(sum, element_bits(LLVMTypeOf(index)) < 64 ? widened(stride) : stride,
+        sum = add_scaled(offset_by(sum, index, false),
+                         element_bits(LLVMTypeOf(index)) < 64 ? widened(stride) : stride,
                          gep_scale(gep, i, &field_offset));
     }
     return sum;
@@ -118,9 +131,11 @@ static struct stride stride_of_arithmetic(const struct analysis *analysis, LLVMV
     case LLVMOr:
         return LLVMGetIsDisjoint(instruction) ? add_scaled(operands[0], operands[1], 1) : any;
     case LLVMAdd:
-        return add_scaled(operands[0], operands[1], 1);
+        return add_scaled(offset_by(operands[0], LLVMGetOperand(instruction, 1), false),
+                          operands[1], 1);
     case LLVMSub:
-        return add_scaled(operands[0], operands[1], -1);
+        return add_scaled(offset_by(operands[0], LLVMGetOperand(instruction, 1), true), operands[1],
+                          -1);
     case LLVMTrunc:
     case LLVMFreeze:
     case LLVMPtrToInt:
@@ -148,7 +163,7 @@ static struct stride stride_of_arithmetic(const struct analysis *analysis, LLVMV
 struct stride stride_of_result(const struct analysis *analysis, LLVMValueRef instruction,
                                enum axis axis)
 {
-    if (is_per_item(instruction))
+    if (is_per_item(instruction) || (analysis->loads_differ && LLVMIsALoadInst(instruction)))
         return any;
     struct stride still = constant_stride(0);
     bool moves = false;

@@ -85,7 +85,7 @@ void release_unshared_accesses(LLVMValueRef function);
 /* Finds the only fault that these passes can find in a program. */
 bool check_recursion(struct compilation *compilation);
 
-/* Inlines all but the slow paths of builtins, and puts variables in registers. */
+/* Inlines all but printf's packers, and puts variables in registers. */
 bool inline_functions(struct compilation *compilation);
 
 /* Moves the kernel's code to body->function, where the work-item functions are parameters. */

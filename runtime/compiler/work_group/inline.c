@@ -1,5 +1,7 @@
 #include "runtime/compiler/work_group/body.h"
 
+#include "runtime/compiler/builtins/printf.h"
+
 #include <string.h>
 
 struct call_walk {
@@ -36,12 +38,12 @@ static bool unify_barriers(struct compilation *compilation)
     return LLVMGetFirstUse(barrier) != NULL;
 }
 
-/* The builtins' rare, slow paths. The user's functions, which have debug information, are inlined
- * whatever they ask, because they may hold barriers and work-item functions. */
+/* The user's functions are inlined whatever they ask, because they may hold barriers and work-item
+ * functions. */
 static bool stays_apart(LLVMValueRef function)
 {
-    return !LLVMGetSubprogram(function) &&
-           find_attribute(function, LLVMAttributeFunctionIndex, "noinline");
+    size_t length;
+    return g_str_has_prefix(LLVMGetValueName2(function, &length), PRINTF_PACKER_NAME);
 }
 
 static bool walk_calls(LLVMValueRef function, struct call_walk *walk)
@@ -105,6 +107,6 @@ bool inline_functions(struct compilation *compilation)
     }
     for (size_t i = 0; i < compilation->kernel_count; i++)
         LLVMSetLinkage(compilation->kernels[i].function, LLVMExternalLinkage);
-    return run_passes(compilation, "globaldce,function(sroa,instsimplify,simplifycfg),"
+    return run_passes(compilation, "globaldce,function(lower-expect,sroa,instsimplify,simplifycfg),"
                                    "always-inline,function(sroa)");
 }

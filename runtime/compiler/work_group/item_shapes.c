@@ -1,6 +1,8 @@
 /* Tells the analysis how a body's parameters differ between work-items. */
 #include "runtime/compiler/work_group/body.h"
 
+#include "runtime/compiler/vectorise/vectorise.h"
+
 static const enum parameter ids[] = {PARAMETER_LOCAL_ID, PARAMETER_GLOBAL_ID,
                                      PARAMETER_SHORT_GLOBAL_ID};
 static const struct stride any = {STRIDE_ANY, 0, false};
@@ -21,8 +23,9 @@ struct analysis *analyse_group(const struct flow *flow)
         for (unsigned d = 0; d < 3; d++)
             shapes[ids[i] + d].along[AXIS_LANE] = any;
     shapes[PARAMETER_SLOT].along[AXIS_LANE] = any;
-    return analysis_create(
-        &(struct analysis_request){.flow = flow, .tile = {2, 1}, .parameters = shapes});
+    /* Work-items that take a lock in turn each load what the last one stored. */
+    return analysis_create(&(struct analysis_request){
+        .flow = flow, .tile = {2, 1}, .parameters = shapes, .loads_differ = find_wait(flow)});
 }
 
 struct analysis *analyse_tile(const struct body *body, const struct flow *flow, unsigned dimension,
@@ -42,5 +45,5 @@ struct analysis *analyse_tile(const struct body *body, const struct flow *flow, 
         info->has_barriers ? NULL : LLVMGetParam(flow->function, PARAMETER_PRIVATE_MEMORY);
     LLVMValueRef local_id = LLVMGetParam(flow->function, PARAMETER_LOCAL_ID + dimension);
     return analysis_create(
-        &(struct analysis_request){flow, tile, shapes, speculate, local_id, scratch});
+        &(struct analysis_request){flow, tile, shapes, speculate, local_id, scratch, false});
 }

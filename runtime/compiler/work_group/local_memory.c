@@ -1,5 +1,7 @@
 #include "runtime/compiler/work_group/body.h"
 
+#include "runtime/compiler/vectorise/lanes.h"
+
 struct placement {
     struct body *body;
     LLVMBuilderRef builder;
@@ -14,7 +16,7 @@ static bool is_local_variable(LLVMValueRef value)
 
 static bool mentions_local_variable(LLVMValueRef value)
 {
-    if (!LLVMIsAConstantExpr(value))
+    if (!LLVMIsAConstantExpr(value) && !LLVMIsAConstantVector(value))
         return is_local_variable(value);
     for (int i = 0; i < LLVMGetNumOperands(value); i++)
         if (mentions_local_variable(LLVMGetOperand(value, (unsigned)i)))
@@ -54,6 +56,8 @@ static LLVMValueRef build_constant(struct placement *placement, LLVMValueRef con
     g_autofree LLVMValueRef *operands = NEW_ARRAY(LLVMValueRef, count);
     for (unsigned i = 0; i < count; i++)
         operands[i] = build_constant(placement, LLVMGetOperand(constant, i));
+    if (LLVMIsAConstantVector(constant))
+        return build_concatenation(placement->builder, operands, count);
     LLVMOpcode opcode = LLVMGetConstOpcode(constant);
     if (opcode == LLVMGetElementPtr)
         return LLVMBuildGEP2(placement->builder, LLVMGetGEPSourceElementType(constant), operands[0],

@@ -3,11 +3,14 @@
 
 #include "runtime/compiler/vectorise/lanes.h"
 
+/* No system grants this much, and times the largest group it still does not wrap. */
+#define UNOBTAINABLE_BYTES (UINT64_MAX / 2 / KERNEL_MAX_LOCAL_SIZE)
+
 uint64_t reserve_private(struct body *body, uint64_t size, uint64_t alignment)
 {
     uint64_t *used = &body->kernel->info.private_bytes;
     uint64_t place = round_up(*used, alignment);
-    *used = place + size;
+    *used = MIN(place + size, UNOBTAINABLE_BYTES);
     return place;
 }
 

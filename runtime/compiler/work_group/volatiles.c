@@ -37,9 +37,24 @@ void release_volatile_indices(LLVMValueRef function)
     }
 }
 
+/* A loop of one block that changes nothing, as in `while (*turn != own)`. */
+static bool may_spin(LLVMBasicBlockRef block)
+{
+    bool repeats = false;
+    FOR_EACH_USE (use, LLVMBasicBlockAsValue(block))
+        repeats |= LLVMGetInstructionParent(LLVMGetUser(use)) == block;
+    FOR_EACH_INSTRUCTION (instruction, block)
+        if (LLVMIsAPHINode(instruction) || LLVMIsAStoreInst(instruction) ||
+            LLVMIsACallInst(instruction))
+            return false;
+    return repeats;
+}
+
 void release_unshared_accesses(LLVMValueRef function)
 {
     FOR_EACH_BLOCK (block, function) {
+        if (may_spin(block))
+            continue;
         FOR_EACH_INSTRUCTION (access, block) {
             if (!is_volatile(access))
                 continue;

@@ -120,8 +120,8 @@ static bool finish_bodies(struct compilation *compilation, struct body *bodies)
         has_outlined_loops |= bodies[i].has_outlined_loops;
         has_scalar_loops |= bodies[i].has_scalar_loops;
     }
-    dump_module(compilation, "entries");
-    return (!has_outlined_loops || run_passes(compilation, "always-inline")) &&
+    return dump_module(compilation, "entries") &&
+           (!has_outlined_loops || run_passes(compilation, "always-inline")) &&
            run_passes(compilation,
                       compilation->optimise ? optimise_entries : "globaldce,function(sroa,adce)") &&
            (!has_scalar_loops || run_passes(compilation, vectorise_loops));
@@ -135,6 +135,5 @@ bool build_work_groups(struct compilation *compilation)
     if (!prepare_bodies(compilation, bodies) || !choose_vector_layouts(compilation, bodies) ||
         !split_bodies(compilation, bodies))
         return false;
-    dump_module(compilation, "regions");
-    return finish_bodies(compilation, bodies);
+    return dump_module(compilation, "regions") && finish_bodies(compilation, bodies);
 }

@@ -158,9 +158,9 @@ static bool enter(struct run *run)
     return true;
 }
 
-/* Returns whether the caller was the last to leave a job that is done. One that lingers lets the
- * others go first if they are nearly done. */
-static bool leave(struct run *run, uint64_t groups, uint64_t ticks, uint64_t linger_until)
+/* Returns the gate as the caller leaves it. One that lingers lets the others go first if they are
+ * nearly done. */
+static unsigned leave(struct run *run, uint64_t groups, uint64_t ticks, uint64_t linger_until)
 {
     unsigned change = 1;
     if (groups) {
@@ -170,7 +170,7 @@ static bool leave(struct run *run, uint64_t groups, uint64_t ticks, uint64_t lin
     }
     while (linger_until && atomic_load(&run->gate) != change && clock_ticks() < linger_until)
         spin_pause();
-    return atomic_fetch_sub(&run->gate, change) == change;
+    return atomic_fetch_sub(&run->gate, change) - change;
 }
 
 static void announce_once(struct pool *pool, struct run *run)
@@ -299,14 +299,17 @@ static struct service serve_run(struct worker *worker, unsigned slot, const stru
     if (goal)
         linger_until =
             min_u64(clock_ticks() + pool_ticks(pool, LINGER_NS), tally.retry_at ?: UINT64_MAX);
-    struct job *done = leave(run, tally.groups, tally.ticks, linger_until) ? run->job : NULL;
+    unsigned gate = leave(run, tally.groups, tally.ticks, linger_until);
+    struct job *done = gate == 0 ? run->job : NULL;
     cl_int status = done ? atomic_load(&run->status) : CL_SUCCESS;
     if (done)
         close_run(pool, slot);
     float_mode_leave(program);
     if (done)
         job_finish(done, status);
-    return (struct service){true, tally.groups || done, tally.retry_at};
+    /* Coming back early would take the run's cache lines from those who are still at work. */
+    bool stays_away = tally.retry_at && (gate & ~GATE_OPEN);
+    return (struct service){true, (tally.groups && !stays_away) || done, tally.retry_at};
 }
 
 struct service runs_serve(struct worker *worker, const struct goal *goal)

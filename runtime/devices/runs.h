@@ -19,7 +19,8 @@ static inline bool goal_reached(const struct goal *goal)
 }
 
 struct service {
-    bool entered, worked;
+    bool entered;
+    bool worked;       /* and should look for more at once */
     uint64_t retry_at; /* unless 0, there may be work at this time, with no news of it */
 };
 

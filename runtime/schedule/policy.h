@@ -94,6 +94,7 @@ static inline struct span share_take_back(struct share *share, struct span seen,
     struct span taken = {seen.end - units, seen.end}, rest = {seen.begin, taken.begin};
     return atomic_compare_exchange_strong(&share->left, &seen, rest) ? taken : (struct span){0};
 }
+
 /* Most of a plan is the same from launch to launch. Left unwritten, it stays in every worker's
  * cache, where each miss would cost as much as a small launch's whole planning. */
 #define UPDATE(variable, value)                 \

@@ -68,6 +68,7 @@ static GBytes *run_linker(struct compilation *compilation, LLVMMemoryBufferRef o
 GBytes *emit_shared_object(struct compilation *compilation)
 {
     LLVMSetSourceFileName(compilation->module, "program.cl", strlen("program.cl"));
+    target_tune(compilation);
     LLVMMemoryBufferRef object;
     char *error = NULL;
     if (LLVMTargetMachineEmitToMemoryBuffer(compilation->machine, compilation->module,

@@ -8,6 +8,8 @@
  * CPU has, and not only what every CPU of the instruction set has. */
 bool target_create(struct compilation *compilation, bool whole_processor);
 void target_functions(struct compilation *compilation);
+/* Suits the code generator's options to the finished module. */
+void target_tune(const struct compilation *compilation);
 
 /* Makes compilation->module from the text of clang's spir64 output. */
 bool move_to_host(struct compilation *compilation, const char *text);

@@ -106,3 +106,16 @@ void target_functions(struct compilation *compilation)
         if (!LLVMIsDeclaration(function))
             target_function(compilation, function);
 }
+
+void target_tune(const struct compilation *compilation)
+{
+    /* Every constant would be hoisted out of the loops over work-items, and be live in every block.
+     */
+    enum { MOST_BLOCKS = 2000 };
+    static const char *const options[] = {"clscope-cc", "-disable-machine-licm"};
+    bool is_huge = false;
+    FOR_EACH_FUNCTION (function, compilation->module)
+        is_huge |= LLVMCountBasicBlocks(function) > MOST_BLOCKS;
+    if (is_huge)
+        LLVMParseCommandLineOptions(ARRAY_LENGTH(options), options, NULL);
+}

@@ -46,6 +46,30 @@ def test_barriers_in_conditionals_nested_loops_and_helpers(run):
     assert (run(source, Launch("nested", (words.size,), (96,), n=4)) == expected).all()
 
 
+def test_dozens_of_barrier_sites(run):
+    step = "tile[LID] = value; shared += in[n]; SYNC; value = tile[(LID + 1) % 24]; SYNC;"
+    source = f"""
+    KERNEL(chain) {{
+        local uint tile[24];
+        uint value = in[ID], shared = 0;
+        for (int i = 0; i < m; i++) {{ {step * 25} }}
+        out[ID] = value + shared;
+    }}"""
+    words = input_words(72)
+    expected = rotated(words, 24, 50) + words[5:6] * np.uint32(50)
+    assert (run(source, Launch("chain", (72,), (24,), n=5, m=2)) == expected).all()
+
+
+def test_hundreds_of_branches(run):
+    steps = "".join(f"if (value >> {i % 29} & 1) value = value * 3 + in[ID + {i}];" for i in range(700))
+    source = f"KERNEL(maze) {{ uint value = in[ID]; {steps} out[ID] = value; }}"
+    words = input_words(750)
+    expected = words[:50]
+    for i in range(700):
+        expected = np.where(expected >> i % 29 & 1, expected * 3 + words[i : i + 50], expected)
+    assert (run(source, Launch("maze", (50,), inputs=750)) == expected).all()
+
+
 def test_groups_and_work_items_that_return_before_a_barrier(run):
     source = """
     KERNEL(early) {

@@ -7,6 +7,7 @@ struct node_code {
     LLVMValueRef arrivals; /* a variable: the lanes that have come, if the node owns its mask */
     LLVMValueRef mask;
     GArray *children;
+    GSList *variables; /* all that hold its mask and phis */
 };
 
 struct control {
@@ -15,7 +16,8 @@ struct control {
     const struct node_facts *facts;
     struct node_code *nodes;
     GHashTable *phi_variables; /* of struct forms */
-    LLVMMetadataRef location;  /* for code that has none */
+    GPtrArray *spare_variables;
+    LLVMMetadataRef location; /* for code that has none */
 };
 
 static LLVMTypeRef mask_type(const struct control *control)
@@ -32,32 +34,49 @@ static void locate(const struct control *control, LLVMValueRef instruction)
         LLVMSetCurrentDebugLocation2(control->widening.builder, location);
 }
 
-static LLVMValueRef build_empty_variable(LLVMBuilderRef builder, LLVMTypeRef type)
+static gboolean holds_type(const void *variable, const void *type)
 {
-    LLVMValueRef variable = build_variable(builder, type);
-    LLVMBuildStore(builder, LLVMGetPoison(type), variable);
+    return LLVMGetAllocatedType((LLVMValueRef)variable) == type;
+}
+
+/* Variables are used again, because LLVM walks the whole function for each of them. */
+static LLVMValueRef take_variable(struct control *control, int node, LLVMValueRef initial)
+{
+    LLVMBuilderRef builder = control->widening.builder;
+    guint index;
+    LLVMValueRef variable = g_ptr_array_find_with_equal_func(
+                                control->spare_variables, LLVMTypeOf(initial), holds_type, &index)
+                                ? g_ptr_array_steal_index_fast(control->spare_variables, index)
+                                : build_variable(builder, LLVMTypeOf(initial));
+    LLVMBuildStore(builder, initial, variable);
+    control->nodes[node].variables = g_slist_prepend(control->nodes[node].variables, variable);
     return variable;
+}
+
+static void release_variables(struct control *control, int node)
+{
+    for (GSList *variable = control->nodes[node].variables; variable; variable = variable->next)
+        g_ptr_array_add(control->spare_variables, variable->data);
 }
 
 /* Runs in the node's parent, which every way to the node passes once. */
 static void prepare_node(struct control *control, int node)
 {
     struct widening *widening = &control->widening;
-    LLVMBuilderRef builder = widening->builder;
-    if (control->facts[node].mask_owner == node) {
-        control->nodes[node].arrivals = build_variable(builder, mask_type(control));
-        LLVMBuildStore(builder, LLVMConstNull(mask_type(control)), control->nodes[node].arrivals);
-    }
+    if (control->facts[node].mask_owner == node)
+        control->nodes[node].arrivals =
+            take_variable(control, node, LLVMConstNull(mask_type(control)));
     if (control->flow->nodes[node].is_empty)
         return;
     FOR_EACH_PHI (phi, control->flow->nodes[node].block) {
         struct forms *variables = g_new0(struct forms, 1);
         unsigned rows = rows_of(widening, phi);
         for (unsigned row = 0; row < rows && has_first_lanes(widening, phi); row++)
-            variables->first[row] = build_empty_variable(builder, LLVMTypeOf(phi));
+            variables->first[row] = take_variable(control, node, LLVMGetPoison(LLVMTypeOf(phi)));
         if (has_own_vector(widening, phi))
-            variables->vector = build_empty_variable(
-                builder, lanes_type(LLVMTypeOf(phi), rows * widening->tile.width));
+            variables->vector = take_variable(
+                control, node,
+                LLVMGetPoison(lanes_type(LLVMTypeOf(phi), rows * widening->tile.width)));
         g_hash_table_insert(control->phi_variables, phi, variables);
     }
 }
@@ -184,6 +203,11 @@ static void build_node(struct control *control, int node)
             widen_instruction(&control->widening, instruction);
     }
     build_branch(control, node);
+    /* A header's variables are written again at the end of its loop. */
+    if (flow_is_loop_end(control->flow, node))
+        release_variables(control, control->flow->nodes[node].loop);
+    if (!flow_is_header(control->flow, node))
+        release_variables(control, node);
 }
 
 static void bind_arguments(struct widening *widening)
@@ -203,6 +227,7 @@ void build_tile(const struct tile_request *request)
     LLVMBuilderRef builder = request->builder;
     g_autoptr(GHashTable) forms = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) phi_variables = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GPtrArray) spare_variables = g_ptr_array_new();
     g_autofree struct node_code *nodes = NEW_ARRAY(struct node_code, flow->count);
     struct control control = {
         .widening = {request, analysis, builder, analysis->tile, forms, NULL, NULL},
@@ -210,6 +235,7 @@ void build_tile(const struct tile_request *request)
         .facts = analysis->nodes,
         .nodes = nodes,
         .phi_variables = phi_variables,
+        .spare_variables = spare_variables,
         .location = LLVMGetCurrentDebugLocation2(builder)};
     bind_arguments(&control.widening);
     for (int n = 0; n < flow->count; n++) {
@@ -223,8 +249,10 @@ void build_tile(const struct tile_request *request)
 
     for (int n = 0; n < flow->count - 1; n++)
         build_node(&control, n);
-    for (int n = 0; n < flow->count; n++)
+    for (int n = 0; n < flow->count; n++) {
         g_array_unref(nodes[n].children);
+        g_slist_free(nodes[n].variables);
+    }
     LLVMPositionBuilderAtEnd(builder, nodes[flow->count - 1].start);
     LLVMSetCurrentDebugLocation2(builder, control.location);
 }

@@ -248,6 +248,13 @@ static void build_start(const struct split *split, const struct part *region, GH
     LLVMBuildBr(builder, g_hash_table_lookup(copies, region->start));
 }
 
+static void add_variable(LLVMBuilderRef builder, const struct kept *kept, GHashTable *copies)
+{
+    if (!g_hash_table_contains(copies, kept->variable))
+        g_hash_table_insert(copies, kept->variable,
+                            build_variable(builder, LLVMTypeOf(kept->value)));
+}
+
 static struct region build_region(const struct split *split, const struct part *region)
 {
     GArray *numbers = g_array_new(false, false, sizeof(unsigned));
@@ -269,8 +276,10 @@ static struct region build_region(const struct split *split, const struct part *
         g_hash_table_insert(copies, LLVMGetParam(split->body->function, i),
                             LLVMGetParam(function, i));
     FOR_EACH (struct kept *, kept, split->kept)
-        g_hash_table_insert(copies, kept->variable,
-                            build_variable(builder, LLVMTypeOf(kept->value)));
+        if (g_hash_table_contains(own_blocks, LLVMGetInstructionParent(kept->value)))
+            add_variable(builder, kept, copies);
+    FOR_EACH (struct kept *, kept, region->live)
+        add_variable(builder, kept, copies);
     clone_blocks(builder, blocks, copies, returned);
 
     FOR_EACH (struct part *, next, followers) {

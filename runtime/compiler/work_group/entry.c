@@ -3,6 +3,8 @@
 /* The parameters of a kernel_entry. */
 enum { ENTRY_LAUNCH, ENTRY_LOCAL_MEMORY, ENTRY_PRIVATE_MEMORY, ENTRY_FIRST_GROUP, ENTRY_GROUPS };
 
+enum { LONGEST_CHAIN = 48 }; /* of regions that branch straight to each other */
+
 static void create_function(struct entry *entry)
 {
     struct body *body = entry->body;
@@ -118,6 +120,43 @@ static void make_room(struct entry *entry)
     arguments[PARAMETER_SLOT_COUNT] = slots;
 }
 
+static LLVMTypeRef number_type(const struct entry *entry)
+{
+    return LLVMInt32TypeInContext(entry->body->compilation->context);
+}
+
+/* Goes on to the region that the last one named, which is one of `numbers`, or else to `end`. */
+static void build_choice(const struct entry *entry, const GArray *numbers,
+                         const LLVMBasicBlockRef *starts, LLVMBasicBlockRef end)
+{
+    LLVMValueRef named = LLVMBuildLoad2(entry->builder, number_type(entry),
+                                        entry->arguments[PARAMETER_SHARED_OUT], "");
+    LLVMValueRef choice = LLVMBuildSwitch(entry->builder, named, end, numbers->len);
+    for (guint i = 0; i < numbers->len; i++) {
+        unsigned next = g_array_index(numbers, unsigned, i);
+        LLVMAddCase(choice, integer_of(number_type(entry), next), starts[next]);
+    }
+}
+
+/* One choice among all regions. For each loop LLVM walks back through all code that must precede
+ * it, which in a long chain of regions takes cubic time. */
+static LLVMBasicBlockRef build_hub(struct entry *entry, const LLVMBasicBlockRef *starts,
+                                   LLVMBasicBlockRef end)
+{
+    LLVMBuilderRef builder = entry->builder;
+    /* As registers, the shared values would each need a phi here. */
+    for (unsigned i = PARAMETER_SHARED_IN; i <= PARAMETER_SHARED_OUT; i++)
+        entry->arguments[i] = build_concealed(builder, entry->arguments[i]);
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(builder), hub = append_block(builder, "hub");
+    g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(unsigned));
+    for (unsigned i = 1; i < entry->body->region_count; i++)
+        g_array_append_val(numbers, i);
+    LLVMPositionBuilderAtEnd(builder, hub);
+    build_choice(entry, numbers, starts, end);
+    LLVMPositionBuilderAtEnd(builder, before);
+    return hub;
+}
+
 /* Runs the regions of one group, each of which names the next; 0 ends the group. */
 static void build_regions(struct entry *entry)
 {
@@ -127,28 +166,25 @@ static void build_regions(struct entry *entry)
         build_item_loops(entry, &entry->body->regions[0]);
         return;
     }
-    LLVMTypeRef number = LLVMInt32TypeInContext(entry->body->compilation->context);
-    LLVMValueRef in = entry->arguments[PARAMETER_SHARED_IN];
-    LLVMValueRef out = entry->arguments[PARAMETER_SHARED_OUT];
     g_autofree LLVMBasicBlockRef *starts = NEW_ARRAY(LLVMBasicBlockRef, count);
     for (unsigned i = 0; i < count; i++)
         starts[i] = append_block(builder, "region");
     LLVMBasicBlockRef end = append_block(builder, "group_end");
+    LLVMBasicBlockRef hub = count > LONGEST_CHAIN ? build_hub(entry, starts, end) : NULL;
     LLVMBuildBr(builder, starts[0]);
 
+    LLVMValueRef in = entry->arguments[PARAMETER_SHARED_IN];
+    LLVMValueRef out = entry->arguments[PARAMETER_SHARED_OUT];
     for (unsigned i = 0; i < count; i++) {
         LLVMPositionBuilderAtEnd(builder, starts[i]);
         LLVMBuildMemCpy(builder, in, KERNEL_ALIGNMENT, out, KERNEL_ALIGNMENT,
                         integer_of(entry->size_type, (int64_t)entry->body->shared_bytes));
-        LLVMBuildStore(builder, integer_of(number, 0), out);
+        LLVMBuildStore(builder, integer_of(number_type(entry), 0), out);
         build_item_loops(entry, &entry->body->regions[i]);
-        LLVMValueRef choice =
-            LLVMBuildSwitch(builder, LLVMBuildLoad2(builder, number, out, ""), end, 2);
-        const GArray *followers = entry->body->regions[i].followers;
-        for (guint f = 0; f < followers->len; f++) {
-            unsigned next = g_array_index(followers, unsigned, f);
-            LLVMAddCase(choice, integer_of(number, next), starts[next]);
-        }
+        if (hub)
+            LLVMBuildBr(builder, hub);
+        else
+            build_choice(entry, entry->body->regions[i].followers, starts, end);
     }
     LLVMPositionBuilderAtEnd(builder, end);
 }

@@ -119,6 +119,10 @@ LLVMValueRef build_intrinsic(LLVMBuilderRef builder, const char *name, LLVMTypeR
 LLVMValueRef build_binary_intrinsic(LLVMBuilderRef builder, const char *name, LLVMValueRef left,
                                     LLVMValueRef right);
 
+/* A copy of an integer or pointer whose origin LLVM cannot see, so that nothing which rests on it
+ * is moved above this place. It costs no instruction. Any other value, or a constant, stays as it
+ * is. */
+LLVMValueRef build_concealed(LLVMBuilderRef builder, LLVMValueRef value);
 /* Branches on a condition that mostly holds. */
 void build_likely_branch(LLVMBuilderRef builder, LLVMValueRef condition, LLVMBasicBlockRef likely,
                          LLVMBasicBlockRef unlikely);

@@ -137,6 +137,17 @@ LLVMValueRef build_binary_intrinsic(LLVMBuilderRef builder, const char *name, LL
     return build_intrinsic(builder, name, &type, 1, (LLVMValueRef[]){left, right}, 2);
 }
 
+LLVMValueRef build_concealed(LLVMBuilderRef builder, LLVMValueRef value)
+{
+    static const char same_register[] = "=r,0";
+    LLVMTypeRef type = LLVMTypeOf(value), signature = LLVMFunctionType(type, &type, 1, false);
+    if (LLVMIsAConstant(value) || !(is_integer(type) || is_pointer(type)))
+        return value;
+    LLVMValueRef nothing = LLVMGetInlineAsm(signature, "", 0, same_register, strlen(same_register),
+                                            true, false, LLVMInlineAsmDialectATT, false);
+    return LLVMBuildCall2(builder, signature, nothing, &value, 1, "");
+}
+
 void build_likely_branch(LLVMBuilderRef builder, LLVMValueRef condition, LLVMBasicBlockRef likely,
                          LLVMBasicBlockRef unlikely)
 {

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+enum { MOST_BLOCKS_TO_HOIST_FROM = 500 };
+
 /* A work-item's local id, or a box's size, along the lanes, down the rows and in dimension 2. */
 struct place {
     LLVMValueRef lane, row, layer;
@@ -59,6 +61,18 @@ static void set_item(const struct loops *loops, LLVMValueRef *arguments, struct 
         builder, LLVMBuildMul(builder, rows_before, loops->extent.lane, ""), at.lane, "");
 }
 
+/* Out of a large region LLVM would hoist thousands of values, which no registers hold, and then
+ * take quadratic time to follow each through every block. */
+static void forbid_hoisting(const struct loops *loops, LLVMValueRef *arguments)
+{
+    LLVMValueRef function = loops->region->function;
+    if (LLVMCountBasicBlocks(function) <= MOST_BLOCKS_TO_HOIST_FROM)
+        return;
+    for (unsigned i = 0; i < LLVMCountParams(function); i++)
+        if (uses_parameter(function, i) && !LLVMIsAAllocaInst(arguments[i]))
+            arguments[i] = build_concealed(loops->builder, arguments[i]);
+}
+
 /* `request` has all but the arguments. Without an analysis, the one work-item runs as it is. */
 static void build_items(const struct loops *loops, struct place at, struct tile_request request)
 {
@@ -68,6 +82,7 @@ static void build_items(const struct loops *loops, struct place at, struct tile_
     for (unsigned row = 0; row < tile.rows; row++) {
         memcpy(&arguments[row * count], loops->entry->arguments, count * sizeof(LLVMValueRef));
         set_item(loops, &arguments[row * count], at, tile, row);
+        forbid_hoisting(loops, &arguments[row * count]);
     }
     request.compilation = loops->entry->body->compilation;
     request.builder = loops->builder;

@@ -105,7 +105,6 @@ static bool create_session(struct lttng_session *session, const char *directory,
             (const char *const[]){"create", name, "--output", output, NULL}, error))
         return false;
     session->name = g_strdup(name);
-    /* An event must fit in a sub-buffer, and some hold a program's whole source. */
     return LTTNG(error, "enable-channel", "--userspace", "--session", name, "--subbuf-size", "4M",
                  "--num-subbuf", "2", "--blocking-timeout", "inf", "clscope") &&
            LTTNG(error, "enable-event", "--userspace", "--session", name, "--channel", "clscope",

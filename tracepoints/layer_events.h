@@ -10,6 +10,7 @@
     EVENT(clscope_process, omitted) \
     EVENT(clscope_process, range) \
     EVENT(clscope_process, mark) \
+    EVENT(clscope_process, piece) \
     EVENT(clscope_object, device) \
     EVENT(clscope_object, queue) \
     EVENT(clscope_object, program) \
@@ -54,6 +55,14 @@
 #define FIELDS_mark(FIELD) \
     FIELD(TIME, at) \
     FIELD(TEXT, name)
+
+/* Only in LTTng, where an event must fit in a sub-buffer. A large text or byte field is left empty,
+ * and its pieces come just before its event, on the same thread. */
+#define FIELDS_piece(FIELD) \
+    FIELD(TEXT, field) \
+    FIELD(U32, size)            /* of the whole, in bytes */ \
+    FIELD(U32, offset) \
+    FIELD(WORDS, contents)      /* not bytes, since babeltrace2 makes an object of each item */
 
 #define FIELDS_device(FIELD) \
     FIELD(U32, device) \

@@ -77,3 +77,13 @@ struct bytes field_bytes(const void *field, enum field_type type)
         return (struct bytes){field, sizes[type]};
     }
 }
+
+void field_point_to(void *field, enum field_type type, struct bytes memory)
+{
+    if (type == FIELD_TEXT)
+        *(const char **)field = memory.data;
+    else if (type == FIELD_BYTES)
+        *(struct bytes *)field = memory;
+    else
+        *(struct words *)field = (struct words){memory.data, memory.size / sizeof(uint64_t)};
+}

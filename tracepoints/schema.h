@@ -45,3 +45,6 @@ bool event_is_description(enum event_type type);
 
 /* The memory that holds a field's value: for texts, bytes and words, what the field points to. */
 struct bytes field_bytes(const void *field, enum field_type type);
+
+/* Points a text, bytes or words at this memory. A text's must have a NUL after it. */
+void field_point_to(void *field, enum field_type type, struct bytes memory);

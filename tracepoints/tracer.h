@@ -21,7 +21,7 @@ struct tracer {
     (tracer)->emit(EVENT_##name, &(const struct name##_event){__VA_ARGS__})
 
 /* The runtime, whose platform's name starts with "clscope", hands this function out through
- * clGetExtensionFunctionAddressForPlatform. It refuses
- * a layer of another CLSCOPE_VERSION, which then treats it as any vendor's driver. */
+ * clGetExtensionFunctionAddressForPlatform. It refuses a layer of another CLSCOPE_VERSION, which
+ * then treats it as any vendor's driver. */
 #define TRACER_ATTACH_NAME "clAttachTracerCLSCOPE"
 typedef bool tracer_attach_function(const char *version, const struct tracer *tracer);

@@ -92,6 +92,15 @@ def test_run_makes_and_removes_its_own_daemon(tmp_path, daemons, driver):
     assert ("clscope_runtime:work_groups" in text) == (driver == "builtin")
 
 
+def test_source_larger_than_a_sub_buffer(tmp_path, daemons):
+    out = tmp_path / "out"
+    command = [CLSCOPE, "run", "--lttng", "-o", out, "--", client("behaviour"), "huge-source"]
+    run(*AS_USER, *command, env={**daemons.env, **on("mock")})
+    traced = Trace(out / "lttng")
+    assert traced.complete()
+    assert traced.of("program")[-1]["source"] == ("abcdefghijklmnopqrstuvw" * 220000)[:5000003]
+
+
 @pytest.mark.uninstrumented
 def test_run_leaves_others_sessions_and_processes_alone(tmp_path, daemons):
     daemons.start_session_daemon()

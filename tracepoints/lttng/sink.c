@@ -3,6 +3,7 @@
 #include "tracepoints/schema.h"
 
 #include <lttng/ust-fork.h>
+#include <string.h>
 
 /* A snapshot keeps only the latest events, and a session that replaces another can go unnoticed. So
  * descriptions are repeated, the more rarely the larger they are. */
@@ -12,6 +13,8 @@ enum {
     DESCRIBED_BYTES_PER_SECOND = 16 * 1024,
 };
 
+enum { LARGEST_WHOLE_FIELD = 64 * 1024, PIECE_WORDS = 256 };
+
 #define LIST_TRACEPOINT(provider, name) &provided_##name,
 static const struct provided_event *const tracepoints[] = {EVENTS(LIST_TRACEPOINT)};
 
@@ -20,12 +23,39 @@ static _Atomic uint64_t described_at, described_bytes;
 static THREAD_LOCAL uint64_t events_since_repeat;
 static atomic_bool closed;
 
-static void count_description(enum event_type type, const char *fields)
+static void fire_pieces(const struct event_writer *writer, const char *field, struct bytes whole)
+{
+    uint64_t words[PIECE_WORDS];
+    for (size_t offset = 0; offset < whole.size; offset += sizeof words) {
+        size_t size = min_u64(whole.size - offset, sizeof words);
+        uint32_t count = (uint32_t)divide_up(size, sizeof *words);
+        words[count - 1] = 0;
+        memcpy(words, (const char *)whole.data + offset, size);
+        provided_piece.fire(
+            writer, &(struct piece_event){field, whole.size, (uint32_t)offset, {words, count}});
+    }
+}
+
+/* Gives the size of the event's texts and bytes. */
+static size_t fire(const struct event_writer *writer, enum event_type type, const void *fields)
 {
     const struct event_schema *schema = event_schema(type);
-    for (size_t i = 0; i < schema->field_count; i++)
-        described_bytes +=
-            field_bytes(fields + schema->fields[i].offset, schema->fields[i].type).size;
+    union event_fields shortened;
+    size_t total = 0;
+    for (const struct field_schema *field = schema->fields;
+         field < schema->fields + schema->field_count; field++) {
+        if (field->type != FIELD_TEXT && field->type != FIELD_BYTES)
+            continue;
+        struct bytes value = field_bytes((const char *)fields + field->offset, field->type);
+        total += value.size;
+        if (value.size <= LARGEST_WHOLE_FIELD || !provided_piece.listeners())
+            continue;
+        fire_pieces(writer, field->name, value);
+        fields = memmove(&shortened, fields, schema->size);
+        field_point_to((char *)&shortened + field->offset, field->type, (struct bytes){"", 0});
+    }
+    tracepoints[type]->fire(writer, fields);
+    return total;
 }
 
 static void emit(const struct event_writer *writer, enum event_type type, const void *fields)
@@ -33,11 +63,11 @@ static void emit(const struct event_writer *writer, enum event_type type, const 
     if (!tracepoints[type]->listeners() || closed)
         return;
     struct undisturbed program = undisturbed_begin();
-    tracepoints[type]->fire(writer, fields);
+    size_t bytes = fire(writer, type, fields);
     undisturbed_end(program);
     events_since_repeat++;
     if (event_is_description(type))
-        count_description(type, fields);
+        described_bytes += event_schema(type)->size + bytes;
 }
 
 static bool needs_descriptions(void)

@@ -1,5 +1,7 @@
 #include "viewer-export/read/ctf_decoder.h"
 
+#include "viewer-export/read/pieces.h"
+
 struct member_plan {
     uint64_t index; /* in the CTF event's payload */
     enum field_type type;
@@ -15,7 +17,8 @@ struct class_plan {
 };
 
 struct ctf_decoder {
-    bool descriptions;
+    bool only_descriptions;
+    struct pieces *pieces;
     GHashTable *plans; /* by bt_event_class; NULL for those that are skipped */
 };
 
@@ -33,18 +36,18 @@ static void free_plan(void *data)
     g_free(plan);
 }
 
-struct ctf_decoder *ctf_decoder_create(bool descriptions)
+struct ctf_decoder *ctf_decoder_create(bool only_descriptions)
 {
     struct ctf_decoder *decoder = g_new(struct ctf_decoder, 1);
-    *decoder =
-        (struct ctf_decoder){descriptions, g_hash_table_new_full(NULL, NULL, NULL, free_plan)};
+    *decoder = (struct ctf_decoder){only_descriptions, pieces_create(),
+                                    g_hash_table_new_full(NULL, NULL, NULL, free_plan)};
     return decoder;
 }
 
 void ctf_decoder_destroy(struct ctf_decoder *decoder)
 {
-    if (decoder)
-        g_hash_table_unref(decoder->plans);
+    pieces_destroy(decoder->pieces);
+    g_hash_table_unref(decoder->plans);
     g_free(decoder);
 }
 
@@ -95,7 +98,8 @@ static struct class_plan *plan_class(const struct ctf_decoder *decoder, const bt
     const bt_field_class *payload = bt_event_class_borrow_payload_field_class_const(class);
     enum event_type type =
         colon && g_str_has_prefix(name, "clscope") ? event_type_find(colon + 1) : EVENT_TYPE_COUNT;
-    if (type == EVENT_TYPE_COUNT || !payload || event_is_description(type) != decoder->descriptions)
+    if (type == EVENT_TYPE_COUNT || !payload ||
+        (decoder->only_descriptions && type != EVENT_piece && !event_is_description(type)))
         return NULL;
 
     struct class_plan *plan = g_new0(struct class_plan, 1);
@@ -119,10 +123,8 @@ static void decode_array(const struct member_plan *member, const bt_field *field
         else
             ((uint64_t *)items)[i] = item;
     }
-    if (member->type == FIELD_BYTES)
-        *(struct bytes *)member->target = (struct bytes){items, count};
-    else
-        *(struct words *)member->target = (struct words){items, count};
+    field_point_to(member->target, member->type,
+                   (struct bytes){items, count * g_array_get_element_size(member->items)});
 }
 
 static void decode_member(const struct member_plan *member, const bt_field *field)
@@ -158,5 +160,11 @@ struct event *ctf_decode(struct ctf_decoder *decoder, const bt_event *ctf,
     }
     *writer = plan->writer;
     plan->event.thread = writer->tid;
-    return &plan->event;
+    if (plan->event.type == EVENT_piece) {
+        pieces_add(decoder->pieces, *writer, &plan->event.piece);
+        return NULL;
+    }
+    /* Only a description will come again. Any other event is of more use without its text. */
+    bool complete = pieces_complete(decoder->pieces, *writer, &plan->event);
+    return complete || !event_is_description(plan->event.type) ? &plan->event : NULL;
 }

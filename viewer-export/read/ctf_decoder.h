@@ -10,10 +10,10 @@
 struct ctf_decoder;
 
 /* A decoder serves one graph. */
-struct ctf_decoder *ctf_decoder_create(bool descriptions);
+struct ctf_decoder *ctf_decoder_create(bool only_descriptions);
 void ctf_decoder_destroy(struct ctf_decoder *decoder);
 
-/* Gives NULL for the events of others, and for ours unless their being descriptions is as the
- * decoder was made for. The result lasts as long as the CTF event, and until the next call. */
+/* Gives NULL for others' events, for pieces, and for those that the decoder was not made for. The
+ * result lasts as long as the CTF event, and until the next call. */
 struct event *ctf_decode(struct ctf_decoder *decoder, const bt_event *ctf,
                          struct event_writer *writer);

@@ -8,6 +8,7 @@ struct ctf_graph {
     bt_graph *graph;
     bt_message_array_const batch;
     uint64_t batch_count, given_count;
+    int64_t begin_ns, end_ns; /* of all streams */
 };
 
 /* The first cause is the one at the root, and the most telling. */
@@ -35,28 +36,35 @@ static bool find_plugin(const char *name, const bt_plugin **plugin, GError **err
     return false;
 }
 
-/* Gives the name that the pieces of one trace share, such as snapshots that overlap, or NULL for a
+/* Gives NULL on failure, since reading the trace will say what is wrong. */
+static const bt_value *ask(const bt_component_class_source *reader, const char *subject,
+                           const bt_value *question)
+{
+    bt_query_executor *query = bt_query_executor_create(
+        bt_component_class_source_as_component_class_const(reader), subject, question);
+    const bt_value *answer = NULL;
+    if (bt_query_executor_query(query, &answer) != BT_QUERY_EXECUTOR_QUERY_STATUS_OK)
+        bt_current_thread_clear_error();
+    bt_query_executor_put_ref(query);
+    return answer;
+}
+
+/* Gives the name that the parts of one trace share, such as snapshots that overlap, or NULL for a
  * directory that holds no CTF. */
 static char *find_group(const bt_component_class_source *reader, const char *path)
 {
     bt_value *question = bt_value_map_create();
     bt_value_map_insert_string_entry(question, "type", "directory");
     bt_value_map_insert_string_entry(question, "input", path);
-    bt_query_executor *query =
-        bt_query_executor_create(bt_component_class_source_as_component_class_const(reader),
-                                 "babeltrace.support-info", question);
-    const bt_value *answer = NULL;
+    const bt_value *answer = ask(reader, "babeltrace.support-info", question);
     char *group = NULL;
-    if (bt_query_executor_query(query, &answer) != BT_QUERY_EXECUTOR_QUERY_STATUS_OK) {
-        /* Reading it will say what is wrong. */
-        bt_current_thread_clear_error();
+    if (!answer) {
         group = g_strdup(path);
     } else if (bt_value_real_get(bt_value_map_borrow_entry_value_const(answer, "weight")) > 0) {
         const bt_value *name = bt_value_map_borrow_entry_value_const(answer, "group");
         group = g_strdup(name ? bt_value_string_get(name) : path);
     }
     bt_value_put_ref(answer);
-    bt_query_executor_put_ref(query);
     bt_value_put_ref(question);
     return group;
 }
@@ -80,6 +88,31 @@ static GHashTable *group_paths(const bt_component_class_source *reader, GPtrArra
                                              paths->pdata[i]);
     }
     return groups;
+}
+
+static int64_t range_limit(const bt_value *range, const char *which)
+{
+    return bt_value_integer_signed_get(bt_value_map_borrow_entry_value_const(range, which));
+}
+
+static void widen_span(struct ctf_graph *graph, const bt_component_class_source *reader,
+                       const bt_value *parameters)
+{
+    const bt_value *traces = ask(reader, "babeltrace.trace-infos", parameters);
+    const bt_value *streams =
+        traces && bt_value_array_get_length(traces)
+            ? bt_value_map_borrow_entry_value_const(
+                  bt_value_array_borrow_element_by_index_const(traces, 0), "stream-infos")
+            : NULL;
+    for (uint64_t i = 0; streams && i < bt_value_array_get_length(streams); i++) {
+        const bt_value *range = bt_value_map_borrow_entry_value_const(
+            bt_value_array_borrow_element_by_index_const(streams, i), "range-ns");
+        if (!range)
+            continue;
+        graph->begin_ns = MIN(graph->begin_ns, range_limit(range, "begin"));
+        graph->end_ns = MAX(graph->end_ns, range_limit(range, "end"));
+    }
+    bt_value_put_ref(traces);
 }
 
 static bool add_reader(bt_graph *graph, const bt_component_class_source *class, const char *name,
@@ -137,9 +170,11 @@ static bool connect_graph(struct ctf_graph *graph, GPtrArray *paths, GError **er
 
     GHashTableIter each;
     g_hash_table_iter_init(&each, groups);
-    for (void *name, *parameters; g_hash_table_iter_next(&each, &name, &parameters);)
+    for (void *name, *parameters; g_hash_table_iter_next(&each, &name, &parameters);) {
         if (!add_reader(graph->graph, reader, name, parameters, muxer))
             return fail(graph, error);
+        widen_span(graph, reader, parameters);
+    }
     return !bt_graph_connect_ports(
                graph->graph, bt_component_filter_borrow_output_port_by_index_const(muxer, 0),
                bt_component_sink_borrow_input_port_by_index_const(sink, 0), NULL) ||
@@ -150,6 +185,7 @@ struct ctf_graph *ctf_graph_open(const char *directory, GPtrArray *paths, GError
 {
     struct ctf_graph *graph = g_new0(struct ctf_graph, 1);
     graph->directory = g_strdup(directory);
+    graph->begin_ns = INT64_MAX;
     if (find_plugin("ctf", &graph->ctf, error) && find_plugin("utils", &graph->utilities, error) &&
         connect_graph(graph, paths, error))
         return graph;
@@ -186,4 +222,19 @@ const bt_message *ctf_graph_next(struct ctf_graph *graph, GError **error)
             return NULL;
     }
     return graph->batch[graph->given_count++];
+}
+
+double ctf_graph_progress(const struct ctf_graph *graph)
+{
+    const bt_message *latest = graph->given_count ? graph->batch[graph->given_count - 1] : NULL;
+    if (!latest || bt_message_get_type(latest) != BT_MESSAGE_TYPE_EVENT ||
+        !bt_message_event_borrow_stream_class_default_clock_class_const(latest) ||
+        graph->end_ns <= graph->begin_ns)
+        return 0;
+    int64_t now_ns = graph->begin_ns;
+    if (bt_clock_snapshot_get_ns_from_origin(
+            bt_message_event_borrow_default_clock_snapshot_const(latest), &now_ns))
+        bt_current_thread_clear_error();
+    double begin = (double)graph->begin_ns;
+    return CLAMP(((double)now_ns - begin) / ((double)graph->end_ns - begin), 0, 1);
 }

@@ -12,3 +12,6 @@ void ctf_graph_close(struct ctf_graph *graph);
 
 /* A message lasts until the next one is read. Gives NULL at the end and on failure. */
 const bt_message *ctf_graph_next(struct ctf_graph *graph, GError **error);
+
+/* How much of the traces' time has been read, from 0 to 1. */
+double ctf_graph_progress(const struct ctf_graph *graph);

@@ -1,25 +1,28 @@
-/* Reads an LTTng trace twice: first for the descriptions, then for all else. In a snapshot, or
- * after a loss, the only description that is left may come after the events that need it. */
+/* In a snapshot, or after a loss, the only description that is left may come after the events that
+ * need it. At the first such event, the whole trace is searched for its descriptions. */
 #include "support/macros.h"
 #include "viewer-export/read/ctf_decoder.h"
 #include "viewer-export/read/ctf_graph.h"
+#include "viewer-export/read/references.h"
 
 struct traced_process {
     uint32_t number;
-    bool has_pool;
+    bool has_start, has_pool;
     struct event *start;
 };
 
 struct lttng_source {
     struct source source;
+    char *directory;
+    GPtrArray *paths;
     struct ctf_graph *graph;
     struct ctf_decoder *decoder;
-    GHashTable *processes; /* by pid and image */
-    GPtrArray *storage;    /* owns the copies of events and their texts */
-    GQueue waiting;        /* events to give before reading on */
-    GQueue closing;        /* events to give at the very end */
+    struct references *references; /* NULL once the descriptions have been gathered */
+    GHashTable *processes;         /* by pid and image */
+    GPtrArray *storage;            /* owns the copies of events and their texts */
+    GQueue waiting;                /* events to give before reading on */
+    GQueue closing;                /* events to give at the very end */
     uint64_t lost_events;
-    uint64_t message_count, messages_read;
 };
 
 static void *keep(struct lttng_source *lttng, const void *data, size_t size)
@@ -39,12 +42,9 @@ static struct event *keep_event(struct lttng_source *lttng, const struct event *
          field < schema->fields + schema->field_count; field++) {
         void *value = event_field(copy, field->offset);
         struct bytes held = field_bytes(value, field->type);
-        if (field->type == FIELD_TEXT)
-            *(const char **)value = keep(lttng, held.data, held.size);
-        else if (field->type == FIELD_BYTES)
-            ((struct bytes *)value)->data = keep(lttng, held.data, held.size);
-        else if (field->type == FIELD_WORDS)
-            ((struct words *)value)->items = keep(lttng, held.data, held.size);
+        if (field->type == FIELD_TEXT || field->type == FIELD_BYTES || field->type == FIELD_WORDS)
+            field_point_to(value, field->type,
+                           (struct bytes){keep(lttng, held.data, held.size), held.size});
     }
     return copy;
 }
@@ -61,10 +61,18 @@ static struct traced_process *find_process(struct lttng_source *lttng, struct ev
     start.thread = start.process_start.pid = writer.pid;
     start.process_start.rank = -1;
     process = g_new(struct traced_process, 1);
-    *process = (struct traced_process){start.process, false, keep_event(lttng, &start)};
+    *process = (struct traced_process){start.process, .start = keep_event(lttng, &start)};
     g_hash_table_insert(lttng->processes, key, process);
     g_queue_push_tail(&lttng->waiting, process->start);
     return process;
+}
+
+static void take_start(struct lttng_source *lttng, struct traced_process *process,
+                       const struct event *start)
+{
+    if (!process->has_start)
+        *process->start = *keep_event(lttng, start);
+    process->has_start = true;
 }
 
 /* The schema lists what is referred to before what refers to it. Workers stay with their pool. */
@@ -86,7 +94,7 @@ static void note_description(struct lttng_source *lttng, struct event *event,
         !g_hash_table_add(seen, GSIZE_TO_POINTER(event_hash_description(event))))
         return;
     if (event->type == EVENT_process_start)
-        *process->start = *keep_event(lttng, event);
+        take_start(lttng, process, event);
     else
         g_queue_push_tail(&lttng->waiting, keep_event(lttng, event));
 }
@@ -113,52 +121,74 @@ static struct event *decode(struct ctf_decoder *decoder, const bt_message *messa
     return ctf_decode(decoder, bt_message_event_borrow_event_const(message), writer);
 }
 
-static bool gather_descriptions(struct lttng_source *lttng, struct ctf_graph *graph, GError **error)
+static bool gather_descriptions(struct lttng_source *lttng, GError **error)
 {
+    struct ctf_graph *graph = ctf_graph_open(lttng->directory, lttng->paths, error);
     struct ctf_decoder *decoder = ctf_decoder_create(true);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (const bt_message *message; (message = ctf_graph_next(graph, error));) {
+    for (const bt_message *message; graph && (message = ctf_graph_next(graph, error));) {
         struct event_writer writer;
         struct event *event = decode(decoder, message, &writer);
         if (event)
             note_description(lttng, event, writer, seen);
-        else
-            note_loss(lttng, message);
-        lttng->message_count++;
     }
     ctf_decoder_destroy(decoder);
-
-    /* LTTng counts losses by CPU and not by process, so they go to the first. */
-    if (lttng->lost_events) {
-        if (!g_hash_table_size(lttng->processes))
-            find_process(lttng, (struct event_writer){0});
-        struct event lost = {.type = EVENT_lost, .lost = {lttng->lost_events}};
-        g_queue_push_tail(&lttng->closing, keep_event(lttng, &lost));
-    }
+    ctf_graph_close(graph);
     g_queue_sort(&lttng->waiting, compare_descriptions, NULL);
     return !*error;
+}
+
+/* Says whether the event is to be given now. If not, it may have been put in a queue. */
+static bool admit(struct lttng_source *lttng, struct event *event, struct event_writer writer,
+                  GError **error)
+{
+    struct traced_process *process = find_process(lttng, writer);
+    event->process = process->number;
+    if (lttng->references && !references_check(lttng->references, event)) {
+        g_clear_pointer(&lttng->references, references_destroy);
+        if (!gather_descriptions(lttng, error))
+            return false;
+    }
+    if (!lttng->references && event_is_description(event->type))
+        return false;
+
+    if (event->type == EVENT_process_start)
+        take_start(lttng, process, event);
+    else if (event->type == EVENT_process_end)
+        g_queue_push_tail(&lttng->closing, keep_event(lttng, event));
+    else if (lttng->waiting.length)
+        g_queue_push_tail(&lttng->waiting, event);
+    else
+        return true;
+    return false;
+}
+
+static void finish_reading(struct lttng_source *lttng)
+{
+    g_clear_pointer(&lttng->graph, ctf_graph_close);
+    if (!lttng->lost_events)
+        return;
+    /* LTTng counts losses by CPU and not by process, so they go to the first. */
+    if (!g_hash_table_size(lttng->processes))
+        find_process(lttng, (struct event_writer){0});
+    struct event lost = {.type = EVENT_lost, .lost = {lttng->lost_events}};
+    g_queue_push_head(&lttng->closing, keep_event(lttng, &lost));
 }
 
 static struct event *next_event(struct source *source, GError **error)
 {
     struct lttng_source *lttng = CONTAINER_OF(source, struct lttng_source, source);
-    while (!lttng->waiting.length && lttng->graph) {
+    while (!lttng->waiting.length && lttng->graph && !*error) {
         const bt_message *message = ctf_graph_next(lttng->graph, error);
         if (!message) {
-            g_clear_pointer(&lttng->graph, ctf_graph_close);
+            finish_reading(lttng);
             break;
         }
-        lttng->messages_read++;
         struct event_writer writer;
         struct event *event = decode(lttng->decoder, message, &writer);
         if (!event)
-            continue;
-        event->process = find_process(lttng, writer)->number;
-        if (event->type == EVENT_process_end)
-            g_queue_push_tail(&lttng->closing, keep_event(lttng, event));
-        else if (lttng->waiting.length)
-            g_queue_push_tail(&lttng->waiting, event);
-        else
+            note_loss(lttng, message);
+        else if (admit(lttng, event, writer, error))
             return event;
     }
     return *error ? NULL
@@ -168,8 +198,7 @@ static struct event *next_event(struct source *source, GError **error)
 static double progress(const struct source *source)
 {
     const struct lttng_source *lttng = CONTAINER_OF(source, struct lttng_source, source);
-    return lttng->graph ? MIN(1, (double)lttng->messages_read / (double)(lttng->message_count + 1))
-                        : 1;
+    return lttng->graph ? ctf_graph_progress(lttng->graph) : 1;
 }
 
 static void close_source(struct source *source)
@@ -181,23 +210,27 @@ static void close_source(struct source *source)
     g_queue_clear(&lttng->closing);
     g_ptr_array_unref(lttng->storage);
     g_hash_table_unref(lttng->processes);
+    references_destroy(lttng->references);
+    g_ptr_array_unref(lttng->paths);
+    g_free(lttng->directory);
     g_free(lttng);
 }
 
 struct source *lttng_source_open(const char *directory, GPtrArray *paths, GError **error)
 {
-    struct lttng_source *lttng = g_new0(struct lttng_source, 1);
-    lttng->source = (struct source){next_event, progress, close_source};
-    lttng->decoder = ctf_decoder_create(false);
-    lttng->processes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    lttng->storage = g_ptr_array_new_with_free_func(g_free);
-
-    struct ctf_graph *first_pass = ctf_graph_open(directory, paths, error);
-    if (first_pass && gather_descriptions(lttng, first_pass, error))
-        lttng->graph = ctf_graph_open(directory, paths, error);
-    ctf_graph_close(first_pass);
-    if (lttng->graph)
-        return &lttng->source;
-    close_source(&lttng->source);
-    return NULL;
+    struct ctf_graph *graph = ctf_graph_open(directory, paths, error);
+    if (!graph)
+        return NULL;
+    struct lttng_source *lttng = g_new(struct lttng_source, 1);
+    *lttng = (struct lttng_source){
+        .source = {next_event, progress, close_source},
+        .directory = g_strdup(directory),
+        .paths = g_ptr_array_ref(paths),
+        .graph = graph,
+        .decoder = ctf_decoder_create(false),
+        .references = references_create(),
+        .processes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .storage = g_ptr_array_new_with_free_func(g_free),
+    };
+    return &lttng->source;
 }

@@ -195,6 +195,19 @@ static void abandoned_queues(void)
     CHECK(clFinish(work.session.queue));
 }
 
+/* Larger than any sub-buffer of LTTng's, and no multiple of a word. */
+static void huge_source(void)
+{
+    enum { BYTES = 5 * 1000 * 1000 + 3 };
+    char *text = allocate(BYTES + 1);
+    for (int i = 0; i < BYTES; i++)
+        text[i] = (char)('a' + i % 23);
+    const char *source = text;
+    CHECK(
+        clReleaseProgram(clCreateProgramWithSource(work.session.context, 1, &source, NULL, NULL)));
+    free(text);
+}
+
 /* Does a round for each line of input, and answers each. A number on the line repeats it. */
 static void on_demand(void)
 {
@@ -207,11 +220,17 @@ int main(int count, char **words)
 {
     (void)count;
     static const struct scenario scenarios[] = {
-        {"threads", many_threads},  {"brief-threads", brief_threads},
-        {"user-event", user_event}, {"out-of-order", out_of_order},
-        {"callbacks", callbacks},   {"own-profiling", own_profiling},
-        {"bursts", bursts},         {"abandoned-queues", abandoned_queues},
-        {"on-demand", on_demand},   {0},
+        {"threads", many_threads},
+        {"brief-threads", brief_threads},
+        {"user-event", user_event},
+        {"out-of-order", out_of_order},
+        {"callbacks", callbacks},
+        {"own-profiling", own_profiling},
+        {"bursts", bursts},
+        {"abandoned-queues", abandoned_queues},
+        {"on-demand", on_demand},
+        {"huge-source", huge_source},
+        {0},
     };
     work = work_open(0);
     int status = scenario_run(scenarios, words);

@@ -1,0 +1,72 @@
+#include "viewer-export/read/references.h"
+
+struct reference {
+    enum event_type described_by;
+    size_t offset;
+};
+
+struct references {
+    GArray *by_event[EVENT_TYPE_COUNT];
+    GHashTable *described;
+};
+
+struct references *references_create(void)
+{
+    struct references *references = g_new(struct references, 1);
+    references->described = g_hash_table_new(NULL, NULL);
+    for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
+        const struct event_schema *schema = event_schema(type);
+        references->by_event[type] = g_array_new(false, false, sizeof(struct reference));
+        for (size_t i = 0; i < schema->field_count; i++) {
+            struct reference reference = {event_type_find(schema->fields[i].name),
+                                          schema->fields[i].offset};
+            if (event_is_description(reference.described_by))
+                g_array_append_val(references->by_event[type], reference);
+        }
+    }
+    return references;
+}
+
+void references_destroy(struct references *references)
+{
+    if (!references)
+        return;
+    for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++)
+        g_array_unref(references->by_event[type]);
+    g_hash_table_unref(references->described);
+    g_free(references);
+}
+
+/* An event of that very type is the description. */
+static bool check(struct references *references, const struct event *event,
+                  enum event_type described_by, uint32_t id)
+{
+    uint64_t kind = (uint64_t)event->process * EVENT_TYPE_COUNT + described_by;
+    /* GLib hashes a pointer by its lower half. */
+    void *key = GSIZE_TO_POINTER(kind << 32 | (uint32_t)(id + kind * 0x9e3779b9));
+    if (event->type != described_by)
+        return g_hash_table_contains(references->described, key);
+    g_hash_table_add(references->described, key);
+    return true;
+}
+
+bool references_check(struct references *references, struct event *event)
+{
+    if (event->type == EVENT_process_start)
+        return check(references, event, EVENT_process_start, 0);
+    bool known = check(references, event, EVENT_thread_name, event->thread);
+    if (event->type == EVENT_thread_name)
+        known &= check(references, event, EVENT_process_start, 0);
+    if (event->type == EVENT_pool || event->type == EVENT_worker)
+        known &= check(references, event, EVENT_pool, 0);
+    if (event->type == EVENT_launch)
+        known &= check(references, event, EVENT_worker, event->launch.first_worker);
+
+    const GArray *fields = references->by_event[event->type];
+    for (guint i = 0; i < fields->len; i++) {
+        const struct reference *field = &g_array_index(fields, struct reference, i);
+        known &= check(references, event, field->described_by,
+                       *(uint32_t *)event_field(event, field->offset));
+    }
+    return known;
+}

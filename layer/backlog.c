@@ -12,6 +12,8 @@ enum {
     CHECK_INTERVAL = 1024,
     /* How many running commands a look at an unordered backlog passes over. */
     PATIENCE = 64,
+    /* How many abandoned queues each release of a queue pays to look at. */
+    LOOKS_PER_RELEASE = 8,
 };
 
 /* The driver is asked with no lock held, so two threads may sight one command. Each then knows that
@@ -24,6 +26,7 @@ struct sighting {
 };
 
 static struct queue *_Atomic abandoned_queues;
+static atomic_size_t abandoned_count;
 
 static void destroy_command(struct object *object)
 {
@@ -236,6 +239,7 @@ static void keep_if_busy(struct queue *queue)
 {
     backlog_collect(queue, NULL);
     if (!is_busy(&queue->backlog)) {
+        abandoned_count--;
         queue->backlog.abandoned = false;
         object_drop(queue);
         return;
@@ -248,8 +252,16 @@ static void keep_if_busy(struct queue *queue)
 
 void backlog_abandon(struct queue *queue)
 {
-    if (!atomic_exchange(&queue->backlog.abandoned, true))
-        keep_if_busy(object_share(queue));
+    static atomic_size_t looks;
+    looks += LOOKS_PER_RELEASE;
+    if (looks >= abandoned_count) {
+        looks = 0;
+        backlog_collect_abandoned();
+    }
+    if (atomic_exchange(&queue->backlog.abandoned, true))
+        return;
+    abandoned_count++;
+    keep_if_busy(object_share(queue));
 }
 
 void backlog_collect_abandoned(void)
@@ -297,6 +309,7 @@ static void after_fork_in_child(void)
 {
     objects_unlock_all();
     abandoned_queues = NULL;
+    abandoned_count = 0;
     objects_visit(&queue_class, forget_commands);
     objects_visit(&command_class, forget_command);
 }

@@ -48,8 +48,8 @@ void backlog_add(struct command *command);
  * commands, which is looked at wherever in the backlog it is. */
 void backlog_collect(struct queue *queue, struct command *awaited);
 
-/* A queue that the program has released may still have work. It is looked at again by each
- * backlog_collect_abandoned, until it has none. */
+/* A queue that the program has released may still have work. Until it has none, it is looked at
+ * again by each backlog_collect_abandoned, and now and then as other queues are abandoned. */
 void backlog_abandon(struct queue *queue);
 void backlog_collect_abandoned(void);
 

@@ -44,7 +44,8 @@ static void read_wait_list(struct enqueue *enqueue, struct command *command, cl_
     ids->count = 0;
     for (cl_uint i = 0; i < count; i++) {
         struct command *earlier = object_find(&command_class, events[i]);
-        if (earlier && earlier->id && ids->count < capacity)
+        /* Some programs have the new event stored over one in the wait list. */
+        if (earlier && earlier != command && earlier->id && ids->count < capacity)
             ids->items[ids->count++] = earlier->id;
         if (command && command->timed_event && command_is_pending(earlier) &&
             (earlier->queue != command->queue || command->queue->backlog.out_of_order))

@@ -122,7 +122,6 @@ cl_int waits_release_queue(const struct dispatch *next, cl_command_queue handle)
     /* Events that the layer lets go of now cannot keep the queue alive past its release. */
     int program_errno = errno;
     struct queue *queue = object_find(&queue_class, handle);
-    backlog_collect_abandoned();
     if (queue && object_count_release(&queue_class, handle))
         backlog_abandon(queue);
     object_drop(queue);

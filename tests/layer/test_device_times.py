@@ -82,6 +82,16 @@ def test_layer_never_waits(tmp_path, driver, scenario, launches):
         assert sum(event["event"] == "command_times" for event in before_wait_ended) == 2
 
 
+@drivers("pocl")
+def test_queues_released_while_blocked(tmp_path, driver):
+    assert trace(tmp_path, driver, "behaviour", "blocked-queues").launches() == {"increment": 100}
+
+
+def test_no_command_waits_for_itself(tmp_path):
+    _, second = trace(tmp_path, "mock", "behaviour", "own-wait-list").commands()
+    assert second["command"] not in second["waits_for"]
+
+
 @real_drivers
 def test_calls_in_callbacks_are_the_programs(tmp_path, driver):
     traced = trace(tmp_path, driver, "behaviour", "callbacks")

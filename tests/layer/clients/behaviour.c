@@ -195,6 +195,35 @@ static void abandoned_queues(void)
     CHECK(clFinish(work.session.queue));
 }
 
+/* Many queues are released before any of their work can run. */
+static void blocked_queues(void)
+{
+    enum { QUEUES = 100 };
+    cl_event gate = clCreateUserEvent(work.session.context, NULL), events[QUEUES];
+    for (int i = 0; i < QUEUES; i++) {
+        cl_command_queue queue = new_queue(0);
+        work_launch(&work, queue, gate, &events[i]);
+        CHECK(clReleaseCommandQueue(queue));
+    }
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+    CHECK(clWaitForEvents(QUEUES, events));
+    for (int i = 0; i < QUEUES; i++)
+        CHECK(clReleaseEvent(events[i]));
+    CHECK(clReleaseEvent(gate));
+}
+
+/* The specification forbids it, but programs do it and most drivers let them. */
+static void event_in_own_wait_list(void)
+{
+    cl_event first, event;
+    work_launch(&work, work.session.queue, NULL, &first);
+    event = first;
+    CHECK(clEnqueueNDRangeKernel(work.session.queue, work.kernel, 1, NULL, &(size_t){1}, NULL, 1,
+                                 &event, &event));
+    CHECK(clFinish(work.session.queue));
+    CHECK(clReleaseEvent(first) || clReleaseEvent(event));
+}
+
 /* Larger than any sub-buffer of LTTng's, and no multiple of a word. */
 static void huge_source(void)
 {
@@ -230,6 +259,8 @@ int main(int count, char **words)
         {"abandoned-queues", abandoned_queues},
         {"on-demand", on_demand},
         {"huge-source", huge_source},
+        {"own-wait-list", event_in_own_wait_list},
+        {"blocked-queues", blocked_queues},
         {0},
     };
     work = work_open(0);

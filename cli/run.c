@@ -48,6 +48,18 @@ static bool filters_valid(void)
                                 setting(options.duration, "CLSCOPE_DURATION"), &ns);
 }
 
+/* Those that the built-in runtime would otherwise refuse only once the program uses it. */
+static bool runtime_settings_valid(void)
+{
+    const char *drivers = getenv("CLSCOPE_DEVICES");
+    for (char word[MAX_WORD_BYTES]; list_next_word(&drivers, word);)
+        if (choice_find("CLSCOPE_DEVICES", word, driver_choices) < 0)
+            return false;
+    return choice_from_environment("CLSCOPE_SAMPLING", sampling_choices) >= 0 &&
+           choice_from_environment("CLSCOPE_TARGET", target_choices) >= 0 &&
+           pool_settings_valid(options.scheduler, options.emulate_cores);
+}
+
 /* Fills in the runtime that the other options imply. */
 static bool choose_runtime(void)
 {
@@ -72,7 +84,7 @@ static bool choose_runtime(void)
                 implying ?: "--runtime builtin");
         return false;
     }
-    return pool_settings_valid(options.scheduler, options.emulate_cores);
+    return true;
 }
 
 static int record(char **command, const char *directory, GError **error)
@@ -102,7 +114,7 @@ static int record(char **command, const char *directory, GError **error)
 static int run(char **command)
 {
     g_autoptr(GError) error = NULL;
-    if (!choose_runtime() || !filters_valid())
+    if (!choose_runtime() || !runtime_settings_valid() || !filters_valid())
         return EXIT_USAGE;
     if (!launch_check_program(command[0], &error)) {
         subcommand_fail(error);

@@ -5,19 +5,7 @@
 #include "tracepoints/clock.h"
 
 #include <fnmatch.h>
-#include <stdio.h>
 #include <string.h>
-
-enum { MAX_ITEM_BYTES = 1024 };
-
-static bool next_item(const char **list, char item[MAX_ITEM_BYTES])
-{
-    *list += strspn(*list, ", ");
-    size_t length = strcspn(*list, ", ");
-    snprintf(item, MAX_ITEM_BYTES, "%.*s", (int)length, *list);
-    *list += length;
-    return length;
-}
 
 bool filter_parse_kinds(const char *label, const char *text, unsigned *kinds)
 {
@@ -25,7 +13,7 @@ bool filter_parse_kinds(const char *label, const char *text, unsigned *kinds)
                                                       "other-commands", "builds",     "work-groups",
                                                       "samples",        "annotations"};
     unsigned named = 0;
-    for (char item[MAX_ITEM_BYTES]; text && next_item(&text, item);) {
+    for (char item[MAX_WORD_BYTES]; list_next_word(&text, item);) {
         int kind = choice_find(label, item, names);
         if (kind < 0)
             return false;
@@ -60,7 +48,7 @@ bool filter_parse_seconds(const char *label, const char *text, uint64_t *ns)
 
 bool filter_matches(const char *patterns, const char *name)
 {
-    for (char pattern[MAX_ITEM_BYTES]; next_item(&patterns, pattern);)
+    for (char pattern[MAX_WORD_BYTES]; list_next_word(&patterns, pattern);)
         if (fnmatch(pattern, name, 0) == 0)
             return true;
     return false;

@@ -72,6 +72,21 @@ def test_bad_option(tmp_path, options, hint):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    "variable, value, hint",
+    [
+        ("CLSCOPE_DEVICES", "basic, gpu", "basic or pthread"),
+        ("CLSCOPE_THREADS", "many", "a number from 1"),
+        ("CLSCOPE_TARGET", "mmx", "'mmx'; use "),
+        ("CLSCOPE_SAMPLING", "on", "auto, timer or off"),
+    ],
+)
+def test_bad_variable(tmp_path, variable, value, hint):
+    line = only_message(clscope("run", "--", *WORK, env={variable: value}, status=2, cwd=tmp_path))
+    assert variable in line and hint in line
+    assert not list(tmp_path.iterdir())
+
+
 def test_file_that_cannot_be_run(tmp_path):
     (tmp_path / "text").touch()
     result = clscope("run", "--", "./text", status=126, cwd=tmp_path)

@@ -38,16 +38,16 @@ static void add_to_list(char ***environment, const char *variable, const char *i
 /* The layer comes after whatever the user preloads, and sets the loader's variables itself.
  * LD_PRELOAD cannot hold a space or a colon, so such a path is reached through a descriptor that we
  * keep open. */
-static bool preload(char ***environment, const char *library, GError **error)
+static bool preload_layer(char ***environment, GError **error)
 {
     char path[PATH_MAX];
-    if (!installed_path(library, path) || access(path, R_OK) != 0)
-        return launch_fail(error, "find", library);
+    if (!installed_path(LAYER_PATH, path) || access(path, R_OK) != 0)
+        return launch_fail(error, "find", LAYER_PATH);
     if (strpbrk(path, " :$")) {
         static int root = -1;
         if (root < 0 && installed_path(".", path))
             root = open(path, O_PATH | O_CLOEXEC);
-        g_snprintf(path, sizeof path, "/proc/%d/fd/%d/%s", getpid(), root, library);
+        g_snprintf(path, sizeof path, "/proc/%d/fd/%d/" LAYER_PATH, getpid(), root);
     }
     add_to_list(environment, "LD_PRELOAD", path);
     return true;
@@ -127,7 +127,7 @@ int launch_run(const struct launch *launch, GError **error)
     for (const char *const *setting = launch->settings; setting && *setting; setting += 2)
         if (setting[1])
             environment = g_environ_setenv(environment, setting[0], setting[1], true);
-    if (!preload(&environment, LAYER_PATH, error) || !preload(&environment, DLSYM_PATH, error))
+    if (!preload_layer(&environment, error))
         return -1;
     /* A program built with AddressSanitizer would refuse to start behind a preloaded library. */
     add_to_list(&environment, "ASAN_OPTIONS", "verify_asan_link_order=0");

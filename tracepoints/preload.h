@@ -3,5 +3,4 @@
 
 #define LAYER_FILE_NAME "libclscope.so"
 #define LAYER_PATH "lib/" LAYER_FILE_NAME
-#define DLSYM_PATH "lib/clscope/libclscope-dlsym.so"
 #define RUNTIME_PATH "lib/libclscope-cpu.so"

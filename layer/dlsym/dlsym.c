@@ -1,6 +1,6 @@
 /* Stands in for dlsym, so that a program that opens the loader itself gets the layer's functions.
  * OPENCL_LAYERS does that too, but some loaders lack it, and ocl-icd ignores it when it has no
- * platform. `clscope run` preloads this library beside the layer.
+ * platform. This library is preloaded whenever the layer is: see CMakeLists.txt.
  *
  * Sanitizers call dlsym before they are ready, so this file is never instrumented. */
 #include <dlfcn.h>

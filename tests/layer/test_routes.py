@@ -117,6 +117,8 @@ def test_other_loaders(tmp_path, loader, library):
         output = {"CLSCOPE_OUTPUT": tmp_path / route}
         run(client("endings"), "return", env={**env, **ROUTES[route], **output})
         check_whole(tmp_path / route)
+    run(client("opener"), env={**env, **ROUTES["preload"], "CLSCOPE_OUTPUT": tmp_path / "bare"})
+    assert Trace(tmp_path / "bare").calls() == OPENER_CALLS
     clscope("run", "-o", tmp_path / "opened", "--", client("opener"), env=env)
     assert Trace(tmp_path / "opened").calls() == OPENER_CALLS
 
@@ -126,6 +128,10 @@ def test_builtin_steps_in_only_without_a_platform(tmp_path):
     clscope("run", "-o", tmp_path / "linked", "--", client("endings"), "return", env=empty)
     check_whole(tmp_path / "linked")
     assert [device["builtin"] for device in Trace(tmp_path / "linked").of("device")] == [1]
+
+    bare = {**empty, **ROUTES["preload"], "CLSCOPE_OUTPUT": tmp_path / "bare"}
+    assert "clscope" in run(client("opener"), env=bare).stdout
+    assert Trace(tmp_path / "bare").calls() == OPENER_CALLS
 
     def platform(*options, env, status=0):
         command = ["run", "-f", "-o", tmp_path / "out", *options, "--", client("opener")]

@@ -4,19 +4,19 @@
 #include "tracepoints/recording_format.h"
 
 #include <dlfcn.h>
+#include <lttng/ust-ctl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#define DAEMON_SOCKET "lttng-ust-sock-8"
 
 /* Looks where LTTng-UST does: for the system's daemon, and for the user's. */
 static bool daemon_socket_exists(void)
 {
     char path[PATH_MAX];
     const char *home = getenv("LTTNG_HOME") ?: getenv("HOME");
-    return access("/var/run/lttng/" DAEMON_SOCKET, W_OK) == 0 ||
-           (home && snprintf(path, sizeof path, "%s/.lttng/" DAEMON_SOCKET, home) < PATH_MAX &&
+    return access("/var/run/lttng/" LTTNG_UST_SOCK_FILENAME, W_OK) == 0 ||
+           (home &&
+            snprintf(path, sizeof path, "%s/.lttng/" LTTNG_UST_SOCK_FILENAME, home) < PATH_MAX &&
             access(path, W_OK) == 0);
 }
 

@@ -1,4 +1,5 @@
 pkg_check_modules(LTTNG_UST REQUIRED IMPORTED_TARGET lttng-ust)
+target_include_directories(tracepoints SYSTEM PRIVATE ${LTTNG_UST_INCLUDE_DIRS})
 
 add_library(clscope_lttng MODULE sink.c)
 foreach(provider clscope_process clscope_object clscope_api clscope_command clscope_runtime)

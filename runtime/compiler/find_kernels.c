@@ -54,19 +54,13 @@ static enum argument_kind argument_kind(LLVMValueRef function, unsigned index)
     }
 }
 
-static LLVMAttributeRef parameter_attribute(LLVMValueRef function, unsigned index, const char *name)
-{
-    return LLVMGetEnumAttributeAtIndex(function, index + 1,
-                                       LLVMGetEnumAttributeKindForName(name, strlen(name)));
-}
-
 /* Places the argument after those that `info` has room for so far. */
 static void place_argument(LLVMValueRef function, unsigned index, struct kernel_argument *argument,
                            struct kernel_info *info)
 {
-    LLVMTargetDataRef layout = LLVMGetModuleDataLayout(LLVMGetGlobalParent(function));
-    LLVMAttributeRef by_value = parameter_attribute(function, index, "byval");
-    LLVMAttributeRef aligned = parameter_attribute(function, index, "align");
+    LLVMTargetDataRef layout = layout_of(function);
+    LLVMAttributeRef by_value = find_attribute(function, index + 1, "byval");
+    LLVMAttributeRef aligned = find_attribute(function, index + 1, "align");
     LLVMTypeRef type =
         by_value ? LLVMGetTypeAttributeValue(by_value) : LLVMTypeOf(LLVMGetParam(function, index));
     uint64_t alignment = LLVMABIAlignmentOfType(layout, type);
@@ -134,10 +128,8 @@ static char *describe_attributes(LLVMValueRef function)
 
 static struct kernel describe_kernel(struct compilation *compilation, LLVMValueRef function)
 {
-    size_t length;
-    const char *name = LLVMGetValueName2(function, &length);
     struct kernel kernel = {.function = function};
-    kernel.info.name = keep(compilation, g_strndup(name, length));
+    kernel.info.name = keep(compilation, g_strdup(name_of(function)));
     kernel.info.attributes = keep(compilation, describe_attributes(function));
     kernel.info.uniform_groups = attribute_is(function, "uniform-work-group-size", "true");
     kernel.info.flushes_denormals =

@@ -24,12 +24,6 @@ bool link_inputs(struct compilation *compilation, const struct bundle *request)
     return compilation->module || build_error(NULL, "there is nothing to link");
 }
 
-static const char *name_of(LLVMValueRef value)
-{
-    size_t length;
-    return LLVMGetValueName2(value, &length);
-}
-
 /* A function that the user called memcpy or fmaf must not catch the code generator's calls. */
 static void rename_apart(LLVMValueRef global)
 {

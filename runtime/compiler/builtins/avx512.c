@@ -68,7 +68,7 @@ bool lower_avx512_calls(struct compilation *compilation)
 {
     g_autoptr(LLVMBuilder) builder = LLVMCreateBuilderInContext(compilation->context);
     FOR_EACH_FUNCTION (function, compilation->module) {
-        const char *name = symbol_of(function);
+        const char *name = name_of(function);
         if (!skip_prefix(&name, AVX512_PREFIX))
             continue;
         while (g_str_has_prefix(name, "mul_hi") && LLVMGetFirstUse(function))

@@ -20,7 +20,7 @@ bool write_elementwise(struct overload *overload)
     if (overload->library->compilation->relaxed_math)
         scalar = scalar_form(overload, "relaxed_");
     /* The library has the scalar forms, and every overload of the geometric functions. */
-    if (!scalar && library_function(overload->library, symbol_of(function)))
+    if (!scalar && library_function(overload->library, name_of(function)))
         return false;
     if (!scalar)
         scalar = scalar_form(overload, "");

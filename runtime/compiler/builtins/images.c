@@ -19,10 +19,7 @@ static LLVMValueRef build_invariant(const struct image *image, size_t offset, LL
     LLVMValueRef address =
         build_constant_offset(overload->builder, overload->arguments[0], (int64_t)offset);
     LLVMValueRef load = LLVMBuildLoad2(overload->builder, type, address, "");
-    const char *kind = "invariant.load";
-    LLVMMetadataRef empty = LLVMMDNodeInContext2(overload->context, NULL, 0);
-    LLVMSetMetadata(load, LLVMGetMDKindIDInContext(overload->context, kind, (unsigned)strlen(kind)),
-                    LLVMMetadataAsValue(overload->context, empty));
+    set_metadata(load, "invariant.load", LLVMMDNodeInContext2(overload->context, NULL, 0));
     return load;
 }
 

@@ -46,7 +46,7 @@ static void define_builtin(struct library *library, LLVMBuilderRef builder, LLVM
         .builder = builder,
         .result_type = result_type_of(function),
     };
-    const char *symbol = symbol_of(function);
+    const char *symbol = name_of(function);
     if (g_str_equal(symbol, "__translate_sampler_initializer"))
         symbol = "_Z12make_sampleri"; /* clang's one unmangled builtin */
     if (!signature_parse(symbol, &overload.signature) ||

@@ -55,12 +55,6 @@ LLVMValueRef build_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValue
                           LLVMCountParams(function), "");
 }
 
-const char *symbol_of(LLVMValueRef function)
-{
-    size_t length;
-    return LLVMGetValueName2(function, &length);
-}
-
 LLVMTypeRef result_type_of(LLVMValueRef function)
 {
     return LLVMGetReturnType(LLVMGlobalGetValueType(function));

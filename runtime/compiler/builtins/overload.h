@@ -5,8 +5,6 @@
 #include "runtime/compiler/builtins/library.h"
 #include "runtime/compiler/builtins/signature.h"
 
-enum { GLOBAL_ADDRESS_SPACE = 1, LOCAL_ADDRESS_SPACE = 3 };
-
 /* A declared builtin, with a builder at the start of its new body. */
 struct overload {
     struct library *library;
@@ -43,7 +41,6 @@ LLVMValueRef build_set_lane(LLVMBuilderRef builder, LLVMValueRef vector, unsigne
 
 LLVMValueRef build_call(LLVMBuilderRef builder, LLVMValueRef function, LLVMValueRef *arguments);
 
-const char *symbol_of(LLVMValueRef function);
 LLVMTypeRef result_type_of(LLVMValueRef function);
 
 /* The scalar type for a letter of a mangled name, or NULL. A half is an i16. */

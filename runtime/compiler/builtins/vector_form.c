@@ -50,7 +50,7 @@ LLVMValueRef build_vector_call(LLVMBuilderRef builder, LLVMValueRef function,
     if (lanes == 1)
         return build_call(builder, function, vectors);
 
-    g_autofree char *name = g_strdup_printf("%s%s%u", symbol_of(function), suffix, lanes);
+    g_autofree char *name = g_strdup_printf("%s%s%u", name_of(function), suffix, lanes);
     LLVMModuleRef module = LLVMGetGlobalParent(function);
     LLVMValueRef form = LLVMGetNamedFunction(module, name);
     if (!form)
@@ -159,7 +159,7 @@ static void define_vector_form(LLVMValueRef form, LLVMValueRef scalar)
 void define_vector_forms(LLVMModuleRef module)
 {
     FOR_EACH_FUNCTION (function, module) {
-        const char *name = symbol_of(function), *end = strstr(name, suffix);
+        const char *name = name_of(function), *end = strstr(name, suffix);
         if (!end || !LLVMIsDeclaration(function))
             continue;
         g_autofree char *scalar = g_strndup(name, (size_t)(end - name));

@@ -29,10 +29,13 @@ static bool polls(const struct flow *flow, LLVMValueRef instruction)
 
 LLVMValueRef find_wait(const struct flow *flow)
 {
-    for (int n = 0; n < flow->count; n++)
+    for (int n = 0; n < flow->count; n++) {
         FOR_EACH_IN_NODE(instruction, &flow->nodes[n])
-    if (flow->nodes[n].depth && polls(flow, instruction))
-        return instruction;
+        {
+            if (flow->nodes[n].depth && polls(flow, instruction))
+                return instruction;
+        }
+    }
     return NULL;
 }
 

@@ -68,8 +68,6 @@ struct body {
     GString *remarks;
 };
 
-enum { GLOBAL_ADDRESS_SPACE = 1, LOCAL_ADDRESS_SPACE = 3 };
-
 #define BARRIER_NAME "clscope.barrier"
 
 /* Makes division by zero, and of the lowest number by -1, give some value. It must precede every

@@ -10,8 +10,7 @@ struct call_walk {
 
 static bool is_barrier(LLVMValueRef function)
 {
-    size_t length;
-    const char *name = LLVMGetValueName2(function, &length);
+    const char *name = name_of(function);
     return g_str_has_prefix(name, "_Z7barrier") || g_str_has_prefix(name, "_Z18work_group_barrier");
 }
 
@@ -42,8 +41,7 @@ static bool unify_barriers(struct compilation *compilation)
  * functions. */
 static bool stays_apart(LLVMValueRef function)
 {
-    size_t length;
-    return g_str_has_prefix(LLVMGetValueName2(function, &length), PRINTF_PACKER_NAME);
+    return g_str_has_prefix(name_of(function), PRINTF_PACKER_NAME);
 }
 
 static bool walk_calls(LLVMValueRef function, struct call_walk *walk)

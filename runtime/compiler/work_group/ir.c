@@ -2,6 +2,12 @@
 
 #include <string.h>
 
+const char *name_of(LLVMValueRef value)
+{
+    size_t length;
+    return LLVMGetValueName2(value, &length);
+}
+
 LLVMContextRef context_of(LLVMValueRef value)
 {
     return LLVMGetTypeContext(LLVMTypeOf(value));
@@ -107,9 +113,8 @@ bool constant_value(LLVMValueRef value, int64_t *result)
 
 const char *callee_name(LLVMValueRef instruction)
 {
-    size_t length;
     return LLVMIsACallInst(instruction) && LLVMIsAFunction(LLVMGetCalledValue(instruction))
-               ? LLVMGetValueName2(LLVMGetCalledValue(instruction), &length)
+               ? name_of(LLVMGetCalledValue(instruction))
                : "";
 }
 

@@ -42,6 +42,9 @@ void *new_array(size_t count, size_t size);
 typedef struct LLVMOpaqueBuilder LLVMBuilder;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LLVMBuilder, LLVMDisposeBuilder)
 
+enum { GLOBAL_ADDRESS_SPACE = 1, LOCAL_ADDRESS_SPACE = 3 };
+
+const char *name_of(LLVMValueRef value);
 LLVMContextRef context_of(LLVMValueRef value);
 LLVMValueRef function_of(LLVMValueRef instruction);
 LLVMTargetDataRef layout_of(LLVMValueRef function);

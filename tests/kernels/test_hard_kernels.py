@@ -230,6 +230,7 @@ def test_work_items_may_take_a_lock_in_turn(run):
     "take, release",
     [
         ("while (atomic_cmpxchg(&lock, 0, 1));", "atomic_xchg(&lock, 0);"),
+        ("uint old; do old = atomic_cmpxchg(&lock, lock, 1); while (old);", "lock = 0;"),
         ("while (atomic_or(&lock, 4) & 4);", "atomic_and(&lock, ~4);"),
         ("while (atomic_inc(&lock)) atomic_dec(&lock);", "atomic_dec(&lock);"),
         ("for (uint own = atomic_inc(&lock); turn != own;);", "atomic_inc(&turn);"),

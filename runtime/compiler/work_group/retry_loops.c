@@ -13,6 +13,26 @@ static bool is_last_seen(LLVMValueRef expected, LLVMBasicBlockRef loop)
            LLVMGetInstructionParent(expected) == loop;
 }
 
+/* Whether a successful exchange is enough to give the condition the value `ending`. A lock's loop
+ * also tests what it found against a constant. */
+static bool follows_from_success(LLVMValueRef condition, bool ending, unsigned depth)
+{
+    if (!LLVMIsAInstruction(condition) || !depth)
+        return false;
+    if (LLVMIsACmpInst(condition))
+        return !LLVMIsAConstant(LLVMGetOperand(condition, 1));
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(condition);
+    if (opcode == LLVMXor)
+        return follows_from_success(LLVMGetOperand(condition, 0), !ending, depth - 1);
+    /* A select stands for || or &&. */
+    if (opcode == LLVMSelect)
+        opcode = LLVMIsAConstant(LLVMGetOperand(condition, 1)) ? LLVMOr : LLVMAnd;
+    for (int i = 0; opcode == (ending ? LLVMOr : LLVMAnd) && i < LLVMGetNumOperands(condition); i++)
+        if (follows_from_success(LLVMGetOperand(condition, (unsigned)i), ending, depth - 1))
+            return true;
+    return opcode == LLVMExtractValue;
+}
+
 static bool is_retry_loop(const struct flow *flow, int header)
 {
     if (flow->nodes[header].loop_end != header + 1)
@@ -25,7 +45,9 @@ static bool is_retry_loop(const struct flow *flow, int header)
         else if (LLVMIsACallInst(instruction) && is_per_item(instruction))
             return false;
     }
-    return retries;
+    LLVMValueRef condition = flow_condition(flow, header);
+    bool ending = !flow_in_loop(flow, header, flow->nodes[header].successors[0]);
+    return retries && condition && follows_from_success(condition, ending, 4);
 }
 
 /* Lists what the loop takes from outside, and finds the one value that it may give back. */

@@ -3,22 +3,24 @@
 #include "cli/subcommand.h"
 #include "support/message.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { EXIT_REGRESSION = 3 };
 
 static int format = FORMAT_TEXT;
 static const char *kernel, *baseline_directory;
-static double fail_above = -1;
+static double fail_above = INFINITY;
 
 static int print_report(const struct model *model, const struct model *baseline)
 {
     g_autoptr(GError) error = NULL;
-    struct report *report = report_new(model, kernel, baseline, &error);
+    struct report *report =
+        report_new(model, (struct report_request){kernel, baseline, fail_above / 100}, &error);
     if (!report)
         return subcommand_fail(error);
     report_print(report, format, stdout);
-    g_autofree char *slower = fail_above < 0 ? NULL : report_regressions(report, fail_above / 100);
+    g_autofree char *slower = report_regressions(report);
     report_free(report);
     if (!slower)
         return EXIT_SUCCESS;
@@ -29,7 +31,7 @@ static int print_report(const struct model *model, const struct model *baseline)
 
 static int run(char **operands)
 {
-    if (fail_above >= 0 && !baseline_directory) {
+    if (isfinite(fail_above) && !baseline_directory) {
         message("--fail-above needs --baseline DIR");
         return EXIT_USAGE;
     }

@@ -14,7 +14,7 @@ bool summarise_recording(const char *directory, FILE *out, GError **error)
         result.model = model_read(directory, NULL, NULL);
     if (!result.model)
         return false;
-    struct report *report = report_new(result.model, NULL, NULL, NULL);
+    struct report *report = report_new(result.model, (struct report_request){0}, NULL);
     report_print(report, FORMAT_TEXT, out);
     if (result.thinning_note)
         text_print_wrapped(out, "- ", result.thinning_note);

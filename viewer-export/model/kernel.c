@@ -78,6 +78,11 @@ void kernel_add_groups(struct kernel *kernel, const struct shape *shape, uint64_
     slowest[place] = entry;
 }
 
+bool kernel_answers_to(const struct kernel *kernel, const char *word)
+{
+    return g_str_equal(word, kernel->name) || g_str_equal(word, kernel->label);
+}
+
 uint64_t kernel_groups_enqueued(const struct kernel *kernel)
 {
     uint64_t sum = 0;

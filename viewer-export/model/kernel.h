@@ -91,6 +91,9 @@ struct shape *kernel_find_shape(struct kernel *kernel, const struct launch_size 
 void kernel_add_groups(struct kernel *kernel, const struct shape *shape, uint64_t first_group,
                        uint64_t groups, uint64_t ns);
 
+/* Whether that is its name or its label. */
+bool kernel_answers_to(const struct kernel *kernel, const char *word);
+
 /* The groups that the launches' sizes imply; 0 if a driver chose any local size. */
 uint64_t kernel_groups_enqueued(const struct kernel *kernel);
 

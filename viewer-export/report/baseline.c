@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Two runs differ by about this much for reasons that no one run shows, such as clock speed and
- * where memory lies. */
+ * where memory lies. A user who tolerates less knows the machine to be steadier. */
 static const double RUN_TO_RUN_NOISE = 0.05;
 
 /* One side of a comparison. */
@@ -18,6 +18,7 @@ struct measure {
 struct change {
     const char *kind, *name, *label;
     struct measure before, after;
+    double tolerance;
 };
 
 /* Launches of different sizes differ by design, so noise is measured within each size. */
@@ -60,14 +61,10 @@ static int compare_order(const void *left, const void *right)
     return (a->order > b->order) - (a->order < b->order);
 }
 
-static GPtrArray *in_launch_order(const struct model *model, const char *name)
+static GPtrArray *in_launch_order(const struct model *model)
 {
     GPtrArray *kernels = g_ptr_array_new();
-    for (unsigned i = 0; i < model->kernels->len; i++) {
-        struct kernel *kernel = model->kernels->pdata[i];
-        if (!name || g_str_equal(name, kernel->name) || g_str_equal(name, kernel->label))
-            g_ptr_array_add(kernels, kernel);
-    }
+    g_ptr_array_extend(kernels, model->kernels, NULL, NULL);
     g_ptr_array_sort(kernels, compare_order);
     return kernels;
 }
@@ -105,41 +102,63 @@ static void match_kernels(const GPtrArray *new, GPtrArray *old, enum likeness li
     }
 }
 
-static void add_kernel(GArray *changes, const struct kernel *before, const struct kernel *after)
+static void add_kernel(GArray *changes, const struct kernel *before, const struct kernel *after,
+                       double tolerance)
 {
     const struct kernel *named = after ?: before;
-    struct change change = {"kernel", named->name, named->label,
+    struct change change = {"kernel",
+                            named->name,
+                            named->label,
                             add_kernel_to((struct measure){0}, before),
-                            add_kernel_to((struct measure){0}, after)};
+                            add_kernel_to((struct measure){0}, after),
+                            tolerance};
     g_array_append_val(changes, change);
 }
 
-GArray *baseline_compare(const struct model *model, const struct model *baseline,
-                         const char *kernel)
+/* All are matched before any is picked, since a label may stand for another kernel in each run. */
+static void add_kernels(GArray *changes, const struct model *model, struct report_request request)
 {
-    GArray *changes = g_array_new(false, false, sizeof(struct change));
-    if (!baseline)
-        return changes;
-    g_autoptr(GPtrArray) new = in_launch_order(model, kernel);
-    g_autoptr(GPtrArray) old = in_launch_order(baseline, kernel);
+    g_autoptr(GPtrArray) new = in_launch_order(model);
+    g_autoptr(GPtrArray) old = in_launch_order(request.baseline);
     g_autofree const struct kernel **matches = g_new0(const struct kernel *, new->len);
     for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
         match_kernels(new, old, likeness, matches);
     for (unsigned i = 0; i < new->len; i++)
-        add_kernel(changes, matches[i], new->pdata[i]);
-    for (unsigned i = 0; i < old->len; i++)
-        if (old->pdata[i])
-            add_kernel(changes, old->pdata[i], NULL);
+        if (!request.kernel || kernel_answers_to(new->pdata[i], request.kernel))
+            add_kernel(changes, matches[i], new->pdata[i], request.tolerance);
+    for (unsigned i = 0; i < old->len; i++) {
+        const struct kernel *gone = old->pdata[i];
+        if (gone && (!request.kernel || g_str_equal(gone->name, request.kernel)))
+            add_kernel(changes, gone, NULL, request.tolerance);
+    }
+}
 
-    if (!kernel && changes->len > 1) {
-        struct change total = {"total", "all_kernels", "all kernels", measure_all_kernels(baseline),
-                               measure_all_kernels(model)};
+GArray *baseline_compare(const struct model *model, struct report_request request)
+{
+    GArray *changes = g_array_new(false, false, sizeof(struct change));
+    const struct model *baseline = request.baseline;
+    if (!baseline)
+        return changes;
+    add_kernels(changes, model, request);
+    if (request.kernel)
+        return changes;
+
+    if (changes->len > 1) {
+        struct change total = {"total",
+                               "all_kernels",
+                               "all kernels",
+                               measure_all_kernels(baseline),
+                               measure_all_kernels(model),
+                               request.tolerance};
         g_array_prepend_val(changes, total);
     }
-    for (enum transfer_direction each = 0; !kernel && each < TRANSFER_DIRECTION_COUNT; each++) {
-        struct change change = {"transfer", transfer_key(each), transfer_label(each),
+    for (enum transfer_direction each = 0; each < TRANSFER_DIRECTION_COUNT; each++) {
+        struct change change = {"transfer",
+                                transfer_key(each),
+                                transfer_label(each),
                                 measure_transfers(&baseline->transfers[each]),
-                                measure_transfers(&model->transfers[each])};
+                                measure_transfers(&model->transfers[each]),
+                                request.tolerance};
         if (change.before.count || change.after.count)
             g_array_append_val(changes, change);
     }
@@ -153,6 +172,11 @@ static double relative_change(const struct change *change)
     return (double)change->after.total_ns / (double)change->before.total_ns - 1;
 }
 
+static double least_noise(const struct change *change)
+{
+    return fmin(RUN_TO_RUN_NOISE, change->tolerance);
+}
+
 /* The half-width of Welch's 95% interval, as a share of the baseline. NaN without repeats. */
 static double relative_noise(const struct change *change)
 {
@@ -163,12 +187,12 @@ static double relative_noise(const struct change *change)
     double t =
         degrees <= ARRAY_LENGTH(student_t) ? student_t[degrees - 1] : 1.96 + 2.6 / (double)degrees;
     double noise_ns = t * sqrt(change->before.variance + change->after.variance);
-    return fmax(RUN_TO_RUN_NOISE, noise_ns / (double)change->before.total_ns);
+    return fmax(least_noise(change), noise_ns / (double)change->before.total_ns);
 }
 
 static bool within_noise(const struct change *change)
 {
-    return fabs(relative_change(change)) <= fmax(RUN_TO_RUN_NOISE, relative_noise(change));
+    return fabs(relative_change(change)) <= fmax(least_noise(change), relative_noise(change));
 }
 
 static const char *verdict(const struct change *change)
@@ -215,12 +239,12 @@ struct table *baseline_table(const GArray *changes)
     return table;
 }
 
-char *baseline_regressions(const GArray *changes, double share)
+char *baseline_regressions(const GArray *changes)
 {
     GString *text = g_string_new(NULL);
     for (unsigned i = 0; i < changes->len; i++) {
         const struct change *change = &g_array_index(changes, struct change, i);
-        if (!g_str_equal(change->kind, "total") && relative_change(change) > share &&
+        if (!g_str_equal(change->kind, "total") && relative_change(change) > change->tolerance &&
             !within_noise(change))
             g_string_append_printf(text, "%s%s (%s)", text->len ? ", " : "", change->label,
                                    units_change(relative_change(change)).text);

@@ -19,15 +19,15 @@ static GPtrArray *choose_kernels(const struct model *model, const char *name)
     GPtrArray *chosen = g_ptr_array_new_with_free_func((GDestroyNotify)hotspots_free);
     for (unsigned i = 0; i < model->kernels->len; i++) {
         const struct kernel *kernel = model->kernels->pdata[i];
-        if (!name || g_str_equal(name, kernel->name) || g_str_equal(name, kernel->label))
+        if (!name || kernel_answers_to(kernel, name))
             g_ptr_array_add(chosen, hotspots_find(kernel));
     }
     return chosen;
 }
 
-struct report *report_new(const struct model *model, const char *kernel,
-                          const struct model *baseline, GError **error)
+struct report *report_new(const struct model *model, struct report_request request, GError **error)
 {
+    const char *kernel = request.kernel;
     g_autoptr(GPtrArray) kernels = choose_kernels(model, kernel);
     if (kernel && kernels->len == 0) {
         refuse_kernel(model, kernel, error);
@@ -40,10 +40,10 @@ struct report *report_new(const struct model *model, const char *kernel,
                               .warnings = g_ptr_array_new_with_free_func(g_free),
                               .hints = g_ptr_array_new_with_free_func(g_free),
                               .findings = findings_find(model, kernels, kernel == NULL),
-                              .changes = baseline_compare(model, baseline, kernel)};
+                              .changes = baseline_compare(model, request)};
     report_add_notes(report);
-    if (baseline)
-        baseline_warn(model, baseline, report->warnings);
+    if (request.baseline)
+        baseline_warn(model, request.baseline, report->warnings);
     report_fill_tables(report);
     return report;
 }
@@ -62,9 +62,9 @@ void report_free(struct report *report)
     g_free(report);
 }
 
-char *report_regressions(const struct report *report, double share)
+char *report_regressions(const struct report *report)
 {
-    return baseline_regressions(report->changes, share);
+    return baseline_regressions(report->changes);
 }
 
 static json_t *json_from_texts(const GPtrArray *texts)

@@ -6,14 +6,18 @@
 
 struct report;
 
-/* `kernel` picks the kernels of that name or label to show in detail, and `baseline` is a run to
- * compare with. Either may be NULL. The models must outlive the report. */
-struct report *report_new(const struct model *model, const char *kernel,
-                          const struct model *baseline, GError **error);
+struct report_request {
+    const char *kernel;           /* the name or label of those to show in detail, or NULL */
+    const struct model *baseline; /* a run to compare with, or NULL */
+    double tolerance;             /* the share by which one may be slower than there */
+};
+
+/* The models must outlive the report. */
+struct report *report_new(const struct model *model, struct report_request request, GError **error);
 void report_free(struct report *report);
 
 void report_print(const struct report *report, enum output_format format, FILE *out);
 
-/* Names the kernels and transfers that are slower than the baseline by more than this share, and
+/* Names the kernels and transfers that are slower than the baseline by more than the tolerance, and
  * not within the noise; NULL for none. The caller frees it. */
-char *report_regressions(const struct report *report, double share);
+char *report_regressions(const struct report *report);

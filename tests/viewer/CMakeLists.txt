@@ -4,6 +4,7 @@ target_link_libraries(viewer_write_events PRIVATE tracepoints PkgConfig::GLIB Pk
 clscope_client(viewer_run_kernel run_kernel run_kernel.c)
 target_link_libraries(viewer_run_kernel PRIVATE support)
 
+clscope_unit_test(coverage viewer)
 clscope_unit_test(distribution viewer)
 clscope_unit_test(units viewer)
 

@@ -41,7 +41,7 @@ class Process:
         if workers:
             self.add("pool", emulated=int(emulated), driver="pthread", scheduler="hybrid")
         for number, kind in enumerate(workers):
-            self.add("worker", worker=number, cpu=number, kind=kind)
+            self.add("worker", worker=number, cpu=number, speed_permille=1000, kind=kind)
 
     def add(self, event, **fields):
         self.events.append({"event": event, **{k: as_bytes(v) for k, v in fields.items()}})

@@ -124,3 +124,16 @@ def test_a_kernel_whose_loop_is_vectorised_instead_is_healthy(tmp_path):
         process.launch_groups("work", EVEN)
 
     assert findings(tmp_path, [vectorised_loop], mended=False) == []
+
+
+def test_a_device_that_another_queue_keeps_busy_is_not_idle(tmp_path):
+    process = Process()
+    process.add("queue", queue=2, device=1)
+    process.kernel("short")
+    long, started = process.enqueue("long", queue=2), process.now
+    for _ in range(10):
+        process.launch("short", MS)
+        process.call("clFinish", MS)
+        process.now += 2 * MS
+    process.add("command_times", command=long, queued=started, started=started, ended=process.now)
+    assert report(process.write(tmp_path))["findings"] == []

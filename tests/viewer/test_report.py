@@ -245,3 +245,49 @@ def test_changes_from_a_baseline_stand_out_from_the_noise(tmp_path):
     failed = clscope("report", after, "--baseline", before, "--fail-above", 15, status=3)
     assert failed.stderr.endswith("up (+30.0%), once (+20.0%)\n")
     clscope("report", after, "--baseline", before, "--fail-above", 15, "--kernel", "down")
+
+
+def test_a_limit_below_the_usual_noise_is_kept(tmp_path):
+    before = baseline_run(tmp_path / "a", "", steady=[1000] * 4, jumpy=[900, 1100] * 2)
+    after = baseline_run(tmp_path / "b", "", steady=[1030] * 4, jumpy=[930, 1130] * 2)
+    arguments = [after, "--baseline", before]
+    assert by_name(report(*arguments)["baseline"])["steady"]["verdict"] == "within noise"
+    clscope("report", *arguments, "--fail-above", 4)
+    failed = clscope("report", *arguments, "--fail-above", 2, status=3)
+    assert failed.stderr.endswith("baseline: steady (+3.0%)\n")
+    assert "+3.0% 2.0% slower" in " ".join(failed.stdout.split())
+
+
+def test_one_of_several_kernels_is_compared_with_its_own_baseline(tmp_path):
+    for run, options in [("a", ["-DSLOW", "-DFAST"]), ("b", ["-DFAST", "-DSLOW"])]:
+        process = Process()
+        for option in options:
+            process.kernel("work", "source", option)
+            process.launch("work", 9 * MS if option == "-DSLOW" else MS)
+        process.write(tmp_path / run)
+    (row,) = report(tmp_path / "b", "--baseline", tmp_path / "a", "-k", "work#2")["baseline"]
+    assert (row["label"], row["baseline_ns"], row["total_ns"]) == ("work#2", 9 * MS, 9 * MS)
+
+
+def test_groups_are_counted_however_many_sizes_there_are(tmp_path):
+    process = Process(device_type=GPU)
+    for groups in range(1, 1003):
+        process.launch("work", US, size=(64 * groups,))
+    process.launch("free", 1)
+    process.launch("free", 1, local=())
+    kernels = report(process.write(tmp_path))["kernels"]
+    assert [each["work_groups"] for each in kernels] == [sum(range(1003)), 0]
+
+
+def test_launches_that_overlap_offer_their_time_once(tmp_path):
+    process = Process(workers=["uniform"] * 2)
+    process.kernel("short")
+    start = process.now + MS
+    spans = [("short", 0, start + 2 * i * US, US) for i in range(400)]
+    for name, worker, begin, ns in [*spans, ("long", 1, start, 800 * US)]:
+        command = process.begin_groups(name, 1)
+        where = {"command": command, "worker": worker, "cpu": worker}
+        process.add("work_groups", groups=1, begin=begin, end=begin + ns, **where)
+        process.add("command_times", command=command, started=begin, ended=begin + ns)
+    workers = report(process.write(tmp_path))["workers"]
+    assert [each["utilisation"] for each in workers] == [0.5, 1]

@@ -76,6 +76,17 @@ def test_a_commands_events_may_come_in_any_order(tmp_path, seed):
     assert (kernel["launches"], kernel["work_groups"], kernel["total_ns"]) == (1, 5, 4 * US)
 
 
+def test_launches_keep_their_turn_when_work_groups_are_left_out(tmp_path):
+    process = Process(workers=["uniform"])
+    process.add("omitted", reason="CLSCOPE_EVENTS=kernels,transfers")
+    for _ in range(3):
+        process.launch("blur", MS, latency=US)
+        process.transfer(DEVICE_TO_HOST, 500, US)
+    waiting = exported(process.write(tmp_path)).of("waiting")
+    assert [each.name for each in waiting] == ["waiting: blur", "waiting: device to host"] * 3
+    assert report(tmp_path)["workers"][0]["utilisation"] is None
+
+
 def test_each_wait_for_an_event_is_an_arrow(tmp_path):
     process = Process()
     first = process.launch("first", US)

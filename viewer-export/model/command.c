@@ -65,7 +65,8 @@ static void add_activity(struct activity *activity, const struct command *comman
         activity->longest_pause_ns = max_u64(activity->longest_pause_ns, pause);
     }
     activity->build_ns = 0;
-    activity->busy_ns += elapsed(max_u64(activity->last_end, command->started), command->ended);
+    activity->busy_ns +=
+        coverage_add(&command->process->state->busy, command->started, command->ended);
     activity->first_start = min_u64(activity->first_start, command->started);
     activity->last_end = max_u64(activity->last_end, command->ended);
 }
@@ -127,6 +128,9 @@ static bool lacks_work_groups(const struct command *command)
 {
     if (command->kind != COMMAND_KERNEL || !command->queue->device->builtin || command->status != 0)
         return false;
+    /* Under a filter that leaves them out, every launch would wait and so lose its turn. */
+    if (command->process->state->omits_events && !command->process->state->has_work_groups)
+        return false;
     const struct execution *execution = command->execution;
     return !execution || !execution->code ||
            execution->groups_seen < size_product(execution->group_count);
@@ -166,11 +170,8 @@ static void describe(struct model *model, struct command *command, const struct 
         command->kernel = process_kernel(model, command->process, event->enqueue_kernel.kernel,
                                          command->queue->device);
         command->size = size_of_launch(&event->enqueue_kernel);
-        command->shape = kernel_find_shape(command->kernel, &command->size);
-        command->kernel->launches++;
-        command->shape->launches++;
-    } else if (event->type == EVENT_enqueue_transfer &&
-               event->enqueue_transfer.direction < TRANSFER_DIRECTION_COUNT) {
+        command->shape = kernel_add_launch(command->kernel, &command->size);
+    } else if (event->type == EVENT_enqueue_transfer) {
         command->kind = COMMAND_TRANSFER;
         command->direction = event->enqueue_transfer.direction;
         command->blocking = event->enqueue_transfer.blocking;

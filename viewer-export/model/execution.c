@@ -178,6 +178,7 @@ void execution_take_event(struct model *model, struct process *process, const st
     if (!command->execution)
         begin_execution(model, command);
     struct execution *execution = command->execution;
+    process->state->has_work_groups |= event->type == EVENT_work_groups;
     if (event->type == EVENT_launch)
         take_launch(command, &event->launch);
     else if (execution->known)
@@ -207,7 +208,8 @@ static void add_balance(const struct command *command)
     double workers = fmax(execution->workers, execution->shares->len);
     double group_ns = (double)execution->busy_ns / (double)execution->groups_seen;
     command->kernel->worker_ns += ns * workers;
-    command->process->activity.pool_ns += command->ended - command->started;
+    command->process->activity.pool_ns +=
+        coverage_add(&command->process->state->pool_busy, command->started, command->ended);
     if (execution->shares->len < 2)
         return;
 

@@ -57,6 +57,19 @@ struct shape *kernel_find_shape(struct kernel *kernel, const struct launch_size 
     return shape;
 }
 
+struct shape *kernel_add_launch(struct kernel *kernel, const struct launch_size *size)
+{
+    struct shape *shape = kernel_find_shape(kernel, size);
+    kernel->launches++;
+    shape->launches++;
+    uint64_t groups = 1;
+    for (size_t i = 0; i < 3; i++)
+        groups *= size->local[i] ? divide_up(size->global[i], size->local[i]) : 0;
+    kernel->groups_enqueued += groups;
+    kernel->left_local_size |= !size->local[0];
+    return shape;
+}
+
 void kernel_add_groups(struct kernel *kernel, const struct shape *shape, uint64_t first_group,
                        uint64_t groups, uint64_t ns)
 {
@@ -81,21 +94,6 @@ void kernel_add_groups(struct kernel *kernel, const struct shape *shape, uint64_
 bool kernel_answers_to(const struct kernel *kernel, const char *word)
 {
     return g_str_equal(word, kernel->name) || g_str_equal(word, kernel->label);
-}
-
-uint64_t kernel_groups_enqueued(const struct kernel *kernel)
-{
-    uint64_t sum = 0;
-    for (unsigned i = 0; i < kernel->shapes->len; i++) {
-        const struct shape *shape = kernel->shapes->pdata[i];
-        if (size_product(shape->size.local) == 0)
-            return 0;
-        uint64_t groups = shape->launches;
-        for (size_t dimension = 0; dimension < 3; dimension++)
-            groups *= divide_up(shape->size.global[dimension], shape->size.local[dimension]);
-        sum += groups;
-    }
-    return sum;
 }
 
 static int longest_first(const struct distribution *a, const struct distribution *b)

@@ -64,6 +64,8 @@ struct kernel {
     uint64_t program_hash;
     const char *options;
     uint64_t launches;
+    uint64_t groups_enqueued; /* by the launches that gave a local size */
+    bool left_local_size;     /* to the driver, in any launch */
     struct distribution time; /* of the launches that completed */
     uint64_t enqueue_ns;      /* the host's time in the calls that enqueued it */
     uint64_t latency_ns;      /* from then, or from when the device was free, to its start */
@@ -88,14 +90,12 @@ struct kernel {
 
 void kernel_free(struct kernel *kernel);
 struct shape *kernel_find_shape(struct kernel *kernel, const struct launch_size *size);
+struct shape *kernel_add_launch(struct kernel *kernel, const struct launch_size *size);
 void kernel_add_groups(struct kernel *kernel, const struct shape *shape, uint64_t first_group,
                        uint64_t groups, uint64_t ns);
 
 /* Whether that is its name or its label. */
 bool kernel_answers_to(const struct kernel *kernel, const char *word);
-
-/* The groups that the launches' sizes imply; 0 if a driver chose any local size. */
-uint64_t kernel_groups_enqueued(const struct kernel *kernel);
 
 /* Sorts the kernels and their shapes, longest first, and gives them their labels. */
 void kernels_rank(GPtrArray *kernels);

@@ -64,6 +64,8 @@ static void finish_process(struct model *model, struct process *process)
 {
     commands_finish_all(model, process);
     calls_find_leaks(model, process);
+    g_clear_pointer(&process->state->busy, g_free);
+    g_clear_pointer(&process->state->pool_busy, g_free);
 }
 
 static void take_event(struct model *model, const struct event *event)

@@ -37,6 +37,8 @@ void process_free(struct process *process)
     for (size_t i = 0; i < ARRAY_LENGTH(tables); i++)
         g_hash_table_unref(tables[i]);
     object_ledger_free(state->objects);
+    g_free(state->busy);
+    g_free(state->pool_busy);
     g_free(state);
     g_free(process);
 }
@@ -249,7 +251,6 @@ static void describe_runtime(struct model *model, struct process *process,
 {
     if (event->type == EVENT_pool) {
         process->scheduler = model_intern(model, event->pool.scheduler);
-        process->topology = model_intern(model, event->pool.topology);
         process->emulated |= event->pool.emulated;
         model->emulated |= event->pool.emulated;
     } else if (event->type == EVENT_sampling && g_str_equal(event->sampling.method, "off")) {
@@ -277,6 +278,7 @@ static void note_omission(struct model *model, struct process *process,
                           const struct omitted_event *event)
 {
     const char *reason = model_intern(model, event->reason);
+    process->state->omits_events = true;
     process->calls_omitted |= event->calls;
     if (!g_ptr_array_find(model->omissions, reason, NULL))
         g_ptr_array_add(model->omissions, (char *)reason);
@@ -289,7 +291,6 @@ void process_describe(struct model *model, struct process *process, struct threa
     case EVENT_process_start:
         start_process(model, process, &event->process_start);
         break;
-
     case EVENT_thread_name:
         thread->name = model_intern(model, event->thread_name.name);
         break;

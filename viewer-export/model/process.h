@@ -5,6 +5,8 @@
 #include "tracepoints/events.h"
 #include "viewer-export/model/kernel.h"
 
+#include <math.h>
+
 /* Shared by all processes that name it alike. */
 struct device {
     const char *name, *platform, *driver_version;
@@ -73,16 +75,17 @@ struct process {
     const struct kernel *awaited_kernel; /* the first that any driver had been given */
 
     /* Of the built-in runtime's latest pool: */
-    const char *scheduler, *topology; /* or NULL */
+    const char *scheduler; /* or NULL */
     bool emulated;
 
     struct process_state *state;
     void *view;
 };
 
+/* NaN when no work-groups were seen. */
 static inline double worker_utilisation(const struct worker_total *worker)
 {
-    return worker->offered_ns ? MIN(1, (double)worker->busy_ns / (double)worker->offered_ns) : 0;
+    return worker->offered_ns ? MIN(1, (double)worker->busy_ns / (double)worker->offered_ns) : NAN;
 }
 
 /* "CPU", "GPU" and so on. */

@@ -1,6 +1,7 @@
 /* What the files behind model.h share while events are read. */
 #pragma once
 
+#include "viewer-export/model/coverage.h"
 #include "viewer-export/model/model.h"
 
 struct model_state {
@@ -46,6 +47,8 @@ struct process_state {
     GHashTable *commands; /* those that are not over */
     struct thread *last_thread;
     struct object_ledger *objects;
+    struct coverage *busy, *pool_busy; /* behind its activity */
+    bool omits_events, has_work_groups;
 };
 
 static inline const char *model_intern(struct model *model, const char *text)

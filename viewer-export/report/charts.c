@@ -83,7 +83,7 @@ void charts_print_utilisation(const struct model *model, FILE *out)
     g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
     for (unsigned i = 0; i < count; i++) {
         const struct worker_total *worker = model->workers->pdata[i];
-        double share = worker_utilisation(worker);
+        double share = fmax(0, worker_utilisation(worker));
         g_autofree char *label = g_strdup_printf("worker %u, %s", worker->id, worker->kind);
         bars[i] = (struct html_bar){.label = g_string_chunk_insert(texts, label),
                                     .value = share,

@@ -47,17 +47,17 @@ struct table *kernels_table(const struct report *report)
         const struct hotspots *hotspots = report->kernels->pdata[i];
         const struct kernel *kernel = hotspots->kernel;
         uint64_t groups = kernel->group_time.count;
-        TABLE_ADD(table, CELL_TEXT(kernel->name), CELL_TEXT(kernel->label),
-                  CELL_TEXT(kernel->device->name),
-                  CELL_TEXT(devices->len > 1 ? kernel->device->name : NULL),
-                  CELL_TEXT(kernel->options), CELL_INTEGER(kernel->launches),
-                  CELL_INTEGER(kernel->time.total), CELL_REAL((double)kernel->time.total / all_ns),
-                  SPREAD_CELLS(&kernel->time),
-                  CELL_INTEGER(groups ?: kernel_groups_enqueued(kernel)),
-                  groups ? CELL_INTEGER(groups) : CELL_NONE,
-                  CELL_REAL((double)kernel->group_time.total / kernel->worker_ns),
-                  kernel->vectors.lanes ? CELL_INTEGER(kernel->vectors.lanes) : CELL_NONE,
-                  CELL_TEXT(hotspots->scalar_reason), CELL_INTEGER(hotspots->samples));
+        TABLE_ADD(
+            table, CELL_TEXT(kernel->name), CELL_TEXT(kernel->label),
+            CELL_TEXT(kernel->device->name),
+            CELL_TEXT(devices->len > 1 ? kernel->device->name : NULL), CELL_TEXT(kernel->options),
+            CELL_INTEGER(kernel->launches), CELL_INTEGER(kernel->time.total),
+            CELL_REAL((double)kernel->time.total / all_ns), SPREAD_CELLS(&kernel->time),
+            CELL_INTEGER(groups || kernel->left_local_size ? groups : kernel->groups_enqueued),
+            groups ? CELL_INTEGER(groups) : CELL_NONE,
+            CELL_REAL((double)kernel->group_time.total / kernel->worker_ns),
+            kernel->vectors.lanes ? CELL_INTEGER(kernel->vectors.lanes) : CELL_NONE,
+            CELL_TEXT(hotspots->scalar_reason), CELL_INTEGER(hotspots->samples));
     }
     return table;
 }

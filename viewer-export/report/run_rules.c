@@ -102,6 +102,8 @@ static void idle_device(struct inquiry *inquiry)
             paused_ns += activity->paused_ns - activity->longest_pause_ns;
         }
     }
+    /* A command on another queue may have run through a pause. */
+    paused_ns = (uint64_t)fmin((double)paused_ns, fmax(0, inquiry->active_ns - (double)busy_ns));
     /* A host that never waits already overlaps its work with the device's. */
     double stake =
         (double)min_u64(min_u64(paused_ns, busy_ns), host_waiting_ns(inquiry->model->calls));

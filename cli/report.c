@@ -37,9 +37,11 @@ static int run(char **operands)
     }
     g_autoptr(GError) error = NULL;
     g_autofree char *directory = default_recording_find(operands[0], &error);
-    struct model *model = directory ? model_read(directory, NULL, &error) : NULL;
-    struct model *baseline =
-        model && baseline_directory ? model_read(baseline_directory, NULL, &error) : NULL;
+    enum model_depth depth = report_depth(format, kernel);
+    struct model *model = directory ? model_read(directory, depth, NULL, &error) : NULL;
+    struct model *baseline = model && baseline_directory
+                                 ? model_read(baseline_directory, MODEL_STATISTICS, NULL, &error)
+                                 : NULL;
     int status = error ? subcommand_fail(error) : print_report(model, baseline);
     model_free(model);
     model_free(baseline);

@@ -32,9 +32,6 @@ file(CONFIGURE OUTPUT format/opencl_constants.inc CONTENT "${names}\n")
 file(GLOB sources CONFIGURE_DEPENDS *.c format/*.c model/*.c report/*.c timeline/*.c trace/*.c)
 add_library(viewer STATIC ${sources} ${generated}.c)
 target_include_directories(viewer PRIVATE ${PROJECT_BINARY_DIR})
-target_link_libraries(viewer PUBLIC
-    $<TARGET_NAME_IF_EXISTS:viewer_read> tracepoints PkgConfig::GLIB PkgConfig::VIEWER m)
+target_link_libraries(viewer PUBLIC viewer_read tracepoints PkgConfig::GLIB PkgConfig::VIEWER m)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/compare/CMakeLists.txt)
-    add_subdirectory(compare)
-endif()
+add_subdirectory(compare)

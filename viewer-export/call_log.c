@@ -185,7 +185,8 @@ bool call_log_print(const char *directory, struct call_filter filter, FILE *out,
             return false;
 
     struct model *model =
-        model_read(directory, &(struct model_observer){.data = &log, .event = take_event}, error);
+        model_read(directory, MODEL_OUTLINE,
+                   &(struct model_observer){.data = &log, .event = take_event}, error);
     if (!model)
         return false;
     fflush(out);

@@ -8,10 +8,11 @@ bool summarise_recording(const char *directory, FILE *out, GError **error)
 {
     g_autofree char *path = g_build_filename(directory, TRACE_FILE_NAME, NULL);
     struct export_result result;
-    bool written = export_timeline(directory, path, (struct export_options){0}, &result, error);
+    bool written = export_timeline(
+        directory, path, (struct export_options){.depth = MODEL_STATISTICS}, &result, error);
     /* A full disk must not cost the report too. */
     if (!written)
-        result.model = model_read(directory, NULL, NULL);
+        result.model = model_read(directory, MODEL_STATISTICS, NULL, NULL);
     if (!result.model)
         return false;
     struct report *report = report_new(result.model, (struct report_request){0}, NULL);

@@ -192,7 +192,7 @@ bool launches_read(const char *directory, struct launch_visitor *visitor, GError
     g_autoptr(GHashTable) keys = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     struct reading reading = {visitor, views, keys, 0};
     struct model_observer observer = {&reading, .event = take_event, .command = take_command};
-    struct model *model = model_read(directory, &observer, error);
+    struct model *model = model_read(directory, MODEL_OUTLINE, &observer, error);
     if (!model)
         return false;
     visitor->incomplete |= !model->complete || model->omissions->len > 0;

@@ -83,12 +83,10 @@ static void take_arguments(struct model *model, struct process *process,
                            const struct call_event *call)
 {
     const struct entry_point *entry = entry_point_find(call->function);
-    for (uint32_t i = 0; entry && i < call->arguments.count; i++) {
+    for (uint32_t i = 0; i < call->arguments.count; i++) {
         const struct argument *argument =
             i < entry->argument_count ? &entry->arguments[i] : entry->list;
         uint64_t word = call->arguments.items[i];
-        if (!argument)
-            return;
         if (argument->kind == ARGUMENT_DEVICE_TYPE)
             model->asked_for_gpu |= word == CL_DEVICE_TYPE_GPU;
         if ((argument->kind == ARGUMENT_CREATED || argument->kind == ARGUMENT_RETAINED ||
@@ -128,7 +126,8 @@ void calls_add(struct model *model, struct process *process, const struct call_e
     if (call->function == FUNCTION_clCreateKernel ||
         call->function == FUNCTION_clCreateKernelsInProgram)
         process->activity.build_ns += ns;
-    take_arguments(model, process, call);
+    if (model_keeps(model, MODEL_STATISTICS))
+        take_arguments(model, process, call);
 }
 
 static const char *object_made_by(uint16_t function)

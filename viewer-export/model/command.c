@@ -112,10 +112,10 @@ static void finish(struct model *model, struct command *command)
     if (!command->timed) {
         note_unfinished(command);
     } else if (command->enqueued) {
-        if (command->status == 0)
-            add_times(model, command);
-        else
+        if (command->status != 0)
             model->failed_commands++;
+        else if (model_keeps(model, MODEL_STATISTICS))
+            add_times(model, command);
         if (model->state->observer.command)
             model->state->observer.command(model->state->observer.data, command);
     }

@@ -7,7 +7,7 @@ enum command_kind { COMMAND_KERNEL, COMMAND_TRANSFER, COMMAND_OTHER };
 
 struct worker_share {
     struct worker *worker;
-    uint64_t groups, busy_ns, last_end;
+    uint64_t groups, busy_ns;
     double fastest_group_ns;
 };
 

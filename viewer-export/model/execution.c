@@ -77,19 +77,14 @@ static struct worker_share *share_of(GArray *shares, struct worker *worker)
     return &g_array_index(shares, struct worker_share, worker->share);
 }
 
-static void take_work_groups(struct model *model, struct command *command,
-                             const struct work_groups_event *event)
+static void add_groups_to_statistics(const struct command *command, struct worker *worker,
+                                     const struct work_groups_event *event)
 {
     struct execution *execution = command->execution;
-    struct worker *worker = process_worker(model, command->process, event->worker);
     uint64_t ns = elapsed(event->begin, event->end);
-    command->process->last_seen = max_u64(command->process->last_seen, event->end);
-
     struct worker_share *share = share_of(execution->shares, worker);
     share->groups += event->groups;
     share->busy_ns += ns;
-    share->last_end = max_u64(share->last_end, event->end);
-    execution->groups_seen += event->groups;
     execution->busy_ns += ns;
     double group_ns = (double)ns / (double)event->groups;
     share->fastest_group_ns = fmin(share->fastest_group_ns, group_ns);
@@ -104,25 +99,40 @@ static void take_work_groups(struct model *model, struct command *command,
     if (shape->grid && shape->executions <= GRID_LAUNCHES &&
         memcmp(shape->group_count, execution->group_count, sizeof shape->group_count) == 0)
         grid_add(shape->grid, shape->group_count, event->first_group, event->groups, ns);
+}
+
+static void take_work_groups(struct model *model, struct command *command,
+                             const struct work_groups_event *event)
+{
+    struct worker *worker = process_worker(model, command->process, event->worker);
+    command->process->last_seen = max_u64(command->process->last_seen, event->end);
+    command->execution->groups_seen += event->groups;
+    if (model_keeps(model, MODEL_STATISTICS))
+        add_groups_to_statistics(command, worker, event);
     if (model->state->observer.work_groups)
         model->state->observer.work_groups(model->state->observer.data, command, worker, event);
+}
+
+static void count_sample(struct kernel *kernel, struct site *site)
+{
+    if (!kernel->samples)
+        kernel->samples = g_hash_table_new(NULL, NULL);
+    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(kernel->samples, site));
+    g_hash_table_insert(kernel->samples, site, GSIZE_TO_POINTER(count + 1));
+    kernel->sample_count++;
 }
 
 static void take_sample(struct model *model, const struct command *command,
                         const struct sample_event *event)
 {
-    struct kernel *kernel = command->kernel;
     const struct kernel_code *code = command->execution->code;
     if (!code || !code->loaded.code)
         return;
     /* An interrupt names the instruction that was to run next. The time went to the one before. */
     uint64_t address = event->address - code->loaded.load_address - !event->in_callee;
     struct site *site = code_find_site(code->loaded.code, address);
-    if (!kernel->samples)
-        kernel->samples = g_hash_table_new(NULL, NULL);
-    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(kernel->samples, site));
-    g_hash_table_insert(kernel->samples, site, GSIZE_TO_POINTER(count + 1));
-    kernel->sample_count++;
+    if (model_keeps(model, MODEL_STATISTICS))
+        count_sample(command->kernel, site);
     if (model->state->observer.sample)
         model->state->observer.sample(model->state->observer.data, command->process, event->at,
                                       site);
@@ -159,7 +169,7 @@ void execution_catch_up(struct model *model, struct command *command, bool now)
         command->shape = kernel_find_shape(command->kernel, &command->size);
     }
     execution->known = true;
-    if (execution->code)
+    if (execution->code && model_keeps(model, MODEL_STATISTICS))
         describe_shape(model, command->shape, execution);
     for (unsigned i = 0; i < execution->deferred->len; i++)
         take_known(model, command, &g_array_index(execution->deferred, struct event, i));
@@ -233,7 +243,8 @@ void execution_finish(struct model *model, struct command *command)
 {
     struct execution *execution = command->execution;
     struct kernel *kernel = command->kernel;
-    if (command->kind == COMMAND_KERNEL && execution->known && execution->code) {
+    if (model_keeps(model, MODEL_STATISTICS) && command->kind == COMMAND_KERNEL &&
+        execution->known && execution->code) {
         if (command->timed && execution->groups_seen > 0)
             add_balance(command);
         if (execution->busy_ns >= kernel->longest_execution_ns) {

@@ -38,23 +38,33 @@ static int equal_sizes(const void *a, const void *b)
     return memcmp(a, b, sizeof(struct launch_size)) == 0;
 }
 
+static struct shape *add_shape(struct kernel *kernel, const struct launch_size *size)
+{
+    struct shape *shape = g_new0(struct shape, 1);
+    shape->size = *size;
+    g_ptr_array_add(kernel->shapes, shape);
+    if (kernel->shapes_by_size)
+        g_hash_table_insert(kernel->shapes_by_size, &shape->size, shape);
+    return shape;
+}
+
 struct shape *kernel_find_shape(struct kernel *kernel, const struct launch_size *size)
 {
-    if (!kernel->shapes_by_size)
+    if (!kernel->last_shape)
+        kernel->last_shape = add_shape(kernel, size);
+    if (equal_sizes(&kernel->last_shape->size, size))
+        return kernel->last_shape;
+    if (!kernel->shapes_by_size) {
         kernel->shapes_by_size = g_hash_table_new(hash_size, equal_sizes);
+        g_hash_table_insert(kernel->shapes_by_size, &kernel->last_shape->size, kernel->last_shape);
+    }
     struct shape *shape = g_hash_table_lookup(kernel->shapes_by_size, size);
     if (!shape && kernel->shapes->len >= MAX_SHAPES) {
         static const struct launch_size other_sizes;
         size = &other_sizes;
         shape = g_hash_table_lookup(kernel->shapes_by_size, size);
     }
-    if (!shape) {
-        shape = g_new0(struct shape, 1);
-        shape->size = *size;
-        g_ptr_array_add(kernel->shapes, shape);
-        g_hash_table_insert(kernel->shapes_by_size, &shape->size, shape);
-    }
-    return shape;
+    return kernel->last_shape = shape ?: add_shape(kernel, size);
 }
 
 struct shape *kernel_add_launch(struct kernel *kernel, const struct launch_size *size)

@@ -64,13 +64,14 @@ struct kernel {
     uint64_t program_hash;
     const char *options;
     uint64_t launches;
-    uint64_t groups_enqueued; /* by the launches that gave a local size */
-    bool left_local_size;     /* to the driver, in any launch */
-    struct distribution time; /* of the launches that completed */
-    uint64_t enqueue_ns;      /* the host's time in the calls that enqueued it */
-    uint64_t latency_ns;      /* from then, or from when the device was free, to its start */
-    GPtrArray *shapes;        /* longest first, once reading is over */
-    GHashTable *shapes_by_size;
+    uint64_t groups_enqueued;   /* by the launches that gave a local size */
+    bool left_local_size;       /* to the driver, in any launch */
+    struct distribution time;   /* of the launches that completed */
+    uint64_t enqueue_ns;        /* the host's time in the calls that enqueued it */
+    uint64_t latency_ns;        /* from then, or from when the device was free, to its start */
+    GPtrArray *shapes;          /* longest first, once reading is over */
+    GHashTable *shapes_by_size; /* NULL while there is at most one */
+    struct shape *last_shape;
 
     /* On the built-in runtime: */
     struct code *code; /* these three are of the longest launch */

@@ -4,10 +4,11 @@
 
 enum { EVENTS_BETWEEN_PROGRESS = 1 << 16 };
 
-static struct model *model_new(const struct model_observer *observer)
+static struct model *model_new(enum model_depth depth, const struct model_observer *observer)
 {
     struct model_state *state = g_new(struct model_state, 1);
     *state = (struct model_state){
+        .depth = depth,
         .observer = observer ? *observer : (struct model_observer){0},
         .strings = g_string_chunk_new(4096),
         .spool = spool_new(),
@@ -130,13 +131,13 @@ static void finish(struct model *model)
     g_ptr_array_sort(model->workers, compare_workers);
 }
 
-struct model *model_read(const char *directory, const struct model_observer *observer,
-                         GError **error)
+struct model *model_read(const char *directory, enum model_depth depth,
+                         const struct model_observer *observer, GError **error)
 {
     struct reader *reader = reader_open(directory, error);
     if (!reader)
         return NULL;
-    struct model *model = model_new(observer);
+    struct model *model = model_new(depth, observer);
     struct progress progress = progress_begin("reading");
     GError *damage = NULL;
     for (const struct event *event; (event = reader_next(reader, &damage));) {

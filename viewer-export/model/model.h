@@ -73,10 +73,17 @@ struct model_observer {
     void (*finish)(void *data);
 };
 
+/* How much the model keeps. Each depth adds to the one before, and costs time and memory. */
+enum model_depth {
+    MODEL_OUTLINE,    /* processes, devices, kernels and counts: all that an observer needs */
+    MODEL_STATISTICS, /* times, samples and objects never released */
+    MODEL_SOURCES,    /* each kernel's `source` */
+};
+
 /* Reads a recording or an LTTng trace, showing progress if that takes long and stderr is a
  * terminal. `observer` may be NULL. */
-struct model *model_read(const char *directory, const struct model_observer *observer,
-                         GError **error);
+struct model *model_read(const char *directory, enum model_depth depth,
+                         const struct model_observer *observer, GError **error);
 void model_free(struct model *model);
 
 uint64_t model_kernel_ns(const struct model *model);

@@ -3,6 +3,7 @@
 #include "viewer-export/model/state.h"
 
 #include <inttypes.h>
+#include <xxhash.h>
 
 static const char unknown[] = "(unknown)";
 
@@ -214,9 +215,10 @@ static void add_program(struct model *model, struct process *process,
                         const struct program_event *event)
 {
     struct program *program = ENTRY(process, programs, struct program, event->program);
-    if (*event->source)
-        program->source = spool_add(model->state->spool, event->source, strlen(event->source));
-    program->hash = program->source ? program->source->hash : event->content_hash;
+    size_t size = strlen(event->source);
+    program->hash = size ? XXH3_64bits(event->source, size) : event->content_hash;
+    if (size && model_keeps(model, MODEL_SOURCES))
+        program->source = spool_add(model->state->spool, event->source, size);
 }
 
 static void add_build(struct model *model, struct process *process, const struct build_event *event)

@@ -5,6 +5,7 @@
 #include "viewer-export/model/model.h"
 
 struct model_state {
+    enum model_depth depth;
     struct model_observer observer;
     GStringChunk *strings;
     struct spool *spool;
@@ -54,6 +55,11 @@ struct process_state {
 static inline const char *model_intern(struct model *model, const char *text)
 {
     return g_string_chunk_insert_const(model->state->strings, text);
+}
+
+static inline bool model_keeps(const struct model *model, enum model_depth depth)
+{
+    return model->state->depth >= depth;
 }
 
 static inline uint64_t elapsed(uint64_t begin, uint64_t end)

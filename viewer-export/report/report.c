@@ -25,6 +25,12 @@ static GPtrArray *choose_kernels(const struct model *model, const char *name)
     return chosen;
 }
 
+enum model_depth report_depth(enum output_format format, const char *kernel)
+{
+    bool lists_source = format == FORMAT_HTML || (format == FORMAT_TEXT && kernel);
+    return lists_source ? MODEL_SOURCES : MODEL_STATISTICS;
+}
+
 struct report *report_new(const struct model *model, struct report_request request, GError **error)
 {
     const char *kernel = request.kernel;

@@ -12,6 +12,9 @@ struct report_request {
     double tolerance;             /* the share by which one may be slower than there */
 };
 
+/* How deep to read the model for a report in that format, on that kernel or NULL. */
+enum model_depth report_depth(enum output_format format, const char *kernel);
+
 /* The models must outlive the report. */
 struct report *report_new(const struct model *model, struct report_request request, GError **error);
 void report_free(struct report *report);

@@ -2,7 +2,6 @@
  * otherwise goes into the plan for another reading. */
 #include "viewer-export/timeline/export.h"
 
-#include "support/macros.h"
 #include "viewer-export/format/units.h"
 #include "viewer-export/timeline/timeline.h"
 
@@ -10,31 +9,8 @@ struct plan {
     struct trace_settings settings;
     struct window window;
     const char *note;
+    enum model_depth depth;
 };
-
-static uint64_t first_start(const struct model *model)
-{
-    uint64_t start = UINT64_MAX;
-    for (unsigned i = 0; i < model->processes->len; i++)
-        start = min_u64(start, ((struct process *)model->processes->pdata[i])->started);
-    return start;
-}
-
-static bool plan_window(const char *directory, struct export_options options, struct plan *plan,
-                        GError **error)
-{
-    plan->window = (struct window){0, UINT64_MAX};
-    if (!options.from_ns && !options.to_ns)
-        return true;
-    struct model *model = model_read(directory, NULL, error);
-    if (!model)
-        return false;
-    plan->window.begin = first_start(model) + options.from_ns;
-    if (options.to_ns)
-        plan->window.end = first_start(model) + options.to_ns;
-    model_free(model);
-    return true;
-}
 
 /* Gives a `resolution` in place of a file when there are too many slices. */
 static bool write_trace(const char *directory, const char *path, const struct plan *plan,
@@ -45,11 +21,11 @@ static bool write_trace(const char *directory, const char *path, const struct pl
         return false;
     struct timeline *timeline = timeline_new(trace, plan->window, plan->note);
     struct model_observer observer = timeline_observer(timeline);
-    result->model = model_read(directory, &observer, error);
+    result->model = model_read(directory, plan->depth, &observer, error);
     result->slices = trace_slice_count(trace);
     *resolution = trace_resolution_needed(trace);
     bool written = result->model && (*resolution || trace_commit(trace, error));
-    if (!written || *resolution)
+    if (!written)
         g_clear_pointer(&result->model, model_free);
     timeline_free(timeline);
     trace_free(trace);
@@ -68,28 +44,31 @@ static char *describe_thinning(uint64_t slices, uint64_t resolution)
 bool export_timeline(const char *directory, const char *path, struct export_options options,
                      struct export_result *result, GError **error)
 {
-    struct plan plan = {.settings.slice_limit = options.keep_every_slice ? 0 : TRACE_SLICE_LIMIT};
+    struct plan plan = {.settings.slice_limit = options.keep_every_slice ? 0 : TRACE_SLICE_LIMIT,
+                        .window = {options.from_ns, options.to_ns ?: UINT64_MAX},
+                        .depth = options.depth};
     bool rehearse = !trace_path_is_replaced(path);
     uint64_t resolution;
     *result = (struct export_result){0};
-    if (!plan_window(directory, options, &plan, error) ||
-        !write_trace(directory, rehearse ? "/dev/null" : path, &plan, result, &resolution, error))
+    if (!write_trace(directory, rehearse ? "/dev/null" : path, &plan, result, &resolution, error))
         return false;
     if (!resolution && !rehearse)
         return true;
 
-    g_clear_pointer(&result->model, model_free);
-    g_autofree char *note = resolution ? describe_thinning(result->slices, resolution) : NULL;
-    plan.settings = (struct trace_settings){.resolution_ns = resolution};
-    plan.note = note;
-    if (!write_trace(directory, path, &plan, result, &resolution, error))
-        return false;
-    result->thinning_note = g_steal_pointer(&note);
-    return true;
+    result->thinning_note = resolution ? describe_thinning(result->slices, resolution) : NULL;
+    plan = (struct plan){
+        {.resolution_ns = resolution}, plan.window, result->thinning_note, MODEL_OUTLINE};
+    struct export_result again = {0};
+    bool written = write_trace(directory, path, &plan, &again, &resolution, error);
+    export_result_clear(&again);
+    if (!written)
+        export_result_clear(result);
+    return written;
 }
 
 void export_result_clear(struct export_result *result)
 {
     model_free(result->model);
     g_free(result->thinning_note);
+    *result = (struct export_result){0};
 }

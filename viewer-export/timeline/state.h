@@ -14,7 +14,8 @@
 
 struct timeline {
     struct trace *trace;
-    struct window window;
+    struct window window; /* on the events' own clock, once `started` */
+    bool started;
     const char *note;
     /* The trace's numbers for categories, annotations and names that are used again and again. */
     struct {

@@ -134,11 +134,23 @@ static void add_range(struct timeline *timeline, struct track *track, struct sli
         track_add_slice(track, &slice);
 }
 
+/* A window from 0 has no beginning, so that it keeps whatever the hosts' clocks put earlier. */
+static void place_window(struct timeline *timeline, uint64_t start)
+{
+    struct window *window = &timeline->window;
+    timeline->started = true;
+    window->begin += window->begin ? start : 0;
+    window->end += min_u64(start, UINT64_MAX - window->end);
+}
+
 static void add_event(void *data, struct process *process, struct thread *thread,
                       const struct event *event)
 {
     struct timeline *timeline = data;
-    if (event->type == EVENT_call && timeline_shows(timeline, event->call.begin, event->call.end)) {
+    if (event->type == EVENT_process_start && !timeline->started) {
+        place_window(timeline, event->process_start.started);
+    } else if (event->type == EVENT_call &&
+               timeline_shows(timeline, event->call.begin, event->call.end)) {
         add_call(timeline, process, thread, &event->call);
     } else if (event->type == EVENT_build &&
                timeline_shows(timeline, event->build.begin, event->build.end)) {

@@ -4,7 +4,7 @@
 #include "viewer-export/model/model.h"
 #include "viewer-export/trace/trace.h"
 
-/* Slices that touch the window are kept whole. */
+/* Counts from the first process's start. Slices that touch the window are kept whole. */
 struct window {
     uint64_t begin, end;
 };

@@ -1,6 +1,7 @@
 /* What the files behind trace.h share. */
 #pragma once
 
+#include "viewer-export/trace/name_set.h"
 #include "viewer-export/trace/packet_file.h"
 #include "viewer-export/trace/trace.h"
 
@@ -12,14 +13,14 @@ struct trace {
     GPtrArray *names; /* by number; 0 is not used */
     GHashTable *name_numbers;
     GPtrArray *tracks, *counters;
-    GHashTable *taken_ids; /* of processes and threads */
+    GHashTable *taken_ids; /* of processes and threads; each leads to the last one given for it */
     uint32_t last_sequence;
     uint64_t slice_count;
     /* How many slices end less than 2^index ns after the one before them on their track. */
     uint64_t gaps[GAP_BUCKETS];
     size_t counter_edges; /* waiting in all the counters */
     uint32_t sample_sequence, call_stack_count;
-    GByteArray *known_frames; /* by name */
+    struct name_set known_frames;
 };
 
 enum track_kind { TRACK_GROUP, TRACK_THREAD, TRACK_PLAIN, TRACK_COUNTER };
@@ -43,7 +44,7 @@ struct track {
 struct row {
     uint32_t sequence; /* also the track's uuid */
     uint64_t clock;    /* the latest time written */
-    GByteArray *known_names;
+    struct name_set known_names;
 };
 
 static inline bool trace_only_counts(const struct trace *trace)
@@ -78,8 +79,6 @@ struct row *row_add(struct track *track);
 struct row *row_first(struct track *track);
 void row_write_slice(struct trace *trace, struct row *row, const struct slice *slice, bool instant);
 void row_write_value(struct trace *trace, struct row *row, uint64_t at, double value);
-/* Sets a bit of the name's byte, and returns whether it was clear. */
-bool note_first_use(GByteArray *known, uint32_t name, uint8_t bit);
 
 /* merger.c */
 void merger_add(struct track *track, const struct slice *slice);

@@ -6,9 +6,6 @@
 
 enum { CLOCK_INCREMENTAL = 64 };
 
-/* Perfetto interns each of these in a table of its own. */
-enum name_use { USE_CATEGORY, USE_NAME, USE_ANNOTATION };
-
 /* Bounds on the packed size of an event, and of each annotation or flow on it, but for texts. */
 enum { EVENT_BYTES = 96, PART_BYTES = 40 };
 
@@ -68,7 +65,7 @@ static void describe(struct track *track, const struct row *row, uint32_t parent
 struct row *row_add(struct track *track)
 {
     uint32_t parent = track->group ? row_first(track->group)->sequence : 0;
-    struct row row = {.sequence = ++track->trace->last_sequence, .known_names = g_byte_array_new()};
+    struct row row = {.sequence = ++track->trace->last_sequence};
     g_array_append_val(track->rows, row);
     start_sequence(track->trace, &row);
     describe(track, &row, parent);
@@ -98,18 +95,6 @@ static void write_event(struct trace *trace, struct row *row, uint64_t at,
     packet_file_write_event(trace->file, &packet, EVENT_BYTES + PART_BYTES * parts + text_bytes);
 }
 
-bool note_first_use(GByteArray *known, uint32_t name, uint8_t bit)
-{
-    if (name >= known->len) {
-        unsigned before = known->len;
-        g_byte_array_set_size(known, name + 1);
-        memset(known->data + before, 0, known->len - before);
-    }
-    bool first = !(known->data[name] & bit);
-    known->data[name] |= bit;
-    return first;
-}
-
 static void intern(struct trace *trace, const struct row *row, enum name_use use, uint32_t name)
 {
     Perfetto__InternedString entry = interned_string(name, trace->names->pdata[name]),
@@ -127,7 +112,7 @@ static void intern(struct trace *trace, const struct row *row, enum name_use use
 static inline uint64_t use_name(struct trace *trace, struct row *row, enum name_use use,
                                 uint32_t name)
 {
-    if (note_first_use(row->known_names, name, 1 << use))
+    if (name_set_add(&row->known_names, name, use))
         intern(trace, row, use, name);
     return name;
 }

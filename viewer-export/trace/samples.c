@@ -48,7 +48,7 @@ uint32_t trace_call_stack(struct trace *trace, const uint32_t *frames, size_t co
     g_autofree uint64_t *ids = g_new(uint64_t, count);
     for (size_t i = 0; i < count; i++) {
         ids[i] = frames[i];
-        if (note_first_use(trace->known_frames, frames[i], 1))
+        if (name_set_add(&trace->known_frames, frames[i], USE_FRAME))
             write_frame(trace, frames[i]);
     }
     Perfetto__Callstack stack = PERFETTO__CALLSTACK__INIT;

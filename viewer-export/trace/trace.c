@@ -19,7 +19,7 @@ static void track_free(void *pointer)
 {
     struct track *track = pointer;
     for (unsigned i = 0; i < track->rows->len; i++)
-        g_byte_array_unref(g_array_index(track->rows, struct row, i).known_names);
+        name_set_clear(&g_array_index(track->rows, struct row, i).known_names);
     g_array_unref(track->rows);
     g_clear_pointer(&track->orphans, g_array_unref);
     merger_free(track->merger);
@@ -41,7 +41,6 @@ struct trace *trace_open(const char *path, struct trace_settings settings, GErro
         .tracks = g_ptr_array_new_with_free_func(track_free),
         .counters = g_ptr_array_new_with_free_func((GDestroyNotify)counter_free),
         .taken_ids = g_hash_table_new(NULL, NULL),
-        .known_frames = g_byte_array_new(),
     };
     g_ptr_array_add(trace->names, NULL);
     return trace;
@@ -66,7 +65,7 @@ void trace_free(struct trace *trace)
     g_ptr_array_unref(trace->tracks);
     g_ptr_array_unref(trace->counters);
     g_hash_table_unref(trace->taken_ids);
-    g_byte_array_unref(trace->known_frames);
+    name_set_clear(&trace->known_frames);
     g_free(trace);
 }
 
@@ -140,9 +139,13 @@ struct track *track_new(struct track *group, enum track_kind kind, const char *n
 /* Ids repeat across hosts, containers and exec, and Perfetto would take them for one. */
 static uint32_t take_id(struct trace *trace, uint32_t wanted)
 {
-    uint32_t id = wanted & INT32_MAX;
-    while (id == 0 || !g_hash_table_add(trace->taken_ids, GUINT_TO_POINTER(id)))
+    wanted &= INT32_MAX;
+    uint32_t id =
+        GPOINTER_TO_UINT(g_hash_table_lookup(trace->taken_ids, GUINT_TO_POINTER(wanted))) ?: wanted;
+    while (id == 0 || g_hash_table_contains(trace->taken_ids, GUINT_TO_POINTER(id)))
         id = id < INT32_MAX - ID_STRIDE ? id + ID_STRIDE : id % ID_STRIDE + 1;
+    g_hash_table_add(trace->taken_ids, GUINT_TO_POINTER(id));
+    g_hash_table_insert(trace->taken_ids, GUINT_TO_POINTER(wanted), GUINT_TO_POINTER(id));
     return id;
 }
 

@@ -1,5 +1,7 @@
 #include "viewer-export/format/text.h"
 
+#include "viewer-export/format/lines.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -77,26 +79,6 @@ void text_print_wrapped(FILE *out, const char *lead, const char *text)
     }
 }
 
-const char *text_first_line(const char *text)
-{
-    return g_str_has_prefix(text, "\xEF\xBB\xBF") ? text + 3 : text;
-}
-
-const char *text_next_line(const char *line)
-{
-    const char *end = line + strcspn(line, "\r\n");
-    return end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != 0);
-}
-
-GStrv text_lines(const char *text)
-{
-    GPtrArray *lines = g_ptr_array_new();
-    for (const char *line = text_first_line(text); *line; line = text_next_line(line))
-        g_ptr_array_add(lines, g_strndup(line, strcspn(line, "\r\n")));
-    g_ptr_array_add(lines, NULL);
-    return (GStrv)g_ptr_array_free(lines, false);
-}
-
 char *text_shell_word(const char *text)
 {
     bool plain = *text && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./+,:@")];
@@ -125,10 +107,12 @@ void text_print_heading(FILE *out, const char *title)
 
 char *text_printable_lines(const char *text)
 {
-    g_auto(GStrv) lines = text_lines(text);
-    for (char **line = lines; *line; line++) {
-        g_autofree char *raw = *line;
-        *line = text_printable(raw);
+    struct lines *lines = lines_new(text);
+    GString *result = g_string_new(NULL);
+    for (unsigned i = 0; i < lines->count; i++) {
+        g_autofree char *line = text_printable(lines->at[i]);
+        g_string_append(g_string_append(result, i > 0 ? "\n" : ""), line);
     }
-    return g_strjoinv("\n", lines);
+    lines_unref(lines);
+    return g_string_free(result, false);
 }

@@ -20,13 +20,6 @@ char *text_shortened(const char *text, int columns);
 /* Prints `lead` and then the text, made printable and wrapped under its first word. */
 void text_print_wrapped(FILE *out, const char *lead, const char *text);
 
-/* The lines of a source or log, without a byte-order mark or the line ends. */
-GStrv text_lines(const char *text);
-
-/* Steps through those lines in place. The last one is followed by an empty string. */
-const char *text_first_line(const char *text);
-const char *text_next_line(const char *line);
-
 /* The text as one word of a shell command, quoted only if it must be. The caller frees it. */
 char *text_shell_word(const char *text);
 

@@ -11,7 +11,7 @@
 /* Holds each source file as its name and its text, both ended by a NUL. */
 #define SOURCES_SECTION ".clscope_sources"
 
-enum { MAX_INLINING_DEPTH = 200, MAX_LOADED = 32 };
+enum { MAX_INLINING_DEPTH = 200, MAX_LOADED = 32, MAX_LOADED_BYTES = 48 << 20 };
 
 struct code {
     const struct blob *object;
@@ -22,7 +22,7 @@ struct code {
     char *image;
     Elf *elf;
     Dwarf *dwarf;
-    GHashTable *sources; /* texts by file name */
+    GHashTable *sources; /* struct lines, by file name */
     struct line_map *line_map;
 };
 
@@ -81,21 +81,30 @@ static void index_sources(struct code *code, const Elf_Data *data)
             name_end ? memchr(name_end + 1, 0, (size_t)(end - name_end - 1)) : NULL;
         if (!text_end)
             return;
-        g_hash_table_insert(code->sources, (char *)plain_path(name), (char *)name_end + 1);
-        line_map_add_file(code->line_map, plain_path(name), name_end + 1);
+        struct lines *lines = lines_new(name_end + 1);
+        line_map_add_file(code->line_map, plain_path(name), lines);
+        g_hash_table_insert(code->sources, (char *)plain_path(name), lines);
         name = text_end + 1;
     }
+}
+
+static bool has_room(const GQueue *loaded, size_t bytes)
+{
+    for (const GList *each = loaded->head; each; each = each->next)
+        bytes += ((const struct code *)each->data)->object->size;
+    return loaded->length == 0 || (loaded->length < MAX_LOADED && bytes <= MAX_LOADED_BYTES);
 }
 
 static void load(struct code *code)
 {
     if (code->image)
         return;
-    if (code->loaded->length == MAX_LOADED)
+    while (!has_room(code->loaded, code->object->size))
         unload(g_queue_pop_head(code->loaded));
     g_queue_push_tail(code->loaded, code);
     code->image = blob_read(code->object);
-    code->sources = g_hash_table_new(g_str_hash, g_str_equal);
+    code->sources =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)lines_unref);
     code->line_map = line_map_new();
     elf_version(EV_CURRENT);
     code->elf = elf_memory(code->image, code->object->size);
@@ -114,7 +123,7 @@ static void load(struct code *code)
     code->dwarf = dwarf_begin_elf(code->elf, DWARF_C_READ, NULL);
 }
 
-const char *code_source(struct code *code, const char *file)
+struct lines *code_source(struct code *code, const char *file)
 {
     load(code);
     return g_hash_table_lookup(code->sources, plain_path(file));

@@ -1,6 +1,7 @@
 /* The built-in runtime's compiled objects, and the source lines behind their addresses. */
 #pragma once
 
+#include "viewer-export/format/lines.h"
 #include "viewer-export/model/spool.h"
 
 struct frame {
@@ -21,9 +22,9 @@ struct code *code_new(const struct blob *object, GQueue *loaded);
 void code_free(struct code *code);
 struct site *code_find_site(struct code *code, uint64_t address);
 
-/* The text of a file that the user wrote, or NULL. It lasts until other objects are asked
- * about. */
-const char *code_source(struct code *code, const char *file);
+/* A file that the user wrote, or NULL. Without a reference of the caller's own, it lasts until
+ * other objects are asked about. */
+struct lines *code_source(struct code *code, const char *file);
 
 /* The calls that lead to the address, outermost first. Those in the user's files have a `file`; a
  * builtin that they call comes last, without one. Empty when the address is unknown. */

@@ -1,7 +1,6 @@
 #include "viewer-export/model/line_map.h"
 
-#include "viewer-export/format/text.h"
-
+#include <stdbool.h>
 #include <stdlib.h>
 
 /* The lines from one directive to the next. */
@@ -57,18 +56,18 @@ static bool read_directive(struct line_map *map, const char *line, struct stretc
     stretch->claimed_line = (unsigned)strtoul(at, &end, 10);
     at = skip_blanks(end);
     if (*at == '"') {
-        g_autofree char *name = g_strndup(at + 1, strcspn(at + 1, "\"\r\n"));
+        g_autofree char *name = g_strndup(at + 1, strcspn(at + 1, "\""));
         stretch->claimed_file = g_string_chunk_insert_const(map->names, plain_path(name));
     }
     return true;
 }
 
-void line_map_add_file(struct line_map *map, const char *name, const char *text)
+void line_map_add_file(struct line_map *map, const char *name, const struct lines *lines)
 {
     struct stretch stretch = {.claimed_file = name, .file = name};
-    unsigned number = 1, first = map->stretches->len;
-    for (const char *line = text_first_line(text); *line; line = text_next_line(line), number++) {
-        if (read_directive(map, line, &stretch)) {
+    unsigned first = map->stretches->len;
+    for (unsigned number = 1; number <= lines->count; number++) {
+        if (read_directive(map, lines->at[number - 1], &stretch)) {
             stretch.line = number + 1;
             g_array_append_val(map->stretches, stretch);
         } else if (map->stretches->len > first) {

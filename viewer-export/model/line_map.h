@@ -2,13 +2,15 @@
  * files that were really compiled. */
 #pragma once
 
+#include "viewer-export/format/lines.h"
+
 struct line_map;
 
 struct line_map *line_map_new(void);
 void line_map_free(struct line_map *map);
 
 /* `name` must outlive the map. */
-void line_map_add_file(struct line_map *map, const char *name, const char *text);
+void line_map_add_file(struct line_map *map, const char *name, const struct lines *lines);
 
 /* Where directives give several lines one place, the last of them is taken. */
 void line_map_undo(const struct line_map *map, const char **file, unsigned *line);

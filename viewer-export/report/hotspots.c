@@ -1,6 +1,5 @@
 #include "viewer-export/report/hotspots.h"
 
-#include "viewer-export/format/text.h"
 #include "viewer-export/format/units.h"
 
 #include <stdlib.h>
@@ -15,8 +14,9 @@ static void hot_line_free(void *pointer)
     g_free(line);
 }
 
-void hotspots_free(struct hotspots *hotspots)
+static void hotspots_free(void *pointer)
 {
+    struct hotspots *hotspots = pointer;
     g_ptr_array_unref(hotspots->lines);
     g_free(hotspots->scalar_reason);
     g_free(hotspots);
@@ -58,9 +58,9 @@ static void add_samples(struct hotspots *hotspots, GHashTable *index)
 static void add_remarks(struct hotspots *hotspots, GHashTable *index)
 {
     enum { KIND, LINE, FILE_NAME, TEXT, FIELD_COUNT };
-    g_auto(GStrv) remarks = text_lines(hotspots->kernel->remarks);
-    for (char **remark = remarks; *remark; remark++) {
-        g_auto(GStrv) fields = g_strsplit(*remark, "\t", FIELD_COUNT);
+    struct lines *remarks = lines_new(hotspots->kernel->remarks);
+    for (unsigned i = 0; i < remarks->count; i++) {
+        g_auto(GStrv) fields = g_strsplit(remarks->at[i], "\t", FIELD_COUNT);
         if (g_strv_length(fields) < FIELD_COUNT)
             continue;
         unsigned number = (unsigned)strtoul(fields[LINE], NULL, 10);
@@ -81,59 +81,68 @@ static void add_remarks(struct hotspots *hotspots, GHashTable *index)
                        : g_strdup(fields[TEXT]);
         }
     }
+    lines_unref(remarks);
 }
 
-static int compare_places(const void *left, const void *right)
+static int hottest_first(const void *left, const void *right)
 {
     const struct hot_line *a = *(void *const *)left, *b = *(void *const *)right;
+    if (a->samples != b->samples)
+        return a->samples < b->samples ? 1 : -1;
     return strcmp(a->file, b->file) ?: (a->line > b->line) - (a->line < b->line);
 }
 
-static int compare_samples(const void *left, const void *right)
+struct lines *kernel_source_file(const struct kernel *kernel, const char *file)
 {
-    const struct hot_line *a = *(void *const *)left, *b = *(void *const *)right;
-    return (a->samples < b->samples) - (a->samples > b->samples);
+    return kernel->code ? code_source(kernel->code, file) : NULL;
 }
 
-const char *kernel_source_file(const struct kernel *kernel, const char *file)
+static char *quote_line(const struct kernel *kernel, const struct hot_line *line)
 {
-    return (kernel->code ? code_source(kernel->code, file) : NULL) ?: "";
+    const struct lines *file = kernel_source_file(kernel, line->file);
+    const char *text = file && line->line - 1 < file->count ? file->at[line->line - 1] : "";
+    text += strspn(text, " \t");
+    return g_strchomp(g_strndup(text, strnlen(text, LONGEST_QUOTE)));
 }
 
-/* Walks each file once, as the lines are in order. */
-static void quote_lines(struct hotspots *hotspots)
+static void find_lines(struct hotspots *hotspots)
 {
-    const char *file = NULL, *rest = "";
-    unsigned number = 1;
+    g_autoptr(GHashTable) index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (hotspots->kernel->samples)
+        add_samples(hotspots, index);
+    if (hotspots->kernel->remarks)
+        add_remarks(hotspots, index);
     for (unsigned i = 0; i < hotspots->lines->len; i++) {
         struct hot_line *line = hotspots->lines->pdata[i];
-        if (g_strcmp0(file, line->file) != 0) {
-            file = line->file;
-            rest = text_first_line(kernel_source_file(hotspots->kernel, file));
-            number = 1;
-        }
-        for (; number < line->line && *rest; number++)
-            rest = text_next_line(rest);
-        const char *start = rest + strspn(rest, " \t");
-        line->text = g_strchomp(g_strndup(start, MIN(strcspn(start, "\r\n"), LONGEST_QUOTE)));
+        line->text = quote_line(hotspots->kernel, line);
         line->share = hotspots->samples ? (double)line->samples / (double)hotspots->samples : 0;
     }
+    g_ptr_array_sort(hotspots->lines, hottest_first);
 }
 
-struct hotspots *hotspots_find(const struct kernel *kernel)
+static int compare_codes(const void *left, const void *right)
 {
-    struct hotspots *hotspots = g_new(struct hotspots, 1);
-    *hotspots =
-        (struct hotspots){.kernel = kernel, .lines = g_ptr_array_new_with_free_func(hot_line_free)};
-    g_autoptr(GHashTable) index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (kernel->samples)
-        add_samples(hotspots, index);
-    if (kernel->remarks)
-        add_remarks(hotspots, index);
-    g_ptr_array_sort(hotspots->lines, compare_places);
-    quote_lines(hotspots);
-    g_ptr_array_sort(hotspots->lines, compare_samples);
-    return hotspots;
+    uintptr_t a = (uintptr_t)(*(struct hotspots *const *)left)->kernel->code;
+    uintptr_t b = (uintptr_t)(*(struct hotspots *const *)right)->kernel->code;
+    return (a > b) - (a < b);
+}
+
+GPtrArray *hotspots_find(const GPtrArray *kernels)
+{
+    GPtrArray *all = g_ptr_array_new_with_free_func(hotspots_free);
+    g_autoptr(GPtrArray) by_code = g_ptr_array_new();
+    for (unsigned i = 0; i < kernels->len; i++) {
+        struct hotspots *hotspots = g_new(struct hotspots, 1);
+        *hotspots = (struct hotspots){.kernel = kernels->pdata[i],
+                                      .lines = g_ptr_array_new_with_free_func(hot_line_free)};
+        g_ptr_array_add(all, hotspots);
+        g_ptr_array_add(by_code, hotspots);
+    }
+    /* Only a few objects stay loaded, so the kernels of one are taken together. */
+    g_ptr_array_sort(by_code, compare_codes);
+    for (unsigned i = 0; i < by_code->len; i++)
+        find_lines(by_code->pdata[i]);
+    return all;
 }
 
 const char *line_access_text(unsigned access)

@@ -25,11 +25,11 @@ struct hotspots {
     bool loop_vectorised; /* which is that reason, and nothing to mend */
 };
 
-struct hotspots *hotspots_find(const struct kernel *kernel);
-void hotspots_free(struct hotspots *hotspots);
+/* A struct hotspots for each of these kernels, in their order. */
+GPtrArray *hotspots_find(const GPtrArray *kernels);
 
-/* The text of one of the kernel's files on the built-in runtime, or "". See code_source. */
-const char *kernel_source_file(const struct kernel *kernel, const char *file);
+/* One of the kernel's files on the built-in runtime, or NULL. See code_source. */
+struct lines *kernel_source_file(const struct kernel *kernel, const char *file);
 
 /* "gather, masked"; NULL for none. */
 const char *line_access_text(unsigned access);

@@ -72,7 +72,7 @@ static void print_failed_builds(const struct model *model, FILE *out)
 static void print_source_line(const struct source_file *file, unsigned number, FILE *out)
 {
     const struct hot_line *hot = g_hash_table_lookup(file->hot_lines, GUINT_TO_POINTER(number));
-    g_autofree char *text = text_shortened(file->lines[number - 1], LONGEST_LINE);
+    g_autofree char *text = text_shortened(file->lines->at[number - 1], LONGEST_LINE);
     if (hot && hot->samples)
         fprintf(out, "<tr class=hot style='--alpha:%.3f'><td class=number>%s",
                 0.6 * sqrt(hot->share), units_share(hot->share).text);
@@ -87,7 +87,7 @@ static void print_source(const struct source_file *file, const struct kernel *ke
     g_autofree bool *chosen = source_choose_lines(file, kernel, WHOLE_SOURCE_LINES);
     g_autofree char *name = text_printable(file->name);
     html_printf(out, "<h3>%s</h3>\n<table class=source>\n", name);
-    for (unsigned number = 1; number <= file->line_count; number++) {
+    for (unsigned number = 1; number <= file->lines->count; number++) {
         if (chosen[number] && number > 1 && !chosen[number - 1])
             fputs("<tr><td><td class=number>&#8942;<td><td></tr>\n", out);
         if (chosen[number])

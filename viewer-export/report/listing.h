@@ -5,8 +5,7 @@
 
 struct source_file {
     const char *name;
-    GStrv lines;
-    unsigned line_count;
+    struct lines *lines;
     GHashTable *hot_lines; /* by line number */
 };
 

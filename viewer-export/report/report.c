@@ -16,13 +16,11 @@ static void refuse_kernel(const struct model *model, const char *name, GError **
 
 static GPtrArray *choose_kernels(const struct model *model, const char *name)
 {
-    GPtrArray *chosen = g_ptr_array_new_with_free_func((GDestroyNotify)hotspots_free);
-    for (unsigned i = 0; i < model->kernels->len; i++) {
-        const struct kernel *kernel = model->kernels->pdata[i];
-        if (!name || kernel_answers_to(kernel, name))
-            g_ptr_array_add(chosen, hotspots_find(kernel));
-    }
-    return chosen;
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    for (unsigned i = 0; i < model->kernels->len; i++)
+        if (!name || kernel_answers_to(model->kernels->pdata[i], name))
+            g_ptr_array_add(chosen, model->kernels->pdata[i]);
+    return hotspots_find(chosen);
 }
 
 enum model_depth report_depth(enum output_format format, const char *kernel)

@@ -33,14 +33,15 @@ static void print_head(const struct report *report, FILE *out)
 /* The error may come after any number of warnings, or be followed by as many notes. */
 static void print_log(const char *log, FILE *out)
 {
-    g_auto(GStrv) lines = text_lines(log);
-    unsigned count = g_strv_length(lines), printed = 0;
+    struct lines *lines = lines_new(log);
+    unsigned count = lines->count, printed = 0;
     for (unsigned i = 0; i < count && printed < LOG_LINES; i++) {
-        if (count <= LOG_LINES || i < LOG_LINES / 4 || strcasestr(lines[i], "error")) {
-            text_print_wrapped(out, "  ", lines[i]);
+        if (count <= LOG_LINES || i < LOG_LINES / 4 || strcasestr(lines->at[i], "error")) {
+            text_print_wrapped(out, "  ", lines->at[i]);
             printed++;
         }
     }
+    lines_unref(lines);
     if (printed < count)
         fprintf(out, "  ... and %u more lines, which the other formats list\n", count - printed);
 }
@@ -82,7 +83,7 @@ static void print_source_line(const struct source_file *file, unsigned number, F
     double share = hot ? hot->share : 0;
     /* A line that matters is wrapped, and any other cut. */
     int columns = (share >= 0.01 ? WRAPPED_ROWS : 1) * (TEXT_COLUMNS - GUTTER_COLUMNS);
-    g_autofree char *text = text_shortened(file->lines[number - 1], columns);
+    g_autofree char *text = text_shortened(file->lines->at[number - 1], columns);
     g_autofree char *gutter = g_strdup_printf(
         "  %6s %6u |%s", share > 0 ? units_share(share).text : "", number, *text ? " " : "");
     text_set_style(out, share >= 0.25 ? STYLE_RED : share >= 0.05 ? STYLE_YELLOW : STYLE_PLAIN);
@@ -94,7 +95,7 @@ static void print_source(const struct source_file *file, const struct kernel *ke
 {
     g_autofree bool *chosen = source_choose_lines(file, kernel, WHOLE_SOURCE_LINES);
     bool any = false;
-    for (unsigned number = 1; number <= file->line_count; number++) {
+    for (unsigned number = 1; number <= file->lines->count; number++) {
         if (!chosen[number])
             continue;
         if (!any)

@@ -17,24 +17,22 @@ static struct {
     int format;
 } options;
 
-/* Returns false after a message. */
-static bool choose_cores(struct core_list *cores)
+/* Returns the status to exit with, or 0 to go on. */
+static int choose_cores(struct core_list *cores)
 {
     if (!options.cores == !options.topology) {
         message("simulate needs either --cores, such as 8x1,16x0.55, or --topology FILE.xml");
-        return false;
+        return EXIT_USAGE;
     }
     if (options.cores)
-        return core_list_parse("--cores", options.cores, cores);
+        return core_list_parse("--cores", options.cores, cores) ? 0 : EXIT_USAGE;
     g_autoptr(GError) error = NULL;
     struct topology *topology = machine_load(options.topology, &error);
-    if (!topology) {
-        subcommand_fail(error);
-        return false;
-    }
+    if (!topology)
+        return subcommand_fail(error);
     simulation_cores(topology, cores);
     topology_destroy(topology);
-    return true;
+    return 0;
 }
 
 static int simulate(struct comparison *comparison, struct stack *stack, const char *operand)
@@ -54,12 +52,14 @@ static int simulate(struct comparison *comparison, struct stack *stack, const ch
 static int run(char **operands)
 {
     struct core_list cores;
-    struct comparison *comparison =
-        choose_cores(&cores) ? comparison_new(&cores, options.schedulers, 1) : NULL;
+    int status = choose_cores(&cores);
+    if (status)
+        return status;
+    struct comparison *comparison = comparison_new(&cores, options.schedulers, 1);
     if (!comparison)
         return EXIT_USAGE;
     struct stack *stack = stack_new(comparison);
-    int status = simulate(comparison, stack, operands[0]);
+    status = simulate(comparison, stack, operands[0]);
     stack_free(stack);
     comparison_free(comparison);
     return status;

@@ -94,8 +94,8 @@ void comparison_free(struct comparison *comparison)
     g_free(comparison);
 }
 
-static struct compared_kernel *find_kernel(struct comparison *comparison,
-                                           const struct timed_launch *launch)
+struct compared_kernel *comparison_kernel(struct comparison *comparison,
+                                          const struct timed_launch *launch)
 {
     struct compared_kernel *kernel = g_hash_table_lookup(comparison->kernels_by_key, launch->key);
     if (kernel)
@@ -110,12 +110,12 @@ static struct compared_kernel *find_kernel(struct comparison *comparison,
     return kernel;
 }
 
-void comparison_add_launch(struct comparison *comparison, unsigned contender, unsigned round,
-                           const struct timed_launch *launch)
+void comparison_add_launch(struct comparison *comparison, struct compared_kernel *kernel,
+                           unsigned contender, unsigned round, const struct slice_sums *sums)
 {
-    struct tally tally = tally_launch(launch);
+    struct tally tally = tally_launch(sums);
     tally_add(kernel_tally(comparison, &comparison->all, contender, round), &tally);
-    tally_add(kernel_tally(comparison, find_kernel(comparison, launch), contender, round), &tally);
+    tally_add(kernel_tally(comparison, kernel, contender, round), &tally);
 }
 
 void comparison_add_note(struct comparison *comparison, const char *sentences)

@@ -48,11 +48,15 @@ static inline struct tally *kernel_tally(const struct comparison *comparison,
     return &kernel->tallies[contender * comparison->rounds + round];
 }
 
-void comparison_add_launch(struct comparison *comparison, unsigned contender, unsigned round,
-                           const struct timed_launch *launch);
+/* Finds or adds the launch's kernel. */
+struct compared_kernel *comparison_kernel(struct comparison *comparison,
+                                          const struct timed_launch *launch);
+
+void comparison_add_launch(struct comparison *comparison, struct compared_kernel *kernel,
+                           unsigned contender, unsigned round, const struct slice_sums *sums);
 
 /* A note that is there already is not repeated. */
 void comparison_add_note(struct comparison *comparison, const char *sentences);
 
-/* Such as "8 performance and 16 efficiency cores". The caller frees it. */
+/* Such as "8 performance cores and 16 efficiency cores". The caller frees it. */
 char *comparison_cores_in_words(const struct comparison *comparison);

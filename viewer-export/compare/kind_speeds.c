@@ -26,7 +26,8 @@ static void measure(void *measurements, struct timed_launch *launch)
 
 bool kind_speeds_measure(GHashTable *measurements, const char *directory, GError **error)
 {
-    return launches_read(directory, &(struct launch_visitor){measure, measurements, false}, error);
+    return launches_read(directory,
+                         &(struct launch_visitor){.visit = measure, .data = measurements}, error);
 }
 
 void kind_speeds_apply(GHashTable *measurements, struct timed_launch *launch)

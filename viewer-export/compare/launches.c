@@ -99,6 +99,7 @@ static void take_event(void *data, struct process *process, struct thread *threa
                        const struct event *event)
 {
     (void)thread;
+    const struct launch_visitor *visitor = ((struct reading *)data)->visitor;
     struct process_view *view = view_of(data, process);
     if (event->type == EVENT_pool) {
         struct recorded_pool *pool = g_new0(struct recorded_pool, 1);
@@ -115,6 +116,8 @@ static void take_event(void *data, struct process *process, struct thread *threa
         struct timed_groups slice = {groups->worker, (int32_t)groups->cpu, groups->first_group,
                                      groups->groups, groups->begin,        groups->end};
         g_array_append_val(running_launch(view, groups->command)->slices, slice);
+    } else if (event->type == EVENT_process_end && visitor->end_process) {
+        visitor->end_process(visitor->data, process);
     }
 }
 
@@ -155,7 +158,7 @@ static void visit(struct reading *reading, const struct command *command,
     struct timed_launch launch = {
         .name = command->kernel->name,
         .key = key_of(reading, command->kernel),
-        .process = command->process->pid,
+        .process = command->process,
         .groups = size_product(execution->group_count),
         .group_items = max_u64(1, size_product(execution->local_size)),
         .shape = (uintptr_t)command->shape,

@@ -16,8 +16,8 @@ struct timed_groups {
 
 struct timed_launch {
     const char *name;
-    const char *key; /* the same for this kernel in every run of the program */
-    uint32_t process;
+    const char *key;     /* the same for this kernel in every run of the program */
+    const void *process; /* tells processes apart, and no more */
     uint64_t groups, group_items, shape;
     bool ordered;
     bool emulated;
@@ -35,6 +35,7 @@ static inline double launch_worker_speed(const struct timed_launch *launch, uint
 
 struct launch_visitor {
     void (*visit)(void *data, struct timed_launch *launch);
+    void (*end_process)(void *data, const void *process); /* may be NULL */
     void *data;
     bool incomplete; /* is set if the recording lacks events */
 };

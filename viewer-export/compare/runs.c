@@ -50,7 +50,10 @@ static void tally(void *data, struct timed_launch *launch)
 {
     struct reading *reading = data;
     kind_speeds_apply(reading->speeds, launch);
-    comparison_add_launch(reading->comparison, reading->contender, reading->round, launch);
+    struct slice_sums sums;
+    slice_sums_of_launch(&sums, launch);
+    comparison_add_launch(reading->comparison, comparison_kernel(reading->comparison, launch),
+                          reading->contender, reading->round, &sums);
 }
 
 static void stack(void *data, struct timed_launch *launch)
@@ -64,7 +67,7 @@ static bool read_run(struct reading *reading, void (*visit)(void *, struct timed
 {
     g_autofree char *path =
         run_directory(reading->comparison, reading->directory, reading->contender, reading->round);
-    struct launch_visitor visitor = {visit, reading, false};
+    struct launch_visitor visitor = {.visit = visit, .data = reading};
     bool read = launches_read(path, &visitor, error);
     if (visitor.incomplete)
         comparison_add_note(reading->comparison,

@@ -11,17 +11,19 @@
 /* The groups from `first_group` to the next entry's, which were timed together. */
 struct cost_step {
     uint64_t first_group;
-    double cost_before;
+    double cost_before, cost_each;
 };
 
 struct simulation {
     struct comparison *comparison;
     struct stack *stack;
     GHashTable *speeds;
-    GHashTable *experiences; /* by process and kernel */
+    GHashTable *experiences; /* by process: tables by struct compared_kernel */
     struct plan *plan;
     GArray *steps; /* the launch's, and one more with its totals */
-    GArray *slices;
+    struct slice_sums sums;
+    GArray *slices; /* as many as the stack has use for */
+    unsigned room;
 };
 
 void simulation_cores(const struct topology *topology, struct core_list *cores)
@@ -49,10 +51,12 @@ static double find_costs(GArray *steps, const struct timed_launch *launch)
     g_array_set_size(steps, 0);
     for (unsigned i = 0; i < launch->slices->len; i++) {
         const struct timed_groups *slice = &g_array_index(launch->slices, struct timed_groups, i);
+        double cost =
+            (double)(slice->end_ns - slice->begin_ns) * launch_worker_speed(launch, slice->worker);
+        step.cost_each = cost / (double)slice->groups;
         g_array_append_val(steps, step);
         step.first_group += slice->groups;
-        step.cost_before +=
-            (double)(slice->end_ns - slice->begin_ns) * launch_worker_speed(launch, slice->worker);
+        step.cost_before += cost;
     }
     g_array_append_val(steps, step);
     return step.cost_before;
@@ -67,18 +71,19 @@ static const struct cost_step *step_at(const GArray *steps, uint64_t group)
     return step;
 }
 
-static double cost_before(const GArray *steps, uint64_t group)
+static double cost_before(const struct cost_step *step, uint64_t group)
 {
-    const struct cost_step *step = step_at(steps, group);
-    return step->cost_before + (step[1].cost_before - step->cost_before) *
-                                   (double)(group - step->first_group) /
-                                   (double)(step[1].first_group - step->first_group);
+    return step->cost_before + step->cost_each * (double)(group - step->first_group);
 }
 
 static double range_cost(void *data, uint64_t first_group, uint64_t groups)
 {
     const GArray *steps = ((struct simulation *)data)->steps;
-    return cost_before(steps, first_group + groups) - cost_before(steps, first_group);
+    const struct cost_step *step = step_at(steps, first_group);
+    uint64_t end = first_group + groups;
+    if (end <= step[1].first_group)
+        return step->cost_each * (double)groups;
+    return cost_before(step_at(steps, end), end) - cost_before(step, first_group);
 }
 
 /* A group that was timed alone gets a slice of its own here too. */
@@ -86,19 +91,23 @@ static void keep_range(void *data, const struct replayed_range *range)
 {
     struct simulation *simulation = data;
     const struct core *core = &simulation->comparison->cores.cores[range->worker];
+    const struct cost_step *step = step_at(simulation->steps, range->first_group);
     uint64_t end = range->first_group + range->groups;
     double begin_ns = range->begin_ns;
-    for (uint64_t first = range->first_group, groups; first < end; first += groups) {
-        groups = MIN(step_at(simulation->steps, first)[1].first_group, end) - first;
-        double end_ns =
-            fmin(begin_ns + range_cost(data, first, groups) / core->speed, range->end_ns);
+    for (uint64_t first = range->first_group, groups; first < end; first += groups, step++) {
+        groups = MIN(step[1].first_group, end) - first;
+        double end_ns = range->end_ns;
+        if (first + groups < end)
+            end_ns = fmin(begin_ns + step->cost_each * (double)groups / core->speed, end_ns);
         struct timed_groups slice = {range->worker,
                                      core->cpu < 0 ? (int32_t)range->worker : core->cpu,
                                      first,
                                      groups,
                                      (uint64_t)begin_ns,
                                      (uint64_t)end_ns};
-        g_array_append_val(simulation->slices, slice);
+        slice_sums_add(&simulation->sums, &slice);
+        if (simulation->slices->len <= simulation->room)
+            g_array_append_val(simulation->slices, slice);
         begin_ns = end_ns;
     }
 }
@@ -114,15 +123,23 @@ static double run_unshared(struct simulation *simulation, enum policy_name polic
     return range.end_ns;
 }
 
-static struct experience *experience_of(struct simulation *simulation,
-                                        const struct timed_launch *launch)
+static struct experience *experience_of(struct simulation *simulation, const void *process,
+                                        struct compared_kernel *kernel)
 {
-    g_autofree char *key = g_strdup_printf("%u %s", launch->process, launch->key);
-    struct experience *experience = g_hash_table_lookup(simulation->experiences, key);
+    GHashTable *by_kernel = g_hash_table_lookup(simulation->experiences, process);
+    if (!by_kernel) {
+        by_kernel = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)experience_destroy);
+        g_hash_table_insert(simulation->experiences, (void *)process, by_kernel);
+    }
+    struct experience *experience = g_hash_table_lookup(by_kernel, kernel);
     if (!experience)
-        g_hash_table_insert(simulation->experiences, g_steal_pointer(&key),
-                            experience = experience_create());
+        g_hash_table_insert(by_kernel, kernel, experience = experience_create());
     return experience;
+}
+
+static void forget_process(void *data, const void *process)
+{
+    g_hash_table_remove(((struct simulation *)data)->experiences, process);
 }
 
 static void simulate(void *data, struct timed_launch *recorded)
@@ -133,12 +150,14 @@ static void simulate(void *data, struct timed_launch *recorded)
     comparison->emulated |= recorded->emulated;
     bool shared = find_costs(simulation->steps, recorded) >= SHORTEST_SHARED_NS;
 
+    struct compared_kernel *kernel = comparison_kernel(comparison, recorded);
     struct replay replay = {&comparison->cores, range_cost, keep_range, simulation};
     struct plan_request request = {.groups = recorded->groups,
                                    .group_items = recorded->group_items,
                                    .shape = recorded->shape,
                                    .ordered = recorded->ordered,
-                                   .experience = experience_of(simulation, recorded)};
+                                   .experience =
+                                       experience_of(simulation, recorded->process, kernel)};
     struct timed_launch launch = *recorded;
     launch.cores = &comparison->cores;
     launch.slices = simulation->slices;
@@ -147,11 +166,14 @@ static void simulate(void *data, struct timed_launch *recorded)
     for (unsigned i = 0; i < comparison->contenders->len; i++) {
         request.scheduler = comparison_contender(comparison, i)->scheduler;
         g_array_set_size(simulation->slices, 0);
+        simulation->room = stack_room(simulation->stack);
+        slice_sums_begin(&simulation->sums, &launch);
         launch.duration_ns =
             (uint64_t)(shared ? replay_launch(&replay, simulation->plan, &request)
                               : run_unshared(simulation, request.scheduler.policy, request.groups));
-        comparison_add_launch(comparison, i, 0, &launch);
-        stack_add_launch(simulation->stack, i, &launch);
+        comparison_add_launch(comparison, kernel, i, 0, &simulation->sums);
+        if (simulation->room)
+            stack_add_launch(simulation->stack, i, &launch);
     }
 }
 
@@ -160,12 +182,13 @@ bool simulation_run(struct comparison *comparison, struct stack *stack, const ch
 {
     g_autoptr(GHashTable) speeds = kind_speeds_new();
     g_autoptr(GHashTable) experiences =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)experience_destroy);
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct cost_step));
     g_autoptr(GArray) slices = g_array_new(false, false, sizeof(struct timed_groups));
     struct plan *plan = plan_create(&comparison->cores);
-    struct simulation simulation = {comparison, stack, speeds, experiences, plan, steps, slices};
-    struct launch_visitor visitor = {simulate, &simulation, false};
+    struct simulation simulation = {comparison, stack, speeds,          experiences,
+                                    plan,       steps, .slices = slices};
+    struct launch_visitor visitor = {simulate, forget_process, &simulation, false};
     comparison->simulated = true;
     if (!plan)
         g_error("out of memory");

@@ -6,17 +6,11 @@
 #include "viewer-export/trace/trace.h"
 
 enum {
-    /* Of all schedulers together. A launch is shown whole, so the first may exceed it. */
+    /* Of all schedulers together. The first launch may exceed it, up to TRACE_SLICE_LIMIT. */
     MOST_SLICES = TRACE_SLICE_LIMIT / 4,
     /* The gap after a launch is its length over this. */
     GAP_DIVISOR = 20,
     START_NS = 1000,
-};
-
-/* The n-th launch of one kernel. */
-struct moment {
-    const char *name;
-    struct timed_launch *launches; /* by contender; one that is missing has no slices */
 };
 
 struct kernel_moments {
@@ -24,12 +18,23 @@ struct kernel_moments {
     unsigned next[]; /* by contender */
 };
 
+/* The n-th launch of one kernel. */
+struct moment {
+    const char *name;
+    struct kernel_moments *kernel;
+    uint64_t slices; /* on the timeline, with room for each worker's tail */
+    struct stacked_launch {
+        uint64_t duration_ns;
+        GArray *slices; /* NULL for one that is missing */
+    } launches[];       /* by contender */
+};
+
 struct stack {
     struct comparison *comparison;
     GPtrArray *moments;
     GHashTable *kernels; /* struct kernel_moments, by key */
     GStringChunk *names;
-    uint64_t slices_planned;
+    uint64_t slices;
     bool full;
 };
 
@@ -51,19 +56,29 @@ struct stack *stack_new(struct comparison *comparison)
     return stack;
 }
 
+static void drop_last_moment(struct stack *stack)
+{
+    struct moment *moment = g_ptr_array_steal_index(stack->moments, stack->moments->len - 1);
+    g_ptr_array_remove_index(moment->kernel->moments, moment->kernel->moments->len - 1);
+    stack->slices -= moment->slices;
+    for (unsigned contender = 0; contender < stack->comparison->contenders->len; contender++)
+        g_clear_pointer(&moment->launches[contender].slices, g_array_unref);
+    g_free(moment);
+}
+
 void stack_free(struct stack *stack)
 {
-    for (unsigned i = 0; i < stack->moments->len; i++) {
-        struct moment *moment = stack->moments->pdata[i];
-        for (unsigned contender = 0; contender < stack->comparison->contenders->len; contender++)
-            g_clear_pointer(&moment->launches[contender].slices, g_array_unref);
-        g_free(moment->launches);
-        g_free(moment);
-    }
+    while (stack->moments->len > 0)
+        drop_last_moment(stack);
     g_ptr_array_unref(stack->moments);
     g_hash_table_unref(stack->kernels);
     g_string_chunk_free(stack->names);
     g_free(stack);
+}
+
+static unsigned slices_of_a_launch(const struct stack *stack)
+{
+    return TRACE_SLICE_LIMIT / stack->comparison->contenders->len;
 }
 
 static struct moment *next_moment(struct stack *stack, unsigned contender,
@@ -79,30 +94,43 @@ static struct moment *next_moment(struct stack *stack, unsigned contender,
     unsigned index = kernel->next[contender]++;
     if (index < kernel->moments->len)
         return kernel->moments->pdata[index];
-    stack->full |= stack->slices_planned > MOST_SLICES;
+    stack->full |= stack->slices >= MOST_SLICES;
     if (stack->full)
         return NULL;
-    struct moment *moment = g_new(struct moment, 1);
-    *moment = (struct moment){g_string_chunk_insert_const(stack->names, launch->name),
-                              g_new0(struct timed_launch, contenders)};
+    struct moment *moment = g_malloc0(sizeof *moment + contenders * sizeof *moment->launches);
+    moment->name = g_string_chunk_insert_const(stack->names, launch->name);
+    moment->kernel = kernel;
     g_ptr_array_add(kernel->moments, moment);
     g_ptr_array_add(stack->moments, moment);
-    /* The other schedulers' slices may come much later, so room is kept for as many again. */
-    stack->slices_planned += (launch->slices->len + stack->comparison->cores.count) * contenders;
     return moment;
+}
+
+unsigned stack_room(const struct stack *stack)
+{
+    return stack->full ? 0 : slices_of_a_launch(stack);
 }
 
 void stack_add_launch(struct stack *stack, unsigned contender, const struct timed_launch *launch)
 {
-    const struct core_list *cores = &stack->comparison->cores;
+    unsigned workers = stack->comparison->cores.count;
     struct moment *moment =
-        launch->cores->count == cores->count ? next_moment(stack, contender, launch) : NULL;
-    if (moment)
-        moment->launches[contender] = (struct timed_launch){
-            .cores = cores,
-            .duration_ns = launch->duration_ns,
-            .slices = g_array_copy(launch->slices),
-        };
+        launch->cores->count == workers ? next_moment(stack, contender, launch) : NULL;
+    if (!moment)
+        return;
+    GArray *slices = g_array_new(false, false, sizeof(struct timed_groups));
+    if (launch->slices->len <= slices_of_a_launch(stack))
+        g_array_append_vals(slices, launch->slices->data, launch->slices->len);
+    else
+        comparison_add_note(stack->comparison, "The timeline shows launches that have too many "
+                                               "slices for it without their work-groups.");
+    moment->launches[contender] = (struct stacked_launch){launch->duration_ns, slices};
+    moment->slices += slices->len + workers;
+    stack->slices += slices->len + workers;
+    /* One scheduler may cut a launch into many more slices than those that came before it. */
+    while (stack->slices > MOST_SLICES && stack->moments->len > 1) {
+        drop_last_moment(stack);
+        stack->full = true;
+    }
 }
 
 /* One scheduler's tracks, and the launch that is being written to them. */
@@ -159,7 +187,7 @@ static void write_tail(void *data, uint32_t worker, uint64_t begin_ns, uint64_t 
                                     .category = trace_name(layer->trace, "idle")});
 }
 
-static void write_launch(struct layer *layer, const char *name, const struct timed_launch *launch)
+static void write_launch(struct layer *layer, const struct timed_launch *launch)
 {
     struct trace *trace = layer->trace;
     struct annotation annotations[] = {{.name = trace_name(trace, "first_group")},
@@ -167,7 +195,7 @@ static void write_launch(struct layer *layer, const char *name, const struct tim
                                        {.name = trace_name(trace, "cpu")}};
     struct slice slice = {.begin = layer->origin_ns,
                           .end = layer->origin_ns + launch->duration_ns,
-                          .name = trace_name(trace, name),
+                          .name = trace_name(trace, launch->name),
                           .category = trace_name(trace, "kernel")};
     track_add_slice(layer->launches, &slice);
 
@@ -183,7 +211,9 @@ static void write_launch(struct layer *layer, const char *name, const struct tim
         annotations[2].integer = groups->cpu;
         track_add_slice(layer->workers[groups->worker], &slice);
     }
-    launch_visit_tails(launch, write_tail, layer);
+    struct slice_sums sums;
+    slice_sums_of_launch(&sums, launch);
+    slice_sums_visit_tails(&sums, write_tail, layer);
 }
 
 static void write_layer(const struct stack *stack, struct trace *trace, unsigned contender)
@@ -192,8 +222,12 @@ static void write_layer(const struct stack *stack, struct trace *trace, unsigned
     layer.origin_ns = START_NS;
     for (unsigned i = 0; i < stack->moments->len; i++) {
         const struct moment *moment = stack->moments->pdata[i];
-        if (moment->launches[contender].slices)
-            write_launch(&layer, moment->name, &moment->launches[contender]);
+        struct timed_launch launch = {.name = moment->name,
+                                      .cores = &stack->comparison->cores,
+                                      .duration_ns = moment->launches[contender].duration_ns,
+                                      .slices = moment->launches[contender].slices};
+        if (launch.slices)
+            write_launch(&layer, &launch);
         uint64_t longest_ns = 0;
         for (unsigned each = 0; each < stack->comparison->contenders->len; each++)
             longest_ns = max_u64(longest_ns, moment->launches[each].duration_ns);
@@ -213,8 +247,8 @@ bool stack_write(struct stack *stack, const char *path, GError **error)
     trace_free(trace);
 
     g_autofree char *word = text_shell_word(path);
-    g_autofree char *part =
-        g_strdup_printf(" of the first %s launches", units_count(stack->moments->len).text);
+    g_autofree char *part = g_strdup_printf(
+        " of the first %s", units_of(stack->moments->len, "launch", "launches").text);
     g_autofree char *note =
         g_strdup_printf("For the timeline%s: clscope open %s", stack->full ? part : "", word);
     if (written)

@@ -8,6 +8,10 @@ struct stack;
 struct stack *stack_new(struct comparison *comparison);
 void stack_free(struct stack *stack);
 
+/* The most slices that are drawn of one launch under one scheduler; 0 once the stack is full. A
+ * launch that has more needs only one more than that, to show it. */
+unsigned stack_room(const struct stack *stack);
+
 /* Keeps a copy, for as many launches as a timeline shows well. */
 void stack_add_launch(struct stack *stack, unsigned contender, const struct timed_launch *launch);
 

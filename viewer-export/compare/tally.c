@@ -14,20 +14,39 @@ static uint32_t count_fast(const struct core_list *cores)
     return count;
 }
 
-void launch_visit_tails(const struct timed_launch *launch, tail_visitor *visit, void *data)
+void slice_sums_begin(struct slice_sums *sums, const struct timed_launch *launch)
 {
-    uint32_t fast = count_fast(launch->cores);
-    uint64_t ends[MAX_WORKERS], slow_end = 0;
-    memset(ends, 0, max_u64(launch->cores->count, fast) * sizeof *ends);
-    for (unsigned i = 0; i < launch->slices->len; i++) {
-        const struct timed_groups *slice = &g_array_index(launch->slices, struct timed_groups, i);
-        ends[slice->worker] = max_u64(ends[slice->worker], slice->end_ns);
-        if (slice->worker >= fast || fast == launch->cores->count)
-            slow_end = max_u64(slow_end, slice->end_ns);
-    }
+    memset(sums, 0, offsetof(struct slice_sums, ends) + launch->cores->count * sizeof *sums->ends);
+    sums->launch = launch;
+}
+
+void slice_sums_add(struct slice_sums *sums, const struct timed_groups *slice)
+{
+    double ns = (double)(slice->end_ns - slice->begin_ns);
+    double work = ns * launch_worker_speed(sums->launch, slice->worker);
+    sums->busy_ns += ns;
+    sums->work[sums->launch->cores->cores[slice->worker].kind] += work;
+    if (work > sums->costliest_group * (double)slice->groups)
+        sums->costliest_group = work / (double)slice->groups;
+    sums->ends[slice->worker] = max_u64(sums->ends[slice->worker], slice->end_ns);
+}
+
+void slice_sums_of_launch(struct slice_sums *sums, const struct timed_launch *launch)
+{
+    slice_sums_begin(sums, launch);
+    for (unsigned i = 0; i < launch->slices->len; i++)
+        slice_sums_add(sums, &g_array_index(launch->slices, struct timed_groups, i));
+}
+
+void slice_sums_visit_tails(const struct slice_sums *sums, tail_visitor *visit, void *data)
+{
+    uint32_t count = sums->launch->cores->count, fast = count_fast(sums->launch->cores);
+    uint64_t slow_end = 0;
+    for (uint32_t worker = fast == count ? 0 : fast; worker < count; worker++)
+        slow_end = max_u64(slow_end, sums->ends[worker]);
     for (uint32_t worker = 0; worker < fast; worker++)
-        if (ends[worker] < slow_end)
-            visit(data, worker, ends[worker], slow_end);
+        if (sums->ends[worker] < slow_end)
+            visit(data, worker, sums->ends[worker], slow_end);
 }
 
 static void add_tail(void *sum, uint32_t worker, uint64_t begin_ns, uint64_t end_ns)
@@ -36,26 +55,21 @@ static void add_tail(void *sum, uint32_t worker, uint64_t begin_ns, uint64_t end
     *(double *)sum += (double)(end_ns - begin_ns);
 }
 
-struct tally tally_launch(const struct timed_launch *launch)
+struct tally tally_launch(const struct slice_sums *sums)
 {
+    const struct timed_launch *launch = sums->launch;
     struct tally tally = {.launches = 1, .ns = (double)launch->duration_ns};
-    double busy_ns = 0, all_work = 0, costliest_group = 0, all_speed = 0, top_speed = 0;
-    for (unsigned i = 0; i < launch->slices->len; i++) {
-        const struct timed_groups *slice = &g_array_index(launch->slices, struct timed_groups, i);
-        double ns = (double)(slice->end_ns - slice->begin_ns);
-        double work = ns * launch_worker_speed(launch, slice->worker);
-        busy_ns += ns;
-        all_work += work;
-        tally.work[launch->cores->cores[slice->worker].kind] += work;
-        costliest_group = fmax(costliest_group, work / (double)slice->groups);
-    }
+    double all_work = 0, all_speed = 0, top_speed = 0;
+    for (int kind = 0; kind < CORE_KIND_COUNT; kind++)
+        all_work += tally.work[kind] = sums->work[kind];
     for (uint32_t worker = 0; worker < launch->cores->count; worker++) {
-        all_speed += launch_worker_speed(launch, worker);
-        top_speed = fmax(top_speed, launch_worker_speed(launch, worker));
+        double speed = launch_worker_speed(launch, worker);
+        all_speed += speed;
+        top_speed = MAX(top_speed, speed);
     }
-    tally.ideal_ns = fmax(all_work / all_speed, costliest_group / top_speed);
-    tally.idle_ns = fmax(0, tally.ns - busy_ns / launch->cores->count);
-    launch_visit_tails(launch, add_tail, &tally.tail_ns);
+    tally.ideal_ns = fmax(all_work / all_speed, sums->costliest_group / top_speed);
+    tally.idle_ns = fmax(0, tally.ns - sums->busy_ns / launch->cores->count);
+    slice_sums_visit_tails(sums, add_tail, &tally.tail_ns);
     tally.tail_ns /= count_fast(launch->cores);
     return tally;
 }

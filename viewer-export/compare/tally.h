@@ -12,10 +12,23 @@ struct tally {
     double work[CORE_KIND_COUNT]; /* in nanoseconds at a speed of 1 */
 };
 
-struct tally tally_launch(const struct timed_launch *launch);
+/* Adds up one launch's slices as they come. The launch's own `slices` are not used. */
+struct slice_sums {
+    const struct timed_launch *launch;
+    double busy_ns, costliest_group;
+    double work[CORE_KIND_COUNT];
+    uint64_t ends[MAX_WORKERS];
+};
+
+void slice_sums_begin(struct slice_sums *sums, const struct timed_launch *launch);
+void slice_sums_add(struct slice_sums *sums, const struct timed_groups *slice);
+/* Both of the above, for all the launch's `slices`. */
+void slice_sums_of_launch(struct slice_sums *sums, const struct timed_launch *launch);
+
+struct tally tally_launch(const struct slice_sums *sums);
 void tally_add(struct tally *sum, const struct tally *part);
 
 /* Calls `visit` for each fast worker that was done before the last slower one. On cores of one kind
  * every worker is both fast and slow. */
 typedef void tail_visitor(void *data, uint32_t worker, uint64_t begin_ns, uint64_t end_ns);
-void launch_visit_tails(const struct timed_launch *launch, tail_visitor *visit, void *data);
+void slice_sums_visit_tails(const struct slice_sums *sums, tail_visitor *visit, void *data);

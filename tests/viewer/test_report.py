@@ -110,6 +110,14 @@ def test_workers_and_kinds_of_core(tmp_path):
     assert "Workers (emulated cores)" in words(tmp_path, "--format", "html")
 
 
+def test_a_scheduler_is_named_only_if_every_process_used_it(tmp_path):
+    Process(workers=["uniform"]).write(tmp_path)
+    assert "hybrid scheduler" in words(tmp_path)
+    other = Process(pid=2)
+    other.add("pool", scheduler="static")
+    assert "scheduler" not in words(other.write(tmp_path))
+
+
 def test_uneven_groups_say_nothing_of_speed(tmp_path):
     process = Process(workers=["uniform"] * 2)
     process.launch_groups("work", [[9 * MS, MS], [MS] * 10])

@@ -19,7 +19,6 @@ static const char legend[] =
 struct section {
     const struct compared_kernel *kernel;
     struct standings *standings;
-    struct table *table;
 };
 
 static const struct column columns[] = {
@@ -69,10 +68,11 @@ static const char *provenance(const struct comparison *comparison)
     return comparison->emulated ? ", on emulated cores" : "";
 }
 
-static struct section section_new(const struct comparison *comparison,
-                                  const struct compared_kernel *kernel)
+static struct table *section_table(const struct comparison *comparison,
+                                   const struct section *section)
 {
-    struct standings *standings = standings_new(comparison, kernel);
+    const struct compared_kernel *kernel = section->kernel;
+    const struct standings *standings = section->standings;
     bool only = comparison->kernels->len == 1;
     const struct compared_kernel *named = only ? comparison->kernels->pdata[0] : kernel;
     g_autofree char *title =
@@ -95,14 +95,12 @@ static struct section section_new(const struct comparison *comparison,
                   share_of_work(comparison, tally, CORE_LOW_POWER), CELL_INTEGER(each->contends),
                   CELL_INTEGER(comparison->emulated), CELL_INTEGER(comparison->simulated));
     }
-    return (struct section){kernel, standings, table};
+    return table;
 }
 
 static void section_clear(void *data)
 {
-    struct section *section = data;
-    standings_free(section->standings);
-    table_free(section->table);
+    standings_free(((struct section *)data)->standings);
 }
 
 static int longest_first(const void *left, const void *right)
@@ -118,11 +116,12 @@ static GArray *make_sections(const struct comparison *comparison)
     GArray *sections = g_array_new(false, false, sizeof(struct section));
     g_array_set_clear_func(sections, section_clear);
     for (unsigned i = 0; i < comparison->kernels->len; i++) {
-        struct section section = section_new(comparison, comparison->kernels->pdata[i]);
+        const struct compared_kernel *kernel = comparison->kernels->pdata[i];
+        struct section section = {kernel, standings_new(comparison, kernel)};
         g_array_append_val(sections, section);
     }
     g_array_sort(sections, longest_first);
-    struct section all = section_new(comparison, &comparison->all);
+    struct section all = {&comparison->all, standings_new(comparison, &comparison->all)};
     return g_array_prepend_val(sections, all);
 }
 
@@ -148,7 +147,9 @@ static void print_text(const struct comparison *comparison, const GArray *sectio
     text_print_wrapped(out, "", introduction);
     for (unsigned i = 0; i < sections_shown(sections, TEXT_KERNELS); i++) {
         const struct section *section = &g_array_index(sections, struct section, i);
-        table_print_text(section->table, out);
+        struct table *table = section_table(comparison, section);
+        table_print_text(table, out);
+        table_free(table);
         text_print_wrapped(out, "  ", section->standings->verdict);
     }
     fputc('\n', out);
@@ -160,47 +161,56 @@ static void print_text(const struct comparison *comparison, const GArray *sectio
         text_print_wrapped(out, "- ", comparison->notes->pdata[i]);
 }
 
-static json_t *section_to_json(const struct section *section)
+/* Adds the section's keys to the object, and returns that. */
+static json_t *add_section(json_t *object, const struct comparison *comparison,
+                           const struct section *section)
 {
-    json_t *runs = json_from_table(section->table);
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        json_object_del(json_array_get(runs, i), "kernel");
-    return json_pack("{ss? ss so}", "winner", section->standings->winner, "verdict",
-                     section->standings->verdict, "runs", runs);
+    struct table *table = section_table(comparison, section);
+    json_object_update_new(object, json_pack("{ss? ss so}", "winner", section->standings->winner,
+                                             "verdict", section->standings->verdict, "runs",
+                                             json_from_nested_table(table, "kernel")));
+    table_free(table);
+    return object;
+}
+
+static json_t *cores_to_json(const struct comparison *comparison)
+{
+    json_t *cores = json_array();
+    bool has_speeds = comparison->emulated || comparison->simulated;
+    for (const struct core *core = comparison->cores.cores;
+         core < comparison->cores.cores + comparison->cores.count; core++)
+        json_array_append_new(cores,
+                              json_pack("{ss so}", "kind", core_kind_name(core->kind), "speed",
+                                        has_speeds ? json_real(core->speed) : json_null()));
+    return cores;
 }
 
 static void print_json(const struct comparison *comparison, const GArray *sections, FILE *out)
 {
-    json_t *kernels = json_array(), *cores = json_array(), *notes = json_array();
+    json_t *head =
+        json_pack("{sb sb si so so}", "emulated", comparison->emulated, "simulated",
+                  comparison->simulated, "repeats", comparison->rounds, "cores",
+                  cores_to_json(comparison), "notes", json_from_texts(comparison->notes));
+    json_stream_begin(add_section(head, comparison, &g_array_index(sections, struct section, 0)),
+                      out);
+    json_stream_begin_list("kernels", out);
     for (unsigned i = 1; i < sections->len; i++) {
         const struct section *section = &g_array_index(sections, struct section, i);
         json_t *kernel = json_pack("{so so}", "name", json_from_text(section->kernel->name),
                                    "label", json_from_text(section->kernel->label));
-        json_object_update_new(kernel, section_to_json(section));
-        json_array_append_new(kernels, kernel);
+        json_stream_add_row(add_section(kernel, comparison, section), i + 1 == sections->len, out);
     }
-    for (const struct core *core = comparison->cores.cores;
-         core < comparison->cores.cores + comparison->cores.count; core++)
-        json_array_append_new(
-            cores, json_pack("{ss so}", "kind", core_kind_name(core->kind), "speed",
-                             comparison->emulated || comparison->simulated ? json_real(core->speed)
-                                                                           : json_null()));
-    for (unsigned i = 0; i < comparison->notes->len; i++)
-        json_array_append_new(notes, json_from_text(comparison->notes->pdata[i]));
-    json_t *all = json_pack("{sb sb si}", "emulated", comparison->emulated, "simulated",
-                            comparison->simulated, "repeats", comparison->rounds);
-    json_object_update_new(all, section_to_json(&g_array_index(sections, struct section, 0)));
-    json_object_update_new(
-        all, json_pack("{so so so}", "kernels", kernels, "cores", cores, "notes", notes));
-    json_print_and_release(all, out);
+    json_stream_end_list(out);
+    json_stream_end(out);
 }
 
-static void print_csv(const GArray *sections, FILE *out)
+static void print_csv(const struct comparison *comparison, const GArray *sections, FILE *out)
 {
-    g_autofree struct table **tables = g_new(struct table *, sections->len);
+    g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
     for (unsigned i = 0; i < sections->len; i++)
-        tables[i] = g_array_index(sections, struct section, i).table;
-    tables_print_csv(tables, sections->len, out);
+        g_ptr_array_add(tables,
+                        section_table(comparison, &g_array_index(sections, struct section, i)));
+    tables_print_csv((struct table **)tables->pdata, tables->len, out);
 }
 
 static void print_chart(const struct standings *standings, FILE *out)
@@ -228,7 +238,9 @@ static void print_html(const struct comparison *comparison, const GArray *sectio
                 comparison->emulated || comparison->simulated ? "warning" : "faint", introduction);
     for (unsigned i = 0; i < sections_shown(sections, HTML_KERNELS); i++) {
         const struct section *section = &g_array_index(sections, struct section, i);
-        html_table(out, section->table, 2);
+        struct table *table = section_table(comparison, section);
+        html_table(out, table, 2);
+        table_free(table);
         print_chart(section->standings, out);
     }
     html_printf(out, "<h2>Notes</h2>\n<p class=faint>%s\n", legend);
@@ -243,7 +255,7 @@ void comparison_print(const struct comparison *comparison, enum output_format fo
     if (format == FORMAT_JSON)
         print_json(comparison, sections, out);
     else if (format == FORMAT_CSV)
-        print_csv(sections, out);
+        print_csv(comparison, sections, out);
     else if (format == FORMAT_HTML)
         print_html(comparison, sections, out);
     else

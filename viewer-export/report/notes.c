@@ -14,14 +14,25 @@ GPtrArray *devices_that_worked(const struct model *model)
     return devices;
 }
 
+/* NULL unless all processes that have one have the same. */
+static const char *common_scheduler(const struct model *model)
+{
+    const char *common = NULL;
+    for (unsigned i = 0; i < model->processes->len; i++) {
+        const char *scheduler = ((struct process *)model->processes->pdata[i])->scheduler;
+        if (common && scheduler && scheduler != common)
+            return NULL;
+        common = common ?: scheduler;
+    }
+    return common;
+}
+
 char *device_in_words(const struct model *model, const struct device *device)
 {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s (%s), ", device->name, device_type_name(device->type));
     g_string_append(text, device->builtin ? "built-in runtime" : device->platform);
-    const char *scheduler = NULL;
-    for (unsigned i = 0; device->builtin && !scheduler && i < model->processes->len; i++)
-        scheduler = ((struct process *)model->processes->pdata[i])->scheduler;
+    const char *scheduler = device->builtin ? common_scheduler(model) : NULL;
     if (scheduler && *scheduler)
         g_string_append_printf(text, ", %s scheduler", scheduler);
     if (device->commands == 0)

@@ -71,20 +71,9 @@ char *report_regressions(const struct report *report)
     return baseline_regressions(report->changes);
 }
 
-static json_t *json_from_texts(const GPtrArray *texts)
-{
-    json_t *array = json_array();
-    for (unsigned i = 0; i < texts->len; i++)
-        json_array_append_new(array, json_from_text(texts->pdata[i]));
-    return array;
-}
-
 static void nest_table(json_t *kernel, struct table *table)
 {
-    json_t *rows = json_from_table(table), *row;
-    size_t index;
-    json_array_foreach(rows, index, row) json_object_del(row, "kernel");
-    json_object_set_new(kernel, table->key, rows);
+    json_object_set_new(kernel, table->key, json_from_nested_table(table, "kernel"));
     table_free(table);
 }
 
@@ -99,25 +88,24 @@ static void nest_details(json_t *kernel, const struct hotspots *hotspots)
 static void print_json(const struct report *report, FILE *out)
 {
     const struct model *model = report->model;
-    json_print_part("{\n  \"complete\": ", json_boolean(model->complete), ",\n", out);
-    json_print_part("  \"lost_events\": ", json_integer((json_int_t)model->lost_events), ",\n",
-                    out);
-    json_print_part("  \"emulated\": ", json_boolean(model->emulated), ",\n", out);
-    json_print_part("  \"warnings\": ", json_from_texts(report->warnings), "", out);
+    json_stream_begin(json_pack("{sb sI sb so}", "complete", model->complete, "lost_events",
+                                (json_int_t)model->lost_events, "emulated", model->emulated,
+                                "warnings", json_from_texts(report->warnings)),
+                      out);
     for (enum report_table which = 0; which < TABLE_COUNT; which++) {
         const struct table *table = report->tables[which];
         if (which == TABLE_LINES)
             continue;
-        fprintf(out, ",\n  \"%s\": [", table->key);
+        json_stream_begin_list(table->key, out);
         for (size_t row = 0; row < table->row_count; row++) {
             json_t *object = json_from_row(table, row);
             if (which == TABLE_KERNELS)
                 nest_details(object, report->kernels->pdata[row]);
-            json_print_part("\n    ", object, row + 1 < table->row_count ? "," : "\n  ", out);
+            json_stream_add_row(object, row + 1 == table->row_count, out);
         }
-        fputc(']', out);
+        json_stream_end_list(out);
     }
-    fputs("\n}\n", out);
+    json_stream_end(out);
 }
 
 static struct table *run_table(const struct report *report)

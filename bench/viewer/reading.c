@@ -1,6 +1,7 @@
 /* reading [MILLIONS [KIND...]]: times the subcommands that read a recording, on recordings of that
  * many million events. */
 #include "support/macros.h"
+#include "tracepoints/recording_directory.h"
 #include "viewer-export/summary.h"
 #include "viewer-export/timeline/export.h"
 
@@ -11,18 +12,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const char *const all_kinds[] = {"calls",   "launches",  "groups",  "threads", "queues",
-                                        "kernels", "processes", "sources", NULL};
-
-static const char *const commands[][4] = {
-    {"export", "--no-thin"},
-    {"export"},
-    {"report"},
-    {"report", "--format=json"},
-    {"report", "--format=csv"},
-    {"report", "--format=html"},
-    {"log"},
+struct kind {
+    const char *name;
+    double simulated; /* the share of the events that compare and simulate get; 0 without groups */
 };
+
+/* Simulating takes time for each range that is handed out, and `short` has many for each event. */
+static const struct kind kinds[] = {{"calls", 0},    {"launches", 0},  {"groups", 1},
+                                    {"short", 0.05}, {"threads", 0},   {"queues", 0},
+                                    {"kernels", 1},  {"processes", 1}, {"sources", 0}};
+
+static const char *const formats[] = {"--format=text", "--format=json", "--format=csv",
+                                      "--format=html"};
+
+static char *clscope, *workload;
 
 struct cost {
     double seconds, megabytes;
@@ -56,48 +59,90 @@ static void print_bytes_per_slice(const char *recording)
         if (export_timeline(recording, path, (struct export_options){.keep_every_slice = true},
                             &result, NULL) &&
             stat(path, &status) == 0)
-            printf(" %7.1f", (double)status.st_size / (double)result.slices);
+            printf(" %8.1f", (double)status.st_size / (double)result.slices);
         fflush(stdout);
         _exit(0);
     }
     wait(NULL);
 }
 
-static void measure(const char *folder, const char *kind, double millions)
+/* The caller removes it, and frees its name. */
+static char *record(const char *kind, double millions)
 {
-    g_autofree char *workload = g_build_filename(folder, "bench_viewer_workload", NULL);
-    g_autofree char *clscope = g_build_filename(folder, "../../bin/clscope", NULL);
-    g_autofree char *recording = g_dir_make_tmp("clscope-bench-XXXXXX", NULL);
+    char *recording = g_dir_make_tmp("clscope-bench-XXXXXX", NULL);
     g_autofree char *events = g_strdup_printf("%.0f", millions * 1e6);
     run((const char *[]){workload, recording, kind, events, NULL});
+    return recording;
+}
 
-    printf("%-10s", kind);
+/* Prints the seconds, and raises `megabytes` to the command's peak. */
+static void print_cost(double *megabytes, const char *const *words)
+{
+    struct cost cost = run(words);
+    *megabytes = MAX(*megabytes, cost.megabytes);
+    printf(" %8.3f", cost.seconds);
+    fflush(stdout);
+}
+
+#define TIME(megabytes, ...) print_cost(megabytes, (const char *[]){clscope, __VA_ARGS__, NULL})
+
+static void measure_reading(const struct kind *kind, double millions)
+{
+    g_autofree char *recording = record(kind->name, millions);
     double megabytes = 0;
-    for (size_t i = 0; i < ARRAY_LENGTH(commands); i++) {
-        struct cost cost =
-            run((const char *[]){clscope, commands[i][0], recording, commands[i][1], NULL});
-        megabytes = MAX(megabytes, cost.megabytes);
-        printf(" %7.3f", cost.seconds);
-        fflush(stdout);
-    }
-    printf(" %7.0f", megabytes);
+    printf("%-10s", kind->name);
+    TIME(&megabytes, "export", recording, "--no-thin");
+    TIME(&megabytes, "export", recording);
+    for (size_t i = 0; i < ARRAY_LENGTH(formats); i++)
+        TIME(&megabytes, "report", recording, formats[i]);
+    TIME(&megabytes, "report", recording, "--baseline", recording);
+    TIME(&megabytes, "log", recording);
+    printf(" %8.0f", megabytes);
     if (millions <= 2)
         print_bytes_per_slice(recording);
     putchar('\n');
     run((const char *[]){"rm", "-r", recording, NULL});
 }
 
+/* The program under comparison only links the recording into place, so the time is clscope's. */
+static void measure_schedulers(const struct kind *kind, double millions)
+{
+    g_autofree char *recording = record(kind->name, millions * kind->simulated);
+    g_autofree char *comparison = g_strconcat(recording, "-compared", NULL);
+    double megabytes = 0;
+    printf("%-10s %8g", kind->name, millions * kind->simulated);
+    TIME(&megabytes, "compare", "-o", comparison, "--schedulers=static,hybrid", "--repeats=3",
+         g_str_equal(kind->name, "groups") ? "--emulate-cores=16x1" : "--emulate-cores=2x1", "--",
+         "sh", "-c", "ln \"$0\"/*" RECORDING_SUFFIX " \"$CLSCOPE_OUTPUT\"", recording);
+    printf(" %8.0f", megabytes);
+    megabytes = 0;
+    TIME(&megabytes, "simulate", recording, "--cores=8x1,16x0.55", "--format=json");
+    printf(" %8.0f\n", megabytes);
+    run((const char *[]){"rm", "-r", recording, comparison, NULL});
+}
+
 int main(int count, char **words)
 {
     double millions = count > 1 ? g_ascii_strtod(words[1], NULL) : 1;
+    const char *const *chosen = count > 2 ? (const char *const *)words + 2 : NULL;
     g_autofree char *folder = g_path_get_dirname(words[0]);
+    workload = g_build_filename(folder, "bench_viewer_workload", NULL);
+    clscope = g_build_filename(folder, "../../bin/clscope", NULL);
+
     printf("Seconds for %g million events, peak MiB of any command, and the trace's bytes a slice\n"
-           "%-10s no-thin  export    text    json     csv    html     log     MiB   bytes\n"
-           "%-10s %7.3f %7.3f %7.3f %7.3f %7.3f %7.3f %7s %7d %7d\n",
+           "%-10s  no-thin   export     text     json      csv     html baseline      log      MiB"
+           "    bytes\n%-10s %8.3f %8.3f %8.3f %8.3f %8.3f %8.3f %8.3f %8s %8d %8d\n",
            millions, "", "at most", 0.5 * millions, 0.5 * millions, 0.3 * millions, 0.3 * millions,
-           0.3 * millions, 0.3 * millions, "", 256, 16);
-    for (const char *const *kind = count > 2 ? (const char *const *)words + 2 : all_kinds; *kind;
-         kind++)
-        measure(folder, *kind, millions);
+           0.3 * millions, 0.3 * millions, 0.6 * millions, "", 256, 16);
+    for (const struct kind *kind = kinds; kind < kinds + ARRAY_LENGTH(kinds); kind++)
+        if (!chosen || g_strv_contains(chosen, kind->name))
+            measure_reading(kind, millions);
+
+    printf("\nSeconds and peak MiB to compare 6 runs, and to simulate 7 schedulers on 24 cores\n"
+           "%-10s millions  compare      MiB simulate      MiB\n",
+           "");
+    for (const struct kind *kind = kinds; kind < kinds + ARRAY_LENGTH(kinds); kind++)
+        if (kind->simulated > 0 && (!chosen || g_strv_contains(chosen, kind->name)))
+            measure_schedulers(kind, millions);
     return EXIT_SUCCESS;
 }

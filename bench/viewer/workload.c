@@ -15,21 +15,23 @@
 
 struct workload {
     const char *name;
-    unsigned processes, threads, queues, kernels, workers;
+    unsigned processes, threads, queues, kernels, programs, workers;
     unsigned calls, slices; /* for each launch */
-    unsigned source_lines;  /* of each kernel's program */
-    bool waits;             /* for the launch before */
+    unsigned slice_groups;
+    unsigned source_lines; /* of each kernel */
+    bool waits;            /* for the launch before */
 };
 
 static const struct workload workloads[] = {
-    {"calls", 1, 1, 1, 0, 0, 100, 0, 0, false},
-    {"launches", 1, 1, 1, 4, 0, 2, 0, 20, true},
-    {"groups", 1, 1, 1, 4, 16, 2, 200, 20, false},
-    {"threads", 1, 2000, 1, 4, 0, 2, 0, 20, false},
-    {"queues", 1, 1, 5000, 4, 0, 2, 0, 20, false},
-    {"kernels", 1, 1, 1, 10000, 2, 2, 2, 20, false},
-    {"processes", 1000, 1, 1, 4, 2, 2, 2, 20, false},
-    {"sources", 1, 1, 1, 20, 0, 2, 0, 200000, false},
+    {"calls", 1, 1, 1, 0, 0, 0, 100, 0, 8, 0, false},
+    {"launches", 1, 1, 1, 4, 4, 0, 2, 0, 8, 20, true},
+    {"groups", 1, 1, 1, 4, 4, 16, 2, 200, 8, 20, false},
+    {"short", 1, 1, 1, 4, 4, 2, 2, 2, 1000, 20, false},
+    {"threads", 1, 2000, 1, 4, 4, 0, 2, 0, 8, 20, false},
+    {"queues", 1, 1, 5000, 4999, 1, 0, 2, 0, 8, 20, false},
+    {"kernels", 1, 1, 1, 10000, 10000, 2, 2, 2, 8, 20, false},
+    {"processes", 1000, 1, 1, 4, 4, 2, 2, 2, 8, 20, false},
+    {"sources", 1, 1, 1, 20, 20, 0, 2, 0, 8, 200000, false},
 };
 
 static const struct workload *workload;
@@ -54,14 +56,15 @@ static void call(enum function function, uint64_t begin)
 
 static void run_groups(uint64_t command, uint32_t kernel)
 {
+    uint64_t groups = workload->slice_groups;
     WRITE(launch, .command = command, .kernel_code = kernel, .workers = workload->workers,
-          .local_size = ONE_WORD(64), .group_count = ONE_WORD(workload->slices * 8ULL));
+          .local_size = ONE_WORD(64), .group_count = ONE_WORD(workload->slices * groups));
     for (unsigned i = 0; i < workload->slices; i += workload->workers) {
         uint64_t begin = now, end = pass(20000);
         for (unsigned worker = 0; worker < MIN(workload->workers, workload->slices - i); worker++)
             WRITE(work_groups, .command = command, .worker = worker, .cpu = worker,
-                  .first_group = (i + worker) * 8ULL, .groups = 8, .begin = begin + random() % 100,
-                  .end = end - random() % 5000);
+                  .first_group = (i + worker) * groups, .groups = groups,
+                  .begin = begin + random() % 100, .end = end - random() % 5000);
     }
 }
 
@@ -71,7 +74,8 @@ static void launch(void)
     uint32_t kernel = 1 + command % workload->kernels;
     WRITE(enqueue_kernel, .command = command, .queue = 1 + command % workload->queues,
           .waits_for = {&(uint64_t){command - 1}, workload->waits && command > 1}, .kernel = kernel,
-          .global_size = ONE_WORD(512ULL * MAX(workload->slices, 1)), .local_size = ONE_WORD(64));
+          .global_size = ONE_WORD(64ULL * workload->slice_groups * MAX(workload->slices, 1)),
+          .local_size = ONE_WORD(64));
     call(FUNCTION_clEnqueueNDRangeKernel, queued);
     uint64_t submitted = pass(200), started = pass(2000);
     if (workload->workers)
@@ -93,19 +97,24 @@ static void *run_thread(void *share)
     return NULL;
 }
 
-static void describe_kernel(uint32_t id)
+static void describe_program(uint32_t program)
 {
-    g_autofree char *name = g_strdup_printf("kernel_%u", id);
     g_autoptr(GString) source = g_string_new(NULL);
-    g_string_printf(source, "kernel void %s(global float *data)\n{\n", name);
-    for (unsigned line = 0; line < workload->source_lines; line++)
-        g_string_append_printf(source, "    data[get_global_id(0)] += %u * data[%u];\n", line, id);
-    g_string_append(source, "}\n");
-    WRITE(program, .program = id, .source = source->str);
+    for (uint32_t id = program; id <= workload->kernels; id += workload->programs) {
+        g_string_append_printf(source, "kernel void kernel_%u(global float *data)\n{\n", id);
+        for (unsigned line = 0; line < workload->source_lines; line++)
+            g_string_append_printf(source, "    data[get_global_id(0)] += %u * data[%u];\n", line,
+                                   id);
+        g_string_append(source, "}\n");
+    }
+    WRITE(program, .program = program, .source = source->str);
     uint64_t begin = now, end = pass(100000);
-    WRITE(build, .program = id, .begin = begin, .end = end, .ok = 1, .options = "", .log = "");
-    WRITE(kernel, .kernel = id, .program = id, .name = name);
-    WRITE(kernel_code, .kernel_code = id, .lanes = 16, .name = name, .remarks = "");
+    WRITE(build, .program = program, .begin = begin, .end = end, .ok = 1, .options = "", .log = "");
+    for (uint32_t id = program; id <= workload->kernels; id += workload->programs) {
+        g_autofree char *name = g_strdup_printf("kernel_%u", id);
+        WRITE(kernel, .kernel = id, .program = program, .name = name);
+        WRITE(kernel_code, .kernel_code = id, .lanes = 16, .name = name, .remarks = "");
+    }
 }
 
 static int write_process(const char *directory, unsigned rank)
@@ -120,10 +129,12 @@ static int write_process(const char *directory, unsigned rank)
           .name = "device", .platform = "", .driver_version = "");
     for (uint32_t id = 1; id <= workload->queues; id++)
         WRITE(queue, .queue = id, .device = 1);
+    if (workload->workers)
+        WRITE(pool, .driver = "pthread", .scheduler = "hybrid", .topology = "");
     for (uint32_t id = 0; id < workload->workers; id++)
-        WRITE(worker, .worker = id, .cpu = (int32_t)id, .kind = "uniform");
-    for (uint32_t id = 1; id <= workload->kernels; id++)
-        describe_kernel(id);
+        WRITE(worker, .worker = id, .cpu = (int32_t)id, .speed_permille = 1000, .kind = "uniform");
+    for (uint32_t id = 1; id <= workload->programs; id++)
+        describe_program(id);
 
     uint64_t share = events_wanted / workload->processes / workload->threads;
     for (unsigned i = 0; i < workload->threads; i++) {

@@ -1,4 +1,4 @@
-"""What `clscope simulate` does with more work-groups than a timeline can show."""
+"""What `clscope simulate` does with more than it can show."""
 
 import json
 
@@ -36,6 +36,15 @@ def test_a_launch_of_too_many_slices_is_timed_but_drawn_without_them(tmp_path):
     trace = Trace(tmp_path / "simulated.pftrace")
     assert len(trace.of("kernel")) == 2
     assert {each.process for each in trace.of("work_group")} == {"static (simulated)"}
+
+
+def test_text_and_html_say_which_kernels_they_leave_out(tmp_path):
+    process = Process(workers=["uniform"])
+    for number in range(101):
+        process.launch_groups(f"work{number}", [[1000]])
+    arguments = ["simulate", process.write(tmp_path), "--cores", "1", "--format"]
+    assert "longest 5 of 101 kernels" in clscope(*arguments, "text").stdout
+    assert "longest 100 of 101 kernels" in clscope(*arguments, "html").stdout
 
 
 def test_a_topology_that_cannot_be_read_is_not_a_mistake_in_the_command(tmp_path):

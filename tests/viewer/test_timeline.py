@@ -102,6 +102,16 @@ def test_each_wait_for_an_event_is_an_arrow(tmp_path):
     }
 
 
+def test_each_of_many_names_reaches_each_track_that_uses_it(tmp_path):
+    process = Process()
+    process.add("queue", queue=2, device=1)
+    launches = [(f"work{number}", queue) for queue in (1, 2, 1) for number in range(150)]
+    for name, queue in launches:
+        process.launch(name, US, queue=queue)
+    kernels = exported(process.write(tmp_path)).of("kernel")
+    assert [(each.name, int(each.track.split()[1])) for each in kernels] == launches
+
+
 def test_calls_and_marks_nest_in_ranges(tmp_path):
     process = Process()
     process.call("clFlush")

@@ -141,6 +141,15 @@ static unsigned sections_shown(const GArray *sections, unsigned most_kernels)
     return sections->len == 2 ? 1 : MIN(sections->len, most_kernels + 1);
 }
 
+/* NULL when every kernel is shown. */
+static char *describe_omission(const struct comparison *comparison, unsigned most_kernels)
+{
+    if (comparison->kernels->len <= most_kernels)
+        return NULL;
+    return g_strdup_printf("These are the longest %u of %s kernels; --format json or csv has all.",
+                           most_kernels, units_count(comparison->kernels->len).text);
+}
+
 static void print_text(const struct comparison *comparison, const GArray *sections, FILE *out)
 {
     g_autofree char *introduction = introduce(comparison);
@@ -153,9 +162,9 @@ static void print_text(const struct comparison *comparison, const GArray *sectio
         text_print_wrapped(out, "  ", section->standings->verdict);
     }
     fputc('\n', out);
-    if (comparison->kernels->len > TEXT_KERNELS)
-        fprintf(out, "- These are the longest %d of %s kernels; --format json or csv has all.\n",
-                TEXT_KERNELS, units_count(comparison->kernels->len).text);
+    g_autofree char *omission = describe_omission(comparison, TEXT_KERNELS);
+    if (omission)
+        text_print_wrapped(out, "- ", omission);
     text_print_wrapped(out, "- ", legend);
     for (unsigned i = 0; i < comparison->notes->len; i++)
         text_print_wrapped(out, "- ", comparison->notes->pdata[i]);
@@ -244,6 +253,9 @@ static void print_html(const struct comparison *comparison, const GArray *sectio
         print_chart(section->standings, out);
     }
     html_printf(out, "<h2>Notes</h2>\n<p class=faint>%s\n", legend);
+    g_autofree char *omission = describe_omission(comparison, HTML_KERNELS);
+    if (omission)
+        html_printf(out, "<p class=faint>%s\n", omission);
     for (unsigned i = 0; i < comparison->notes->len; i++)
         html_printf(out, "<p class=faint>%s\n", (char *)comparison->notes->pdata[i]);
     html_end(out);

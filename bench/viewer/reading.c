@@ -107,13 +107,14 @@ static void measure_reading(const struct kind *kind, double millions)
 /* The program under comparison only links the recording into place, so the time is clscope's. */
 static void measure_schedulers(const struct kind *kind, double millions)
 {
+    static const char script[] = "ln \"$0\"/*" RECORDING_SUFFIX " \"$CLSCOPE_OUTPUT\"";
     g_autofree char *recording = record(kind->name, millions * kind->simulated);
     g_autofree char *comparison = g_strconcat(recording, "-compared", NULL);
     double megabytes = 0;
     printf("%-10s %8g", kind->name, millions * kind->simulated);
     TIME(&megabytes, "compare", "-o", comparison, "--schedulers=static,hybrid", "--repeats=3",
          g_str_equal(kind->name, "groups") ? "--emulate-cores=16x1" : "--emulate-cores=2x1", "--",
-         "sh", "-c", "ln \"$0\"/*" RECORDING_SUFFIX " \"$CLSCOPE_OUTPUT\"", recording);
+         "sh", "-c", script, recording);
     printf(" %8.0f", megabytes);
     megabytes = 0;
     TIME(&megabytes, "simulate", recording, "--cores=8x1,16x0.55", "--format=json");

@@ -48,5 +48,6 @@ def test_every_output_is_still_well_formed(tmp_path, seed):
         assert clscope("report", tmp_path, *options).stdout
     assert json.loads(clscope("report", tmp_path, "-f", "json").stdout)["kernels"]
     assert clscope("log", tmp_path).stdout
+    assert "simulated" in clscope("simulate", tmp_path, "--cores", "1,0.5").stdout
     clscope("export", tmp_path)
     assert Trace(tmp_path / "trace.pftrace").of("kernel")

@@ -39,7 +39,7 @@ def garble(events, generator):
             event[key] = generator.choices(NUMBERS, k=generator.randrange(5))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 4, 5, 11])
 def test_every_output_is_still_well_formed(tmp_path, seed):
     process = sensible_run()
     garble(process.events, random.Random(seed))

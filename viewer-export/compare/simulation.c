@@ -86,6 +86,12 @@ static double range_cost(void *data, uint64_t first_group, uint64_t groups)
     return cost_before(step_at(steps, end), end) - cost_before(step, first_group);
 }
 
+/* A damaged recording's times, on slow cores, may not fit. */
+static uint64_t whole_ns(double ns)
+{
+    return (uint64_t)CLAMP(ns, 0, 0x1p62);
+}
+
 /* A group that was timed alone gets a slice of its own here too. */
 static void keep_range(void *data, const struct replayed_range *range)
 {
@@ -103,8 +109,8 @@ static void keep_range(void *data, const struct replayed_range *range)
                                      core->cpu < 0 ? (int32_t)range->worker : core->cpu,
                                      first,
                                      groups,
-                                     (uint64_t)begin_ns,
-                                     (uint64_t)end_ns};
+                                     whole_ns(begin_ns),
+                                     whole_ns(end_ns)};
         slice_sums_add(&simulation->sums, &slice);
         if (simulation->slices->len <= simulation->room)
             g_array_append_val(simulation->slices, slice);
@@ -169,8 +175,8 @@ static void simulate(void *data, struct timed_launch *recorded)
         simulation->room = stack_room(simulation->stack);
         slice_sums_begin(&simulation->sums, &launch);
         launch.duration_ns =
-            (uint64_t)(shared ? replay_launch(&replay, simulation->plan, &request)
-                              : run_unshared(simulation, request.scheduler.policy, request.groups));
+            whole_ns(shared ? replay_launch(&replay, simulation->plan, &request)
+                            : run_unshared(simulation, request.scheduler.policy, request.groups));
         comparison_add_launch(comparison, kernel, i, 0, &simulation->sums);
         if (simulation->room)
             stack_add_launch(simulation->stack, i, &launch);

@@ -47,19 +47,23 @@ static cl_kernel kernel_create(cl_program program, const struct kernel_info *inf
 }
 
 /* `hint` is where to begin, which spares clCreateKernelsInProgram a search for each kernel. */
-static cl_int product_find_kernel(struct product *product, const char *name, size_t hint,
-                                  struct kernel_target *target)
+static cl_int build_find_kernel(struct build *build, const char *name, size_t hint,
+                                struct kernel_target *target)
 {
+    struct product *product = build->product;
     struct executable *executable = product->executable;
     size_t count = executable_kernel_count(executable);
     for (size_t i = 0; i < count; i++) {
         size_t index = (hint + i) % count;
         if (strcmp(executable_kernel_name(executable, index), name) != 0)
             continue;
-        *target = (struct kernel_target){product, index, executable_kernel(executable, index),
+        const char *log = NULL;
+        *target = (struct kernel_target){product, index, executable_kernel(executable, index, &log),
                                          product_history(product, index)};
-        if (!target->info)
-            return CL_OUT_OF_RESOURCES;
+        if (!target->info) {
+            build_fail_late(build, name, log);
+            return CL_INVALID_PROGRAM_EXECUTABLE;
+        }
         return target->history ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
     }
     return CL_INVALID_KERNEL_NAME;
@@ -86,7 +90,7 @@ static cl_kernel kernel_create_named(cl_program program, const char *name, size_
     for (cl_uint i = 0; i < program->devices.count; i++) {
         if (!build_can_run(&program->builds[i]))
             continue;
-        cl_int status = product_find_kernel(program->builds[i].product, name, hint, &targets[i]);
+        cl_int status = build_find_kernel(&program->builds[i], name, hint, &targets[i]);
         if (status == CL_INVALID_KERNEL_NAME)
             missing = true;
         else if (status != CL_SUCCESS)

@@ -150,10 +150,8 @@ static cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, st
     if (items == 0)
         return command_enqueue_empty(request, NULL);
     launch.distinct_buffers = info->fears_overlap && buffers_are_distinct(kernel);
-    const struct kernel_code *code;
-    status = executable_code(target->product->executable, target->index, &launch, &code);
-    if (status != CL_SUCCESS)
-        return status;
+    const struct kernel_code *code =
+        executable_code(target->product->executable, target->index, &launch);
 
     struct command *command =
         command_create(request, info->argument_count + 1, info->argument_bytes);

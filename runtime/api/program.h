@@ -41,5 +41,9 @@ void build_set_product(struct build *build, struct product *product);
 
 bool build_can_run(const struct build *build);
 
+/* Turns a finished build into a failed one, because code that it put off could not be generated.
+ * Kernels that exist keep working. Needs the program's lock. */
+void build_fail_late(struct build *build, const char *kernel_name, const char *log);
+
 /* The executable of the first device that can run the program, or NULL. Needs the lock. */
 const struct executable *program_runnable(cl_program program);

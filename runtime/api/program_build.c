@@ -1,6 +1,9 @@
 /* Building, compiling and linking. Each runs on the calling thread, also when given a callback. */
 #include "runtime/api/program.h"
 
+#include "support/message.h"
+
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,6 +66,19 @@ static cl_int run_step(cl_program program, cl_device_id device, struct build_req
         build_set_product(build, product);
     pthread_mutex_unlock(&program->lock);
     return status;
+}
+
+void build_fail_late(struct build *build, const char *kernel_name, const char *log)
+{
+    /* Few programs read the log after anything but clBuildProgram. */
+    message("cannot generate code for kernel '%s':\n%s", kernel_name, log);
+    build->status = CL_BUILD_ERROR;
+    char *longer;
+    if (asprintf(&longer, "%sIn kernel '%s':\n%s", build->log ? build->log : "", kernel_name, log) <
+        0)
+        return;
+    free(build->log);
+    build->log = longer;
 }
 
 static cl_int first_error(cl_int earlier, cl_int later)

@@ -189,9 +189,10 @@ const char *executable_kernel_name(const struct executable *executable, size_t i
     return kernel_set_name(executable->kernels, index);
 }
 
-const struct kernel_info *executable_kernel(const struct executable *executable, size_t index)
+const struct kernel_info *executable_kernel(const struct executable *executable, size_t index,
+                                            const char **log)
 {
-    const struct kernel_code *code = kernel_set_generic(executable->kernels, index);
+    const struct kernel_code *code = kernel_set_generic(executable->kernels, index, log);
     return code ? code->info : NULL;
 }
 
@@ -200,9 +201,8 @@ void executable_prepare_kernels(const struct executable *executable)
     kernel_set_complete(executable->kernels);
 }
 
-cl_int executable_code(struct executable *executable, size_t index,
-                       const struct kernel_launch *launch, const struct kernel_code **code)
+const struct kernel_code *executable_code(struct executable *executable, size_t index,
+                                          const struct kernel_launch *launch)
 {
-    *code = kernel_set_code(executable->kernels, index, launch);
-    return *code ? CL_SUCCESS : CL_OUT_OF_RESOURCES;
+    return kernel_set_code(executable->kernels, index, launch);
 }

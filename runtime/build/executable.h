@@ -41,9 +41,10 @@ const void *executable_binary(struct executable *executable, size_t *size);
 size_t executable_kernel_count(const struct executable *executable);
 const char *executable_kernel_name(const struct executable *executable, size_t index);
 
-/* In a program of several kernels, this generates the kernel's code. It returns NULL after a
- * message if that fails. */
-const struct kernel_info *executable_kernel(const struct executable *executable, size_t index);
+/* In a program of several kernels, this generates the kernel's code. If that fails, it returns
+ * NULL and sets `log`, which is good until the next call. */
+const struct kernel_info *executable_kernel(const struct executable *executable, size_t index,
+                                            const char **log);
 
 /* Saves time when every kernel is about to be asked for. */
 void executable_prepare_kernels(const struct executable *executable);
@@ -64,10 +65,10 @@ struct kernel_code {
     uint64_t serial; /* never reused in a process */
 };
 
-/* Gives the code for a launch whose sizes are set. It is quick, and allocates nothing, from the
- * second launch of a shape on. */
-cl_int executable_code(struct executable *executable, size_t index,
-                       const struct kernel_launch *launch, const struct kernel_code **code);
+/* The code for a launch, whose sizes are set, of a kernel that executable_kernel() has given. It is
+ * quick, and allocates nothing, from the second launch of a shape on. */
+const struct kernel_code *executable_code(struct executable *executable, size_t index,
+                                          const struct kernel_launch *launch);
 
 /* The release and its version of kernel_abi.h, as in "0.1.0+1a2b3c4d". A binary suits only its own.
  */

@@ -4,7 +4,6 @@
 #include "runtime/build/launch_shape.h"
 #include "runtime/build/loader.h"
 #include "runtime/build/target.h"
-#include "support/message.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -150,16 +149,13 @@ static const char *add_generic(struct kernel_set *set, size_t first, const char 
     return error;
 }
 
-const struct kernel_code *kernel_set_generic(struct kernel_set *set, size_t index)
+const struct kernel_code *kernel_set_generic(struct kernel_set *set, size_t index, const char **log)
 {
     struct slot *slot = &set->slots[index];
     if (!slot->generic && set->single_kernels++ == MAX_SINGLE_KERNELS)
         kernel_set_complete(set);
-    if (!slot->generic) {
-        const char *error = add_generic(set, index, slot->name);
-        if (error)
-            message("cannot generate code for kernel '%s':\n%s", slot->name, error);
-    }
+    if (!slot->generic)
+        *log = add_generic(set, index, slot->name);
     return slot->generic;
 }
 
@@ -195,8 +191,8 @@ static const struct piece *piece_for_shape(const struct kernel_set *set, struct 
 const struct kernel_code *kernel_set_code(struct kernel_set *set, size_t index,
                                           const struct kernel_launch *launch)
 {
-    const struct kernel_code *generic = kernel_set_generic(set, index);
-    if (!generic || !launch_wants_specialised(launch, generic->info))
+    const struct kernel_code *generic = set->slots[index].generic;
+    if (!launch_wants_specialised(launch, generic->info))
         return generic;
     struct launch_shape shape = {.distinct_buffers =
                                      launch->distinct_buffers && generic->info->fears_overlap};

@@ -14,12 +14,13 @@ void kernel_set_destroy(struct kernel_set *set);
 size_t kernel_set_count(const struct kernel_set *set);
 const char *kernel_set_name(const struct kernel_set *set, size_t index);
 
-/* Code for any launch. Returns NULL after a message if it cannot be had. */
-const struct kernel_code *kernel_set_generic(struct kernel_set *set, size_t index);
+/* Code for any launch. If it cannot be had, this returns NULL and sets `log`. */
+const struct kernel_code *kernel_set_generic(struct kernel_set *set, size_t index,
+                                             const char **log);
 
 /* Gets all the generic code in one run of the compiler. */
 void kernel_set_complete(struct kernel_set *set);
 
-/* The best code for this launch, or NULL as for kernel_set_generic. */
+/* The best code for this launch of a kernel that has its generic code. */
 const struct kernel_code *kernel_set_code(struct kernel_set *set, size_t index,
                                           const struct kernel_launch *launch);

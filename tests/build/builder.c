@@ -156,7 +156,19 @@ static void launch(char **words)
 
 static void create_kernel(char **words)
 {
-    CHECK(clReleaseKernel(session_kernel(programs[program_count - 1], words[0])));
+    cl_program program = programs[program_count - 1];
+    cl_int status;
+    cl_kernel kernel = clCreateKernel(program, words[0], &status);
+    if (kernel) {
+        CHECK(clReleaseKernel(kernel));
+        return;
+    }
+    cl_build_status built;
+    CHECK(clGetProgramBuildInfo(program, session.device, CL_PROGRAM_BUILD_STATUS, sizeof built,
+                                &built, NULL));
+    CHECK(built == CL_BUILD_ERROR ? CL_SUCCESS : status);
+    program_count--;
+    push(program, status);
 }
 
 static void *build_and_run(void *source)

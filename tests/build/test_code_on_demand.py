@@ -2,7 +2,7 @@
 
 import pytest
 
-BUILD_FAILURE = -11
+BUILD_FAILURE, INVALID_EXECUTABLE = -11, -45
 
 GROUP_SUM = """
 kernel void answer(global int *out)
@@ -50,6 +50,15 @@ def test_fault_in_a_kernel_that_is_never_used_fails_the_build(workshop, fault, c
     source = many_kernels(workshop, fault + " kernel void bad(global int *p) { *p = f(*p); }")
     status, log = workshop.failure("build", source)
     assert status == BUILD_FAILURE and "program.cl:13:" in log and cause in log
+
+
+def test_compiler_that_crashes_after_the_build_fails_it_with_a_log(workshop):
+    workshop.env["CLSCOPE_TARGET"] = None
+    workshop.run("build", many_kernels(workshop), "save", "binary")
+    workshop.script(workshop.use_own_runtime(), "kill -SEGV $$")
+    status, log = workshop.failure("load", "binary", "build-loaded", "create", "other3")
+    assert status == INVALID_EXECUTABLE
+    assert log.endswith("In kernel 'other3':\nerror: clscope-cc crashed: Segmentation fault\n")
 
 
 def test_program_that_uses_many_kernels_gets_the_rest_at_once(workshop):

@@ -5,7 +5,6 @@
 #include <stddef.h>
 
 #ifdef __x86_64__
-static const char *const names[] = {"sse4", "avx2", "avx512", NULL};
 static const enum instruction_set lowest = ISA_SSE4;
 
 enum instruction_set instruction_set_of_host(void)
@@ -20,7 +19,6 @@ enum instruction_set instruction_set_of_host(void)
     return ISA_AVX512;
 }
 #else
-static const char *const names[] = {"neon", NULL};
 static const enum instruction_set lowest = ISA_NEON;
 
 enum instruction_set instruction_set_of_host(void)
@@ -36,7 +34,7 @@ bool instruction_set_runs_here(enum instruction_set instruction_set)
 
 bool instruction_set_parse(const char *label, const char *name, enum instruction_set *found)
 {
-    int index = choice_find(label, name, names);
+    int index = choice_find(label, name, target_choices);
     if (index >= 0)
         *found = lowest + (unsigned)index;
     return index >= 0;

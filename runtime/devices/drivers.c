@@ -21,7 +21,6 @@ struct device {
 };
 
 enum { BASIC, PTHREAD, DRIVER_COUNT };
-static const char *const driver_names[] = {"basic", "pthread", NULL};
 
 static struct device devices[DRIVER_COUNT];
 static const struct driver *selected[DRIVER_COUNT + 1];
@@ -92,7 +91,7 @@ static void pthread_wait(atomic_int *word, int target)
 static void set_up_basic(struct device *device)
 {
     device->driver = (struct driver){
-        .name = driver_names[BASIC],
+        .name = driver_choices[BASIC],
         .device_name = basic_name,
         .worker_count = basic_worker_count,
         .submit = basic_submit,
@@ -107,7 +106,7 @@ static void set_up_basic(struct device *device)
 static bool set_up_pthread(struct device *device, const struct topology *topology)
 {
     device->driver = devices[BASIC].driver;
-    device->driver.name = driver_names[PTHREAD];
+    device->driver.name = driver_choices[PTHREAD];
     device->driver.vectorises = true;
     device->driver.device_name = pthread_name;
     device->driver.worker_count = pthread_worker_count;
@@ -141,17 +140,12 @@ static void select_device(int index, unsigned *count)
 
 static bool select_listed(const char *list)
 {
-    static const char separators[] = " ,";
     unsigned count = 0;
-    while (*(list += strspn(list, separators))) {
-        char word[64];
-        size_t length = strcspn(list, separators);
-        snprintf(word, sizeof word, "%.*s", (int)min_u64(length, sizeof word), list);
-        int index = choice_find("CLSCOPE_DEVICES", word, driver_names);
+    for (char word[MAX_WORD_BYTES]; list_next_word(&list, word);) {
+        int index = choice_find("CLSCOPE_DEVICES", word, driver_choices);
         if (index < 0)
             return false;
         select_device(index, &count);
-        list += length;
     }
     if (!count)
         select_device(PTHREAD, &count);
@@ -164,7 +158,7 @@ static void select_drivers(void)
     const char *list = getenv("CLSCOPE_DEVICES");
     set_up_basic(&devices[BASIC]);
     if (!topology || !sampler_configure() || !set_up_pthread(&devices[PTHREAD], topology) ||
-        !select_listed(list ? list : "") || pthread_atfork(NULL, NULL, forget_threads) != 0)
+        !select_listed(list) || pthread_atfork(NULL, NULL, forget_threads) != 0)
         selected[0] = NULL;
 }
 

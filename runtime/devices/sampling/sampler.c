@@ -18,7 +18,6 @@ enum { AWAKE, MAY_DOZE, DOZING };
 
 enum method { METHOD_PERF, METHOD_TIMER, METHOD_OFF };
 static const char *const method_names[] = {"perf", "timer", "off"};
-static const char *const setting_choices[] = {"auto", "timer", "off", NULL};
 
 _Thread_local struct sampled_thread *this_sampled_thread;
 
@@ -158,7 +157,7 @@ static void on_thread_exit(void *entry)
 
 bool sampler_configure(void)
 {
-    int choice = choice_from_environment("CLSCOPE_SAMPLING", setting_choices);
+    int choice = choice_from_environment("CLSCOPE_SAMPLING", sampling_choices);
     preferred = choice < 0 ? METHOD_OFF : (enum method)choice;
     return choice >= 0;
 }

@@ -14,7 +14,7 @@ static void *unlisted_handle(void)
     return NULL;
 }
 
-/* Loaders export those of OpenGL whatever a device lists, so programs may try them and read the
+/* Loaders export those of OpenGL and EGL whatever a device lists, so programs may try them and read the
  * status. No context here was made from an OpenGL one. */
 static cl_mem from_gl_buffer(cl_context context, cl_mem_flags flags, cl_GLuint buffer,
                              cl_int *errcode_ret)
@@ -28,6 +28,25 @@ static cl_mem from_gl_texture(cl_context context, cl_mem_flags flags, cl_GLenum 
 {
     (void)target, (void)level;
     return from_gl_buffer(context, flags, texture, errcode_ret);
+}
+
+static cl_event from_gl_sync(cl_context context, void *sync, cl_int *errcode_ret)
+{
+    (void)context, (void)sync;
+    return refused(CL_INVALID_CONTEXT, errcode_ret);
+}
+
+static cl_event from_egl_sync(cl_context context, void *sync, void *display, cl_int *errcode_ret)
+{
+    (void)display;
+    return from_gl_sync(context, sync, errcode_ret);
+}
+
+static cl_mem from_egl_image(cl_context context, void *display, void *image, cl_mem_flags flags,
+                             const intptr_t *properties, cl_int *errcode_ret)
+{
+    (void)display, (void)image, (void)properties;
+    return from_gl_buffer(context, flags, 0, errcode_ret);
 }
 
 #define ENTRY(name) .name = name
@@ -167,7 +186,7 @@ const cl_icd_dispatch dispatch_table = {
     UNLISTED(clCreateSubDevicesEXT, unlisted_status),
     UNLISTED(clRetainDeviceEXT, unlisted_status),
     UNLISTED(clReleaseDeviceEXT, unlisted_status),
-    UNLISTED(clCreateEventFromGLsyncKHR, unlisted_handle),
+    UNLISTED(clCreateEventFromGLsyncKHR, from_gl_sync),
     UNLISTED(clCreateFromGLTexture, from_gl_texture),
     UNLISTED(clGetDeviceIDsFromD3D11KHR, unlisted_status),
     UNLISTED(clCreateFromD3D11BufferKHR, unlisted_handle),
@@ -179,9 +198,9 @@ const cl_icd_dispatch dispatch_table = {
     UNLISTED(clGetDeviceIDsFromDX9MediaAdapterKHR, unlisted_status),
     UNLISTED(clEnqueueAcquireDX9MediaSurfacesKHR, unlisted_status),
     UNLISTED(clEnqueueReleaseDX9MediaSurfacesKHR, unlisted_status),
-    UNLISTED(clCreateFromEGLImageKHR, unlisted_handle),
+    UNLISTED(clCreateFromEGLImageKHR, from_egl_image),
     UNLISTED(clEnqueueAcquireEGLObjectsKHR, unlisted_status),
     UNLISTED(clEnqueueReleaseEGLObjectsKHR, unlisted_status),
-    UNLISTED(clCreateEventFromEGLSyncKHR, unlisted_handle),
+    UNLISTED(clCreateEventFromEGLSyncKHR, from_egl_sync),
     UNLISTED(clGetKernelSubGroupInfoKHR, unlisted_status),
 };

@@ -46,6 +46,11 @@ TEST(sharing_with_opengl_is_refused_with_a_status)
     assert_refused(clCreateFromGLBuffer(session.context, 0, 1, &status), CL_INVALID_CONTEXT);
     status = CL_SUCCESS;
     assert_refused(clCreateFromGLTexture(session.context, 0, 0, 0, 1, &status), CL_INVALID_CONTEXT);
+    status = CL_SUCCESS;
+    assert_refused(clCreateEventFromGLsyncKHR(session.context, NULL, &status), CL_INVALID_CONTEXT);
+    status = CL_SUCCESS;
+    assert_refused(clCreateFromEGLImageKHR(session.context, NULL, NULL, 0, NULL, &status),
+                   CL_INVALID_CONTEXT);
 }
 
 enum { COMMANDS = 6, GROUPS = 512 };

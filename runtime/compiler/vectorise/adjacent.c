@@ -321,8 +321,7 @@ bool mark_row_walks(const struct analysis *analysis)
             continue;
         bool walks = false, stores = false;
         unsigned size = 0;
-        FOR_EACH_IN_NODE(instruction, &flow->nodes[n])
-        {
+        FOR_EACH_IN_NODE (instruction, &flow->nodes[n]) {
             walks |= walks_row(analysis, instruction);
             stores |= LLVMIsAStoreInst(instruction) || is_per_item(instruction);
             size++;

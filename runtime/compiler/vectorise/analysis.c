@@ -171,8 +171,7 @@ static bool update_all(struct analysis *analysis, const struct analysis_request 
     analysis->speculates = false;
     for (int n = 0; n < flow->count; n++) {
         bool may_check = request->speculate && !analysis->nodes[n].after_effects;
-        FOR_EACH_IN_NODE(instruction, &flow->nodes[n])
-        {
+        FOR_EACH_IN_NODE (instruction, &flow->nodes[n]) {
             changed |= update_value(analysis, n, instruction, may_check);
             may_check = may_check && !has_effect(request, instruction);
         }
@@ -204,8 +203,8 @@ static bool spread_effects(struct analysis *analysis, const struct analysis_requ
         bool effects = analysis->nodes[n].after_effects;
         if (effects && masked)
             changed |= mark_after_effects(analysis, analysis->nodes[n].skip);
-        FOR_EACH_IN_NODE(instruction, node)
-        effects = effects || has_effect(request, instruction);
+        FOR_EACH_IN_NODE (instruction, node)
+            effects = effects || has_effect(request, instruction);
         for (int i = 0; effects && i < node->successor_count; i++)
             changed |= mark_after_effects(analysis, masked ? analysis->nodes[n].next[i]
                                                            : node->successors[i]);

@@ -194,8 +194,7 @@ static void enter_node(struct control *control, int node)
 static void build_node(struct control *control, int node)
 {
     enter_node(control, node);
-    FOR_EACH_IN_NODE(instruction, &control->flow->nodes[node])
-    {
+    FOR_EACH_IN_NODE (instruction, &control->flow->nodes[node]) {
         locate(control, instruction);
         if (LLVMIsAPHINode(instruction))
             read_phi(control, instruction);

@@ -30,8 +30,7 @@ static bool polls(const struct flow *flow, LLVMValueRef instruction)
 LLVMValueRef find_wait(const struct flow *flow)
 {
     for (int n = 0; n < flow->count; n++) {
-        FOR_EACH_IN_NODE(instruction, &flow->nodes[n])
-        {
+        FOR_EACH_IN_NODE (instruction, &flow->nodes[n]) {
             if (flow->nodes[n].depth && polls(flow, instruction))
                 return instruction;
         }
@@ -58,8 +57,7 @@ const char *vectorise_obstacle(const struct flow *flow, LLVMValueRef *culprit)
     if (*culprit)
         return waits;
     for (int n = 0; n < flow->count; n++) {
-        FOR_EACH_IN_NODE(instruction, &flow->nodes[n])
-        {
+        FOR_EACH_IN_NODE (instruction, &flow->nodes[n]) {
             if (!has_aggregate(instruction))
                 continue;
             *culprit = instruction;

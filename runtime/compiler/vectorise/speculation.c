@@ -17,9 +17,9 @@ void mark_steering_values(struct analysis *analysis)
 {
     g_autoptr(GPtrArray) values = g_ptr_array_new();
     for (int n = 0; n < analysis->flow->count; n++) {
-        FOR_EACH_IN_NODE(instruction, &analysis->flow->nodes[n])
-        if (is_plain_access(instruction))
-            g_ptr_array_add(values, accessed_address(instruction));
+        FOR_EACH_IN_NODE (instruction, &analysis->flow->nodes[n])
+            if (is_plain_access(instruction))
+                g_ptr_array_add(values, accessed_address(instruction));
         if (flow_condition(analysis->flow, n))
             g_ptr_array_add(values, flow_condition(analysis->flow, n));
     }

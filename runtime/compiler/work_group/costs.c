@@ -119,8 +119,7 @@ static LLVMValueRef find_costly_access(const struct analysis *analysis)
         if (lanes_idle && analysis->nodes[n].diverges &&
             rests_on_load(flow_condition(flow, n), node->block, 3))
             scalar += weight_of(node) * MISPREDICTION_COST;
-        FOR_EACH_IN_NODE(instruction, node)
-        {
+        FOR_EACH_IN_NODE (instruction, node) {
             scalar += weight_of(node) * scalar_cost(instruction);
             uint64_t cost = weight_of(node) * scattered_cost(analysis, instruction, lanes_idle);
             scattered += cost;
@@ -175,8 +174,8 @@ struct demands find_demands(const struct analysis *analysis)
         demands.has_loop |= flow_is_header(flow, n);
         demands.has_divergent_loop |= analysis->nodes[n].loop_diverges;
         uint64_t before = demands.instructions;
-        FOR_EACH_IN_NODE(instruction, &flow->nodes[n])
-        note_instruction(&demands, analysis, instruction);
+        FOR_EACH_IN_NODE (instruction, &flow->nodes[n])
+            note_instruction(&demands, analysis, instruction);
         if (analysis->nodes[n].mask_owner && flow->nodes[n].depth)
             demands.masked += demands.instructions - before;
     }
@@ -189,8 +188,7 @@ static struct stretch stretch_in(const struct analysis *analysis, const struct n
 {
     struct stretch stretch = {false, NULL};
     uint64_t cost = 0;
-    FOR_EACH_IN_NODE(instruction, loop)
-    {
+    FOR_EACH_IN_NODE (instruction, loop) {
         cost += scalar_cost(instruction);
         if (is_per_item(instruction))
             return (struct stretch){false, NULL};

@@ -9,8 +9,7 @@ bool prefers_components(const struct body *body)
     g_autoptr(Analysis) group = flow ? analyse_group(flow) : NULL;
     uint64_t whole = 0, apart = 0;
     for (int n = 0; group && n < flow->count; n++) {
-        FOR_EACH_IN_NODE(instruction, &flow->nodes[n])
-        {
+        FOR_EACH_IN_NODE (instruction, &flow->nodes[n]) {
             if (is_uniform(group, instruction))
                 continue;
             uint64_t weight = weight_of(&flow->nodes[n]);
@@ -40,11 +39,12 @@ static bool is_cheaper_across(const struct body *body)
         g_autoptr(Analysis) analysis =
             analyse_tile(body, flow, d, (struct tile){SHORTEST_ROW, 1}, false);
         for (int n = 0; n < flow->count; n++)
-            FOR_EACH_IN_NODE(access, &flow->nodes[n])
-        if (is_plain_access(access))
-            costs[d] +=
-                weight_of(&flow->nodes[n]) *
-                access_cost(shape_of(analysis, accessed_address(access)).along[AXIS_LANE], access);
+            FOR_EACH_IN_NODE (access, &flow->nodes[n])
+                if (is_plain_access(access))
+                    costs[d] +=
+                        weight_of(&flow->nodes[n]) *
+                        access_cost(shape_of(analysis, accessed_address(access)).along[AXIS_LANE],
+                                    access);
     }
     return 3 * costs[1] < 2 * costs[0];
 }

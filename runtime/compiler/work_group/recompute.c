@@ -83,8 +83,7 @@ void recompute_across_barriers(const struct flow *flow,
     g_autoptr(Analysis) group = analyse_group(flow);
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     for (int n = 0; n < flow->count; n++) {
-        FOR_EACH_IN_NODE(value, &flow->nodes[n])
-        {
+        FOR_EACH_IN_NODE (value, &flow->nodes[n]) {
             int budget = MOST_OPERATIONS;
             /* A shared pointer that went through memory would no longer show its buffer. */
             if (is_uniform(group, value)

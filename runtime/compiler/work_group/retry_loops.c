@@ -38,8 +38,7 @@ static bool is_retry_loop(const struct flow *flow, int header)
     if (flow->nodes[header].loop_end != header + 1)
         return false;
     bool retries = false;
-    FOR_EACH_IN_NODE(instruction, &flow->nodes[header])
-    {
+    FOR_EACH_IN_NODE (instruction, &flow->nodes[header]) {
         if (LLVMIsAAtomicCmpXchgInst(instruction))
             retries = is_last_seen(LLVMGetOperand(instruction, 1), flow->nodes[header].block);
         else if (LLVMIsACallInst(instruction) && is_per_item(instruction))
@@ -156,8 +155,8 @@ bool outline_retry_loops(const struct body *body)
             retries += weight_of(&flow->nodes[flow->nodes[n].parent]);
             continue;
         }
-        FOR_EACH_IN_NODE(instruction, &flow->nodes[n])
-        other_work += weight_of(&flow->nodes[n]) * scalar_cost(instruction);
+        FOR_EACH_IN_NODE (instruction, &flow->nodes[n])
+            other_work += weight_of(&flow->nodes[n]) * scalar_cost(instruction);
     }
     bool any = false;
     FOR_EACH (LLVMBasicBlockRef, loop, loops)

@@ -39,9 +39,9 @@ static void choose_in_region(struct entry *entry, const struct flow *flow)
 {
     g_autoptr(GHashTable) buffers = g_hash_table_new_full(NULL, NULL, NULL, traffic_free);
     for (int n = 0; n < flow->count; n++)
-        FOR_EACH_IN_NODE(instruction, &flow->nodes[n])
-    if (is_plain_access(instruction))
-        note_access(buffers, instruction, flow->nodes[n].depth > 0);
+        FOR_EACH_IN_NODE (instruction, &flow->nodes[n])
+            if (is_plain_access(instruction))
+                note_access(buffers, instruction, flow->nodes[n].depth > 0);
     g_autoptr(GPtrArray) written = g_ptr_array_new();
     uint64_t bytes = 0;
     for (unsigned i = 0; i < LLVMCountParams(flow->function); i++) {

@@ -12,6 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* More would take minutes. */
+enum { MOST_MILLIONS_SIMULATED = 10 };
+
 struct kind {
     const char *name;
     double simulated; /* the share of the events that compare and simulate get; 0 without groups */
@@ -139,6 +142,8 @@ int main(int count, char **words)
         if (!chosen || g_strv_contains(chosen, kind->name))
             measure_reading(kind, millions);
 
+    if (millions > MOST_MILLIONS_SIMULATED)
+        return EXIT_SUCCESS;
     printf("\nSeconds and peak MiB to compare 6 runs, and to simulate 7 schedulers on 24 cores\n"
            "%-10s millions  compare      MiB simulate      MiB\n",
            "");

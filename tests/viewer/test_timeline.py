@@ -143,6 +143,16 @@ def test_ranks_on_two_hosts_share_one_time_axis(tmp_path):
     assert by_name(report(tmp_path)["kernels"])["step"]["launches"] == 2
 
 
+def test_a_command_that_never_started_has_no_time_on_any_host(tmp_path):
+    for rank, uptime in enumerate([9000 * SECOND, 20 * SECOND, 90000 * SECOND]):
+        process = Process(host=f"node{rank}", started=uptime, wall_clock_ns=1_700_000_000 * SECOND)
+        process.launch("step", MS)
+        process.add("command_times", command=process.enqueue("cancelled"), status=-14)
+        process.write(tmp_path)
+    begins = [each.begin for each in exported(tmp_path).slices if "cancelled" in each.name]
+    assert begins == begins[:1] * 3 and begins
+
+
 def test_the_timeline_says_what_not_to_trust(tmp_path):
     process = Process(workers=["performance", "efficiency"], emulated=True)
     process.launch_groups("blur", [[US], [US]])

@@ -85,9 +85,12 @@ static const struct event *shift_times(struct reader *reader, const struct event
 {
     reader->shifted = *event;
     const struct event_schema *schema = event_schema(event->type);
-    for (size_t i = 0; i < schema->field_count; i++)
-        if (schema->fields[i].type == FIELD_TIME)
-            *(uint64_t *)event_field(&reader->shifted, schema->fields[i].offset) += shift;
+    for (size_t i = 0; i < schema->field_count; i++) {
+        uint64_t *time = event_field(&reader->shifted, schema->fields[i].offset);
+        /* 0 stands for a time that is not known. */
+        if (schema->fields[i].type == FIELD_TIME && *time)
+            *time += shift;
+    }
     return &reader->shifted;
 }
 

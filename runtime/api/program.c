@@ -188,20 +188,10 @@ static cl_int answer_binaries(cl_program program, const struct query *query)
     return status;
 }
 
-static cl_int answer_kernel_names(const struct executable *executable, const struct query *query)
+static const char *kernel_name_at(const void *executable, size_t index)
 {
-    size_t count = executable_kernel_count(executable), size = 1;
-    for (size_t i = 0; i < count; i++)
-        size += (i > 0) + strlen(executable_kernel_name(executable, i));
-    cl_int status = answer_size(query, size);
-    if (status != CL_SUCCESS || !query->value)
-        return status;
-
-    char *end = query->value;
-    *end = '\0';
-    for (size_t i = 0; i < count; i++)
-        end = stpcpy(stpcpy(end, i > 0 ? ";" : ""), executable_kernel_name(executable, i));
-    return CL_SUCCESS;
+    return index < executable_kernel_count(executable) ? executable_kernel_name(executable, index)
+                                                       : NULL;
 }
 
 static cl_int answer_program(cl_program program, cl_program_info name, const struct query *query)
@@ -229,7 +219,8 @@ static cl_int answer_program(cl_program program, cl_program_info name, const str
         return runnable ? ANSWER(query, size_t, executable_kernel_count(runnable))
                         : CL_INVALID_PROGRAM_EXECUTABLE;
     case CL_PROGRAM_KERNEL_NAMES:
-        return runnable ? answer_kernel_names(runnable, query) : CL_INVALID_PROGRAM_EXECUTABLE;
+        return runnable ? answer_joined(query, runnable, kernel_name_at, ";")
+                        : CL_INVALID_PROGRAM_EXECUTABLE;
     case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:
     case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
         return ANSWER(query, cl_bool, CL_FALSE);

@@ -24,20 +24,32 @@ cl_int answer_text(const struct query *query, const char *text)
     return answer_bytes(query, text ? text : "", text ? strlen(text) + 1 : 1);
 }
 
-cl_int answer_names(const struct query *query, const cl_name_version *list)
+cl_int answer_joined(const struct query *query, const void *list,
+                     const char *(*name_at)(const void *list, size_t index), const char *separator)
 {
     size_t size = 1;
-    for (const cl_name_version *item = list; item->name[0]; item++)
-        size += (item != list) + strlen(item->name);
+    for (size_t i = 0; name_at(list, i); i++)
+        size += (i ? strlen(separator) : 0) + strlen(name_at(list, i));
     cl_int status = answer_size(query, size);
     if (status != CL_SUCCESS || !query->value)
         return status;
 
     char *end = query->value;
     *end = '\0';
-    for (const cl_name_version *item = list; item->name[0]; item++)
-        end = stpcpy(stpcpy(end, item != list ? " " : ""), item->name);
+    for (size_t i = 0; name_at(list, i); i++)
+        end = stpcpy(stpcpy(end, i ? separator : ""), name_at(list, i));
     return CL_SUCCESS;
+}
+
+static const char *listed_name(const void *list, size_t index)
+{
+    const cl_name_version *item = (const cl_name_version *)list + index;
+    return item->name[0] ? item->name : NULL;
+}
+
+cl_int answer_names(const struct query *query, const cl_name_version *list)
+{
+    return answer_joined(query, list, listed_name, " ");
 }
 
 cl_int answer_names_with_versions(const struct query *query, const cl_name_version *list)

@@ -41,10 +41,21 @@ int64_t recording_time_ns(const char *directory)
     return latest;
 }
 
-char *default_recording_find(const char *given, GError **error)
+static bool is_comparison(const char *directory)
 {
-    if (given)
-        return g_strdup(given);
+    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+    bool holds_runs = false;
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        if (g_str_has_suffix(name, RECORDING_SUFFIX))
+            return false;
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        holds_runs |= recording_time_ns(path) > 0;
+    }
+    return holds_runs;
+}
+
+static char *find_latest(bool may_be_comparison, GError **error)
+{
     g_autoptr(GDir) here = g_dir_open(".", 0, error);
     if (!here)
         return NULL;
@@ -53,7 +64,7 @@ char *default_recording_find(const char *given, GError **error)
     int64_t newest_ns = 0;
     for (const char *name; (name = g_dir_read_name(here));) {
         int64_t changed_ns = recording_time_ns(name);
-        if (changed_ns > newest_ns) {
+        if (changed_ns > newest_ns && (may_be_comparison || !is_comparison(name))) {
             g_free(newest);
             newest = g_strdup(name);
             newest_ns = changed_ns;
@@ -66,4 +77,14 @@ char *default_recording_find(const char *given, GError **error)
                             "there is no recording in this directory. Name one, or make one with "
                             "'clscope run -- PROGRAM'.");
     return newest;
+}
+
+char *default_recording_find(const char *given, GError **error)
+{
+    return given ? g_strdup(given) : find_latest(false, error);
+}
+
+char *default_timeline_find(const char *given, GError **error)
+{
+    return given ? g_strdup(given) : find_latest(true, error);
 }

@@ -13,8 +13,12 @@ char *default_directory_new(const char *prefix);
     "directory is used."
 
 /* `given`, unless that is NULL; then the recording in the current directory that was written last,
- * whose name is printed. */
+ * whose name is printed. A comparison is passed over: the sum of its runs describes none of them.
+ */
 char *default_recording_find(const char *given, GError **error);
+
+/* The same, but a comparison counts too. */
+char *default_timeline_find(const char *given, GError **error);
 
 /* 0 for a file that is not there. */
 int64_t modification_time_ns(const char *path);

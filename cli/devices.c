@@ -77,7 +77,7 @@ static struct table *list_devices(void)
 
 static void print_text(const struct table *devices, const struct topology *topology)
 {
-    text_print_heading(stdout, devices->title);
+    text_print_title(stdout, devices->title);
     for (size_t row = 0; row < devices->row_count; row++) {
         g_autofree char *lead = g_strdup_printf("  %-9s", table_cell(devices, row, RUNTIME)->text);
         g_autofree char *text =

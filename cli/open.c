@@ -15,7 +15,7 @@ static double port = PERFETTO_PORT;
 
 static char *find_trace(const char *given, GError **error)
 {
-    g_autofree char *source = default_recording_find(given, error);
+    g_autofree char *source = default_timeline_find(given, error);
     if (!source || !g_file_test(source, G_FILE_TEST_IS_DIR))
         return g_steal_pointer(&source);
     g_autofree char *trace = g_build_filename(source, TRACE_FILE_NAME, NULL);

@@ -92,6 +92,14 @@ def test_the_latest_run_needs_no_path(tmp_path):
     assert (tmp_path / "clscope-10").is_dir()
 
 
+def test_a_comparison_is_not_taken_for_the_latest_run(tmp_path):
+    for each in recording(tmp_path / "run").iterdir():
+        os.utime(each, (1, 1))
+    clscope("compare", "-r", 1, "--schedulers", "static", "true", cwd=tmp_path, status=1)
+    assert (tmp_path / "clscope-compare-1/static-1").is_dir()
+    assert "reading run" in clscope("report", cwd=tmp_path).stderr
+
+
 def test_output_that_cannot_be_written_is_an_error(tmp_path):
     script = 'exec "$0" report "$1" > /dev/full'
     assert "cannot write" in run("sh", "-c", script, CLSCOPE, recording(tmp_path), status=1).stderr

@@ -97,12 +97,17 @@ void text_set_style(FILE *out, enum text_style style)
         fprintf(out, "\033[%sm", codes[style]);
 }
 
-void text_print_heading(FILE *out, const char *title)
+void text_print_title(FILE *out, const char *title)
 {
-    fputc('\n', out);
     text_set_style(out, STYLE_BOLD);
     text_print_wrapped(out, "", title);
     text_set_style(out, STYLE_PLAIN);
+}
+
+void text_print_heading(FILE *out, const char *title)
+{
+    fputc('\n', out);
+    text_print_title(out, title);
 }
 
 char *text_printable_lines(const char *text)

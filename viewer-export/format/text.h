@@ -28,7 +28,8 @@ enum text_style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_YELLOW };
 /* Switches style where `out` is a terminal that wants colour. */
 void text_set_style(FILE *out, enum text_style style);
 
-/* Prints a blank line, and the title in bold. */
+/* Both print in bold; a heading comes after a blank line. */
+void text_print_title(FILE *out, const char *title);
 void text_print_heading(FILE *out, const char *title);
 
 /* Like text_printable, but the line ends stay. */

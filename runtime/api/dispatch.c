@@ -14,8 +14,8 @@ static void *unlisted_handle(void)
     return NULL;
 }
 
-/* Loaders export those of OpenGL and EGL whatever a device lists, so programs may try them and read the
- * status. No context here was made from an OpenGL one. */
+/* Loaders export those of OpenGL and EGL whatever a device lists, so programs may try them and read
+ * the status. No context here was made from an OpenGL one. */
 static cl_mem from_gl_buffer(cl_context context, cl_mem_flags flags, cl_GLuint buffer,
                              cl_int *errcode_ret)
 {

@@ -155,6 +155,10 @@ static void keep_megabyte_source(struct lane *lane)
 static void *run_lane(void *data)
 {
     struct lane *lane = data;
+    /* Made here, so that the driver does not put two threads' arguments in one cache line. */
+    lane->kernel = session_kernel(program, "add");
+    lane->worker = session_kernel(program, "work");
+    SET_ARGUMENT(lane->kernel, 0, lane->buffer);
     for (long i = 0; i < count / 20; i++)
         operation(lane);
     clFinish(lane->session.queue);
@@ -217,11 +221,8 @@ int main(int word_count, char **words)
         lane->session = session;
         lane->session.queue = clCreateCommandQueue(session.context, session.device,
                                                    profiled ? CL_QUEUE_PROFILING_ENABLE : 0, NULL);
-        lane->kernel = session_kernel(program, "add");
-        lane->worker = session_kernel(program, "work");
         lane->buffer = session_buffer(&session, BYTES, lane->host);
         lane->other = session_buffer(&session, BYTES, lane->host);
-        SET_ARGUMENT(lane->kernel, 0, lane->buffer);
         pthread_create(&ids[i], NULL, run_lane, lane);
     }
     double seconds = 0;

@@ -106,6 +106,12 @@ const struct kernel_case kernel_cases[] = {
      {{ARGUMENT_WORDS, M, 1000, 1}, INT(5), INT(K)}},
     {"CRC of messages", "unseen", "checksum", {16 * K}, {0},
      {WORDS(M), WORDS(256), RESULT_WORDS(16 * K), INT(256)}},
+    {"a few long sums", "weak", "sum_few", {4}, {1},
+     {FLOATS(M), RESULT_FLOATS(4), INT(256 * K)}},
+    {"look-up of bytes", "weak", "look_up", {4 * M}, {0},
+     {WORDS(M), WORDS(64), RESULT_WORDS(M)}},
+    {"scattered maxima", "weak", "keep_largest", {M}, {0},
+     {INDICES(M, 64 * K), WORDS(M), RESULT_WORDS(64 * K)}},
 };
 // clang-format on
 

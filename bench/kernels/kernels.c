@@ -1,7 +1,9 @@
 /* Times kernels that are written as for a GPU, on our runtime and its peers. Every driver's results
  * are checked against those of the `basic` driver, which does not vectorise.
  *
- *     kernels [ROUNDS [PART OF A NAME...]] */
+ *     kernels [ROUNDS [PART OF A NAME...]]
+ *
+ * A source's name picks its kernels. Those of `weak` run only when asked for. */
 #include "bench/kernels/cases.h"
 #include "bench/peers/peers.h"
 #include "examples/session.h"
@@ -220,7 +222,7 @@ static bool is_asked_for(const struct kernel_case *launch, int argc, char **argv
     for (int i = 2; i < argc; i++)
         if (strstr(launch->name, argv[i]) || strcmp(launch->file, argv[i]) == 0)
             return true;
-    return argc <= 2;
+    return argc <= 2 && strcmp(launch->file, "weak") != 0;
 }
 
 int main(int argc, char **argv)

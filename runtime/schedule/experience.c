@@ -19,8 +19,7 @@ enum {
 
 /* Of the logarithm of a bin's cost between two launches. */
 #define ERRATIC_VARIANCE 0.25
-/* Workers that end this close together would gain nothing by stealing. */
-#define BALANCED_NS 1000
+/* Workers that end this close together, beyond its cost, would gain nothing by stealing. */
 #define BALANCED_SHARE 0.05
 /* A smaller change in a launch's cost is not worth a new layout. */
 #define COST_TOLERANCE 0.2
@@ -157,7 +156,7 @@ static bool kept_pace(const struct plan *plan)
         fastest = lesser(fastest, pace);
         longest_ns = greater(longest_ns, progress->done_ns);
     }
-    return longest_ns * (1 - fastest / slowest) < BALANCED_NS + BALANCED_SHARE * longest_ns;
+    return longest_ns * (1 - fastest / slowest) < stealing_ns(plan) + BALANCED_SHARE * longest_ns;
 }
 
 void experience_learn(struct experience *experience, struct profile *profile,

@@ -51,6 +51,13 @@ double experience_bin_cost(const struct experience *experience, const struct pro
 void experience_learn(struct experience *experience, struct profile *profile,
                       const struct plan *plan, struct observations *seen);
 
+/* What stealing adds to a short launch. Every thief looks at every share, and the groups that move
+ * leave their data behind, so it grows with the crew. */
+static inline double stealing_ns(const struct plan *plan)
+{
+    return 750.0 * plan->request.crew.count;
+}
+
 static inline uint32_t profile_bin_length(const struct profile *profile, const struct plan *plan,
                                           uint32_t bin)
 {

@@ -292,7 +292,7 @@ static struct offer next(struct plan *plan, unsigned worker, double now_ns)
         /* The others are probably about to end, and a look at their shares would slow them. */
         if (plan->hybrid->whole_shares && !own->progress.has_paused) {
             own->progress.has_paused = true;
-            return later(now_ns, SHORTEST_CHUNK_NS + LOAD(own->progress.done_ns) / 8);
+            return later(now_ns, stealing_ns(plan) + LOAD(own->progress.done_ns) / 8);
         }
         struct theft theft = plan_theft(plan, worker, now_ns);
         if (!theft.victim)

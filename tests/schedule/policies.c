@@ -219,6 +219,23 @@ static void hybrid_gives_a_worker_the_same_groups_each_time(void **state)
     assert_true(at_home > 3900);
 }
 
+static void hybrid_steals_in_a_short_launch_only_if_that_pays(void **state)
+{
+    (void)state;
+    enum { WORKERS = 16, EACH = 100 };
+    begin_kernel_on("16x1", WORKERS * EACH);
+    for (int round = 0; round < 10; round++) {
+        for (int i = 0; i < WORKERS * EACH; i++)
+            bench.costs[i] = i / EACH == round ? 130 : 100;
+        launch(POLICY_HYBRID, 1);
+    }
+    assert_int_equal(bench.range_count, WORKERS);
+
+    for (int i = 0; i < EACH; i++)
+        bench.costs[i] = 1000;
+    assert_true(launch(POLICY_HYBRID, 2) < 0.7 * EACH * 1000);
+}
+
 static void hybrid_holds_up_when_the_costly_groups_move(void **state)
 {
     (void)state;
@@ -274,6 +291,7 @@ int main(void)
         cmocka_unit_test(hybrid_starts_ordered_groups_in_order),
         cmocka_unit_test(hybrid_learns_a_slow_core_that_is_not_reported),
         cmocka_unit_test(hybrid_gives_a_worker_the_same_groups_each_time),
+        cmocka_unit_test(hybrid_steals_in_a_short_launch_only_if_that_pays),
         cmocka_unit_test(hybrid_holds_up_when_the_costly_groups_move),
         cmocka_unit_test(hybrid_holds_up_when_a_core_is_taken),
         cmocka_unit_test(hybrid_does_not_wait_for_ever_on_a_worker_that_never_comes),

@@ -11,6 +11,7 @@ import shutil
 import statistics
 import subprocess
 import tempfile
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -124,6 +125,19 @@ def routes(bench: Bench) -> None:
             show(f"{name.replace('clscope', 'LD_PRELOAD')}, {threads} x {count}", pair, "bare")
 
 
+def sinks(bench: Bench) -> None:
+    """What it then takes to read the same launches from each sink."""
+    for name in ("run", "run --lttng"):
+        for count in (50_000, 500_000):
+            bench.once(bench.ways[name], "launch", count, 1)
+            for subcommand in ("report", "export"):
+                begin = time.monotonic()
+                command = [str(bench.build / "bin/clscope"), subcommand, str(bench.output)]
+                subprocess.run(command, capture_output=True, check=True)
+                seconds = time.monotonic() - begin
+                print(f"{subcommand} of {count} launches after {name}: {seconds:.2f} s", flush=True)
+
+
 def growth(bench: Bench) -> None:
     """The cost of one more object must not depend on how many there are."""
     for operation, usual in (("queues", 300), ("kernels", 2000), ("events", 5000), ("sources", 10)):
@@ -142,12 +156,13 @@ def groups(bench: Bench) -> None:
     for operation in GROUPS:
         times = bench.in_turns([f"builtin {name}" for name in names], operation, 200)
         bare, *traced = times.values()
-        shares = [f"{name} adds {time / bare - 1:.1%}" for name, time in zip(names[1:], traced)]
+        shares = [f"{name} adds {ns / bare - 1:.1%}" for name, ns in zip(names[1:], traced)]
         print(f"{bare / 1e6:.2f} ms launch in {operation} groups, target 2%:", ", ".join(shares))
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (calls, launches, commands, routes, growth, groups)}
+    in_order = (calls, launches, commands, routes, sinks, growth, groups)
+    parts = {part.__name__: part for part in in_order}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--rounds", type=int, default=5)

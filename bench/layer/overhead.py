@@ -127,15 +127,16 @@ def routes(bench: Bench) -> None:
 
 def sinks(bench: Bench) -> None:
     """What it then takes to read the same launches from each sink."""
-    for name in ("run", "run --lttng"):
-        for count in (50_000, 500_000):
-            bench.once(bench.ways[name], "launch", count, 1)
+    sources = {"a recording": bench.output, "an LTTng trace": bench.output / "lttng"}
+    for count in (50_000, 500_000):
+        bench.once(bench.ways["run --lttng"], "launch", count, 1)
+        for name, source in sources.items():
             for subcommand in ("report", "export"):
                 begin = time.monotonic()
-                command = [str(bench.build / "bin/clscope"), subcommand, str(bench.output)]
+                command = [str(bench.build / "bin/clscope"), subcommand, str(source)]
                 subprocess.run(command, capture_output=True, check=True)
                 seconds = time.monotonic() - begin
-                print(f"{subcommand} of {count} launches after {name}: {seconds:.2f} s", flush=True)
+                print(f"{subcommand} of {count} launches in {name}: {seconds:.2f} s", flush=True)
 
 
 def growth(bench: Bench) -> None:

@@ -185,7 +185,12 @@ def test_discarded_events_are_lost(tmp_path, daemons):
     tiny = "--subbuf-size 4k --num-subbuf 2 --read-timer 1s"
     daemons.start_session("--output", tmp_path / "ctf", channel=tiny)
     env = {**daemons.traced(tmp_path / "out", "mock"), "MOCK_COMMAND_NS": 1}
-    run(*AS_USER, client("behaviour"), "on-demand", env=env, input="500\n")
+    on_one_cpu = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
+    # Only a later packet of the same CPU tells of the loss, and stopping makes room for one.
+    for _ in range(2):
+        run(*AS_USER, *on_one_cpu, client("behaviour"), "on-demand", env=env, input="500\n")
+        daemons.lttng("stop")
+        daemons.lttng("start")
     daemons.lttng("destroy")
     summary = report(tmp_path / "ctf")
     assert not summary["complete"]

@@ -113,8 +113,7 @@ static void export_trace(void)
     if (!installed_path("bin/clscope", program))
         return;
     const char *const command[] = {program, "export", "--quiet", directory, NULL};
-    struct child *child =
-        child_start(command, (const char *const[]){NULL}, (const int[]){-1, -1, STDERR_FILENO});
+    struct child *child = child_start(command, (const int[]){-1, -1, STDERR_FILENO});
     if (child)
         child_wait(child);
     else

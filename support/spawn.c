@@ -21,7 +21,7 @@ int unwrapped_clone(int (*run)(void *), void *stack, int flags, void *argument,
 
 struct child {
     const char *const *argv;
-    const char *const *environment;
+    const char **environment;
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     pid_t go_between; /* 0 when there is none */
@@ -114,20 +114,33 @@ static void plan_attributes(posix_spawnattr_t *attributes)
                                              POSIX_SPAWN_SETPGROUP);
 }
 
-struct child *child_start(const char *const *argv, const char *const *environment,
-                          const int descriptors[3])
+/* What is preloaded into the program, such as our own layer, has no business in a child. */
+static const char **child_environment(void)
+{
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    const char **kept = calloc(count + 1, sizeof *kept);
+    for (size_t i = 0, length = 0; kept && i < count; i++)
+        if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
+            kept[length++] = environ[i];
+    return kept;
+}
+
+struct child *child_start(const char *const *argv, const int descriptors[3])
 {
     struct child *child = calloc(1, sizeof *child);
     if (!child)
         return NULL;
     child->argv = argv;
-    child->environment = environment;
+    child->environment = child_environment();
     child->status = -1;
     plan_attributes(&child->attributes);
     posix_spawn_file_actions_init(&child->actions);
 
     int copies[3] = {-1, -1, -1};
-    int error = plan_descriptors(&child->actions, descriptors, copies);
+    int error =
+        child->environment ? plan_descriptors(&child->actions, descriptors, copies) : ENOMEM;
     if (!error)
         error = spawn_hidden(child);
 
@@ -136,6 +149,7 @@ struct child *child_start(const char *const *argv, const char *const *environmen
             close(copies[i]);
     posix_spawn_file_actions_destroy(&child->actions);
     posix_spawnattr_destroy(&child->attributes);
+    free(child->environment);
     if (!error)
         return child;
     child->process = 0;

@@ -8,9 +8,9 @@ struct child;
 
 /* Runs argv[0], a path, with default signal actions and in a process group of its own, which the
  * terminal's Ctrl-C does not reach. `descriptors` become its stdin, stdout and stderr (-1 for
- * /dev/null), and it inherits no others. Returns NULL with errno set on failure. */
-struct child *child_start(const char *const *argv, const char *const *environment,
-                          const int descriptors[3]);
+ * /dev/null), and it inherits no others. It gets the program's environment, but for LD_PRELOAD.
+ * Returns NULL with errno set on failure. */
+struct child *child_start(const char *const *argv, const int descriptors[3]);
 
 /* Kills the child and all that it started. It must still be waited for. */
 void child_kill(struct child *child);

@@ -38,19 +38,6 @@ bool compiler_path(char path[PATH_MAX])
     return installed_path("lib/clscope/clscope-cc", path);
 }
 
-/* What is preloaded into the program, such as our own layer, has no business in the compiler. */
-static const char **compiler_environment(void)
-{
-    size_t count = 0;
-    while (environ && environ[count])
-        count++;
-    const char **kept = calloc(count + 1, sizeof *kept);
-    for (size_t i = 0, length = 0; kept && i < count; i++)
-        if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
-            kept[length++] = environ[i];
-    return kept;
-}
-
 /* Returns the compiler's end, or -1. */
 static int output_connect(struct output *output)
 {
@@ -86,16 +73,14 @@ static bool output_receive(struct output *output, size_t limit)
 static bool start(struct compiler *compiler)
 {
     char path[PATH_MAX] = "clscope-cc";
-    const char **environment = compiler_environment();
     int channel = output_connect(&compiler->reply);
     int errors = output_connect(&compiler->log);
-    bool ready = environment && channel >= 0 && errors >= 0 && compiler_path(path);
+    bool ready = channel >= 0 && errors >= 0 && compiler_path(path);
     if (ready)
-        compiler->child = child_start((const char *[]){path, "--serve", NULL}, environment,
-                                      (int[]){channel, channel, errors});
+        compiler->child =
+            child_start((const char *[]){path, "--serve", NULL}, (int[]){channel, channel, errors});
     if (!compiler->child)
         fprintf(compiler->log.stream, "error: cannot run %s: %s\n", path, strerror(errno));
-    free(environment);
     if (channel >= 0)
         close(channel);
     if (errors >= 0)

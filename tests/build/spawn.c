@@ -30,8 +30,7 @@ static void count_signal(int number)
 static struct child *start_shell(const char *script, int output)
 {
     struct child *child =
-        child_start((const char *[]){"/bin/sh", "-c", script, NULL},
-                    (const char *[]){"WORD=given", NULL}, (int[]){-1, output, -1});
+        child_start((const char *[]){"/bin/sh", "-c", script, NULL}, (int[]){-1, output, -1});
     assert_non_null(child);
     return child;
 }
@@ -59,7 +58,9 @@ static void skip_if_emulated(void)
 static void gives_the_environment_and_output(void **state)
 {
     (void)state;
-    assert_prints("echo $WORD; cat", "given\n");
+    setenv("WORD", "given", 1);
+    setenv("LD_PRELOAD", "libc.so.6", 1);
+    assert_prints("echo $WORD$LD_PRELOAD; cat", "given\n");
 }
 
 static void passes_on_no_other_descriptor(void **state)
@@ -124,8 +125,7 @@ static void reports_a_missing_program(void **state)
 {
     (void)state;
     skip_if_emulated();
-    assert_null(child_start((const char *[]){"/no/such/program", NULL}, (const char *[]){NULL},
-                            (int[]){-1, -1, -1}));
+    assert_null(child_start((const char *[]){"/no/such/program", NULL}, (int[]){-1, -1, -1}));
     assert_int_equal(errno, ENOENT);
     assert_int_equal(waitpid(-1, NULL, __WALL | WNOHANG), -1);
 }

@@ -81,6 +81,12 @@ def test_exec(tmp_path, driver, ending, pids):
     assert (tmp_path / "trace.pftrace").exists()
 
 
+def test_the_export_at_exit_finds_libraries_as_the_program_does(tmp_path, driver):
+    (tmp_path / "libjansson.so.4").touch()
+    env = preloaded(tmp_path / "out", driver, LD_LIBRARY_PATH=tmp_path)
+    assert f"{tmp_path}/libjansson.so.4" in run(client("endings"), "return", env=env).stderr
+
+
 def test_full_disk(tmp_path, driver):
     traced = trace(tmp_path, driver, "endings", "full-disk")
     assert traced.messages.count("events are being lost") == 1

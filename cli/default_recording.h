@@ -13,8 +13,7 @@ char *default_directory_new(const char *prefix);
     "directory is used."
 
 /* `given`, unless that is NULL; then the recording in the current directory that was written last,
- * whose name is printed. A comparison is passed over: the sum of its runs describes none of them.
- */
+ * whose name is printed. A comparison is passed over, as the sum of its runs says little. */
 char *default_recording_find(const char *given, GError **error);
 
 /* The same, but a comparison counts too. */

@@ -19,7 +19,7 @@ enum {
 
 /* Of the logarithm of a bin's cost between two launches. */
 #define ERRATIC_VARIANCE 0.25
-/* Workers that end this close together, beyond its cost, would gain nothing by stealing. */
+/* Stealing must save this share of a launch, beyond its own cost. */
 #define BALANCED_SHARE 0.05
 /* A smaller change in a launch's cost is not worth a new layout. */
 #define COST_TOLERANCE 0.2

@@ -49,12 +49,18 @@ const struct kernel_info *executable_kernel(const struct executable *executable,
 /* Saves time when every kernel is about to be asked for. */
 void executable_prepare_kernels(const struct executable *executable);
 
+/* The id under which code was last described to a trace, and the tracer's generation then. */
+struct description {
+    uint32_t generation, id;
+};
+
 /* A loaded shared object. */
 struct loaded_code {
     const void *object;
     size_t size;
     uintptr_t load_address;
     uint64_t serial; /* never reused in a process */
+    struct description *description;
 };
 
 /* What runs one kernel. It lasts as long as its executable. */
@@ -63,6 +69,7 @@ struct kernel_code {
     const struct loaded_code *loaded;
     kernel_entry *run;
     uint64_t serial; /* never reused in a process */
+    struct description *description;
 };
 
 /* The code for a launch, whose sizes are set, of a kernel that executable_kernel() has given. It is

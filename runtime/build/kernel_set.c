@@ -44,7 +44,8 @@ static void offer_generic(struct kernel_set *set, size_t first, const struct loa
 {
     for (size_t i = 0; object && i < object->kernel_count && first + i < set->count; i++) {
         const struct kernel_code *none = NULL;
-        atomic_compare_exchange_strong(&set->slots[first + i].generic, &none, &object->kernels[i]);
+        atomic_compare_exchange_strong(&set->slots[first + i].generic, &none,
+                                       &object->kernels[i].code);
     }
 }
 
@@ -198,5 +199,5 @@ const struct kernel_code *kernel_set_code(struct kernel_set *set, size_t index,
                                      launch->distinct_buffers && generic->info->fears_overlap};
     memcpy(shape.local_size, launch->local_size, sizeof shape.local_size);
     const struct piece *piece = piece_for_shape(set, &set->slots[index], &shape);
-    return piece && piece->object ? &piece->object->kernels[0] : generic;
+    return piece && piece->object ? &piece->object->kernels[0].code : generic;
 }

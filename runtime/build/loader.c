@@ -78,18 +78,20 @@ struct loaded_object *object_load(struct record bytes, const char **error)
     struct link_map *map;
     struct loaded_object *object = NULL;
     if (table && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0)
-        object = malloc(sizeof *object + table->count * sizeof object->kernels[0]);
+        object = calloc(1, sizeof *object + table->count * sizeof object->kernels[0]);
     if (!object) {
         *error = table ? strerror(ENOMEM) : "it has no table of kernels";
         dlclose(library);
         return NULL;
     }
-    object->code = (struct loaded_code){bytes.data, bytes.size, map->l_addr, next_serial()};
+    object->code = (struct loaded_code){bytes.data, bytes.size, map->l_addr, next_serial(),
+                                        &object->description};
     object->library = library;
     object->kernel_count = table->count;
     for (size_t i = 0; i < table->count; i++)
-        object->kernels[i] = (struct kernel_code){&table->kernels[i].info, &object->code,
-                                                  table->kernels[i].run, next_serial()};
+        object->kernels[i].code =
+            (struct kernel_code){&table->kernels[i].info, &object->code, table->kernels[i].run,
+                                 next_serial(), &object->kernels[i].description};
     return object;
 }
 

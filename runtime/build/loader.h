@@ -8,7 +8,11 @@ struct loaded_object {
     struct loaded_code code;
     void *library;
     size_t kernel_count;
-    struct kernel_code kernels[];
+    struct description description;
+    struct {
+        struct kernel_code code;
+        struct description description;
+    } kernels[];
 };
 
 /* `bytes` must outlast the result. On failure it returns NULL and sets `error` to a text that is

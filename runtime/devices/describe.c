@@ -3,30 +3,15 @@
 #include "runtime/devices/history.h"
 #include "runtime/devices/sampling/sampler.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum { RECENT_OBJECTS = 256 };
 
-/* The id under which something was last described, and the tracer's generation then. */
-struct description {
-    uint32_t generation, id;
-};
-
-struct described {
-    struct description *by_serial;
-    size_t capacity;
-    struct description spare; /* stands for any serial when memory is short */
-};
-
 const struct tracer *_Atomic runtime_tracer;
 
 /* Held while describing, so that no launch overtakes the events that it refers to. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct described objects, kernels;
 static struct recent_object {
     uint64_t hash;
     struct description description;
@@ -35,21 +20,6 @@ static struct recent_object {
 void describe_after_fork(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    objects = kernels = (struct described){0};
-}
-
-static struct description *description_of(struct described *set, uint64_t serial)
-{
-    if (serial >= set->capacity) {
-        size_t capacity = 2 * serial + 16;
-        struct description *grown = reallocarray(set->by_serial, capacity, sizeof *grown);
-        if (!grown)
-            return memset(&set->spare, 0, sizeof set->spare);
-        memset(grown + set->capacity, 0, (capacity - set->capacity) * sizeof *grown);
-        set->by_serial = grown;
-        set->capacity = capacity;
-    }
-    return &set->by_serial[serial];
 }
 
 static void describe_pool(const struct tracer *tracer, const struct pool *pool)
@@ -72,7 +42,7 @@ static void describe_pool(const struct tracer *tracer, const struct pool *pool)
 static uint32_t describe_object(const struct tracer *tracer, const struct loaded_code *loaded,
                                 uint32_t generation)
 {
-    struct description *known = description_of(&objects, loaded->serial);
+    struct description *known = loaded->description;
     if (known->generation == generation)
         return known->id;
     uint64_t hash = XXH3_64bits_withSeed(loaded->object, loaded->size, loaded->load_address);
@@ -91,7 +61,7 @@ static void describe_code(const struct tracer *tracer, const struct kernel_code 
                           uint32_t generation)
 {
     const struct kernel_info *info = code->info;
-    struct description *known = description_of(&kernels, code->serial);
+    struct description *known = code->description;
     if (known->generation == generation)
         return;
     *known = (struct description){generation, (uint32_t)code->serial};

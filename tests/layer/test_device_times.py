@@ -122,6 +122,13 @@ def test_many_threads(tmp_path, driver):
     traced.check_times()
 
 
+@pytest.mark.uninstrumented
+def test_nothing_is_kept_of_released_objects(tmp_path):
+    env = preloaded(tmp_path, "builtin", CLSCOPE_THREADS=1)
+    before, after = map(int, run(client("behaviour"), "churn", env=env).stdout.split())
+    assert after - before < 40_000
+
+
 @pytest.mark.threads
 def test_brief_threads_share_chunks(tmp_path):
     traced = trace(tmp_path, "mock", "behaviour", "brief-threads")

@@ -2,6 +2,7 @@
 #include "tests/layer/clients/work.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -237,6 +238,17 @@ static void huge_source(void)
     free(text);
 }
 
+/* Prints the heap's size after each of two batches of objects that come and go. */
+static void churn(void)
+{
+    for (int batch = 0; batch < 2; batch++) {
+        for (int i = 0; i < (batch ? 3000 : 300); i++)
+            work_whole();
+        struct mallinfo2 heap = mallinfo2();
+        printf("%zu\n", heap.uordblks + heap.hblkhd);
+    }
+}
+
 /* Does a round for each line of input, and answers each. A number on the line repeats it. */
 static void on_demand(void)
 {
@@ -258,6 +270,7 @@ int main(int count, char **words)
         {"bursts", bursts},
         {"abandoned-queues", abandoned_queues},
         {"on-demand", on_demand},
+        {"churn", churn},
         {"huge-source", huge_source},
         {"own-wait-list", event_in_own_wait_list},
         {"blocked-queues", blocked_queues},

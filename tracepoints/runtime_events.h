@@ -38,7 +38,8 @@
     FIELD(U32, kernel_code) \
     FIELD(U32, code) \
     FIELD(U32, lanes) \
-    FIELD(U32, rows)            /* this and the next two are as in struct kernel_info */ \
+    FIELD(U32, register_lanes)  /* this and the next three are as in struct kernel_info */ \
+    FIELD(U32, rows) \
     FIELD(U8, merges_groups) \
     FIELD(U8, vector_dimension) \
     FIELD(U8, ordered)          /* its groups must start in rising order */ \
@@ -62,7 +63,8 @@
     FIELD(U64, first_group) \
     FIELD(U64, groups) \
     FIELD(TIME, begin) \
-    FIELD(TIME, end)
+    FIELD(TIME, end) \
+    FIELD(U64, off_cpu_ns)      /* the part of that time for which the worker had no CPU */
 
 /* Comes after its launch and before that command's times. */
 #define FIELDS_sample(FIELD) \

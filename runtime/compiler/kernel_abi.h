@@ -69,19 +69,21 @@ struct kernel_info {
     bool uniform_groups;             /* the local size must divide the global size */
     bool ordered;                    /* it has atomics or volatile accesses */
     bool prints;
-    bool flushes_denormals; /* it asked to run with them taken and given as zero */
-    uint64_t local_bytes;   /* of its __local variables */
-    uint64_t private_bytes; /* of private memory for a work-item */
-    uint32_t lanes;         /* work-items that run at once; 1 when scalar */
-    bool held_back;         /* code for one local size would run more of them */
-    uint32_t loop_depth;    /* of loops with no barrier in them, but for rare ones */
+    bool flushes_denormals;  /* it asked to run with them taken and given as zero */
+    uint64_t local_bytes;    /* of its __local variables */
+    uint64_t private_bytes;  /* of private memory for a work-item */
+    uint32_t lanes;          /* work-items that run at once; 1 when scalar */
+    bool held_back;          /* code for one local size would run more of them */
+    uint32_t loop_depth;     /* of loops with no barrier in them, but for rare ones */
+    uint32_t register_lanes; /* the fewest work-items that fill a vector register; 0 when scalar */
     uint32_t vector_dimension;
     uint32_t rows; /* of the lanes, along the other of dimensions 0 and 1 */
     bool has_barriers;
     bool merges_groups; /* neighbouring groups run as one */
     bool fears_overlap; /* it would be faster if its buffers were known to be distinct */
-    /* How it was vectorised, a line each: KIND, LINE, FILE and TEXT, parted by tabs. KIND is
-     * scalar, loop (scalar, but for a vectorised loop), gather, scatter or masked. */
+    /* How it was vectorised, a line each: KIND, LINE:COLUMN, FILE and TEXT, parted by tabs. KIND is
+     * scalar, scattered (scalar, because that is faster), loop (scalar, but for a vectorised loop),
+     * gather, scatter or masked; or, for the cause of a scattered access, strided or indexed. */
     const char *remarks;
 };
 

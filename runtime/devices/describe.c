@@ -67,7 +67,8 @@ static void describe_code(const struct tracer *tracer, const struct kernel_code 
     *known = (struct description){generation, (uint32_t)code->serial};
     uint32_t object = describe_object(tracer, code->loaded, generation);
     TRACER_EMIT(tracer, kernel_code, .kernel_code = known->id, .code = object, .lanes = info->lanes,
-                .rows = info->rows, .merges_groups = info->merges_groups,
+                .register_lanes = info->register_lanes, .rows = info->rows,
+                .merges_groups = info->merges_groups,
                 .vector_dimension = (uint8_t)info->vector_dimension, .ordered = info->ordered,
                 .name = info->name, .remarks = info->remarks ? info->remarks : "");
 }

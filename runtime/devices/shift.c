@@ -24,6 +24,10 @@ enum {
 
     /* Reading the hardware counters takes a few microseconds. */
     COUNTED_NS = 500000,
+    /* A worker's share must be this long to pay for a reading of the CPU clock at its start. */
+    WATCHED_NS = 150000,
+    /* A spinning thread that sees the clock jump by this much was off its CPU. */
+    SPIN_GAP_NS = 10000,
 
     /* A masked vector access whose idle lanes hang over a page that is not resident takes hundreds
      * of cycles, so the memory on both sides of a kernel's is touched. */
@@ -88,6 +92,15 @@ static void size_next_piece(struct shift *shift, double latest_group_ticks, uint
                               : round_up(max_u64(1, min_u64(fitting, most)), shift->grain);
 }
 
+static void watch_cpu(const struct pool *pool, const struct forecast *forecast)
+{
+    if (forecast->ticks == 0 ||
+        forecast->ticks > (double)pool->used_count * WATCHED_NS * pool->ticks_per_ns)
+        off_cpu_begin_exactly();
+    else
+        off_cpu_begin();
+}
+
 static void begin_recording(struct shift *shift, const struct forecast *forecast, uint64_t now)
 {
     const struct job *job = shift->job;
@@ -126,6 +139,8 @@ bool shift_begin(struct shift *shift, struct worker *worker, struct job *job,
     shift->tracer = job_tracer(job);
     if (shift->tracer)
         begin_recording(shift, forecast, now);
+    if (shift->tracer || UNLIKELY(worker->core.speed < 1))
+        watch_cpu(worker->pool, forecast);
     return true;
 }
 
@@ -136,21 +151,24 @@ static void write_slice(struct shift *shift)
         TRACER_EMIT(shift->tracer, work_groups, .command = shift->job->command,
                     .worker = shift->sampled.worker, .cpu = (uint32_t)current_cpu(),
                     .first_group = slice->first_group, .groups = slice->groups,
-                    .begin = slice->begin, .end = slice->end);
+                    .begin = slice->begin, .end = slice->end, .off_cpu_ns = slice->off_cpu.ns);
     shift->slice = (struct slice){0};
+}
+
+static uint64_t ticks_on_cpu(const struct slice *piece)
+{
+    return piece->end - piece->begin - min_u64(piece->off_cpu.ticks, piece->end - piece->begin);
 }
 
 static void record_piece(struct shift *shift, struct slice piece)
 {
     const struct pool *pool = shift->worker->pool;
     struct slice *slice = &shift->slice;
-    double group_ticks = (double)(piece.end - piece.begin) / (double)piece.groups;
-    shift->groups_run += piece.groups;
-    shift->ticks_run += piece.end - piece.begin;
+    double group_ticks = (double)ticks_on_cpu(&piece) / (double)piece.groups;
     size_next_piece(shift, group_ticks, shift->piece_groups * PIECE_GROWTH);
 
-    bool shares =
-        !shift->tracer->time_each_group && group_ticks < OWN_SLICE_NS * pool->ticks_per_ns;
+    bool shares = !shift->tracer->time_each_group && !piece.off_cpu.ns &&
+                  group_ticks < OWN_SLICE_NS * pool->ticks_per_ns;
     if (shares && slice->first_group + slice->groups == piece.first_group && slice->groups &&
         piece.end - slice->begin < pool_ticks(pool, SHARED_SLICE_NS)) {
         slice->groups += piece.groups;
@@ -163,13 +181,40 @@ static void record_piece(struct shift *shift, struct slice piece)
         write_slice(shift);
 }
 
-/* Spins rather than sleeps, as a sleep would end too late to stand for a short piece. */
-static uint64_t emulate_slow_core(double speed, uint64_t begin, uint64_t now)
+/* Stretches the piece's time on the CPU. It spins, as a sleep would end too late to stand for a
+ * short piece. */
+static void emulate_slow_core(const struct worker *worker, struct slice *piece)
 {
-    uint64_t end = begin + (uint64_t)((double)(now - begin) / speed);
-    while (now < end)
-        now = clock_ticks();
-    return now;
+    uint64_t due = piece->begin + piece->off_cpu.ticks +
+                   (uint64_t)((double)ticks_on_cpu(piece) / worker->core.speed);
+    uint64_t gap = pool_ticks(worker->pool, SPIN_GAP_NS);
+    while (piece->end < due) {
+        uint64_t before = piece->end;
+        piece->end = clock_ticks();
+        if (piece->end < before + gap)
+            continue;
+        off_cpu_begin_exactly();
+        uint64_t late = piece->end - min_u64(piece->end, due);
+        piece->off_cpu.ticks += late;
+        piece->off_cpu.ns += (uint64_t)((double)late / worker->pool->ticks_per_ns);
+    }
+}
+
+/* For a piece that is recorded, or whose core is emulated. */
+static void account_for_piece(struct shift *shift, struct slice *piece)
+{
+    const struct worker *worker = shift->worker;
+    double group_ticks = shift->groups_run ? (double)shift->ticks_run / (double)shift->groups_run
+                                           : shift->likely_group_ticks;
+    piece->off_cpu = off_cpu_in_piece(piece->begin, piece->end,
+                                      group_ticks * (double)piece->groups * worker->core.speed,
+                                      worker->pool->ticks_per_ns);
+    if (UNLIKELY(worker->core.speed < 1))
+        emulate_slow_core(worker, piece);
+    shift->groups_run += piece->groups;
+    shift->ticks_run += ticks_on_cpu(piece);
+    if (shift->tracer)
+        record_piece(shift, *piece);
 }
 
 uint64_t shift_run(struct shift *shift, uint64_t first_group, uint64_t groups, uint64_t now)
@@ -180,15 +225,13 @@ uint64_t shift_run(struct shift *shift, uint64_t first_group, uint64_t groups, u
         return clock_ticks();
     }
     while (groups) {
-        struct slice piece = {first_group, min_u64(groups, shift->piece_groups), now, 0};
+        struct slice piece = {first_group, min_u64(groups, shift->piece_groups), .begin = now};
         job->kernel.code->run(&job->kernel.launch, shift->local_memory, shift->private_memory,
                               piece.first_group, piece.groups);
-        now = max_u64(now, clock_ticks());
-        if (UNLIKELY(shift->worker->core.speed < 1))
-            now = emulate_slow_core(shift->worker->core.speed, piece.begin, now);
-        piece.end = now;
-        if (shift->tracer)
-            record_piece(shift, piece);
+        piece.end = max_u64(now, clock_ticks());
+        if (shift->tracer || UNLIKELY(shift->worker->core.speed < 1))
+            account_for_piece(shift, &piece);
+        now = piece.end;
         first_group += piece.groups;
         groups -= piece.groups;
     }

@@ -1,11 +1,13 @@
 /* One worker's stretch of work on one job: runs ranges of groups, and records them as slices. */
 #pragma once
 
+#include "runtime/devices/off_cpu.h"
 #include "runtime/devices/pool.h"
 #include "runtime/devices/sampling/sampler.h"
 
 struct slice {
     uint64_t first_group, groups, begin, end;
+    struct off_cpu off_cpu;
 };
 
 struct shift {
@@ -15,9 +17,9 @@ struct shift {
     void *local_memory, *private_memory;
     bool flushes_denormals;
     uint64_t grain;
-    uint64_t piece_groups; /* how many to run before the next look at the clock */
-    struct slice slice;    /* not yet written */
-    uint64_t groups_run, ticks_run;
+    uint64_t piece_groups;          /* how many to run before the next look at the clock */
+    struct slice slice;             /* not yet written */
+    uint64_t groups_run, ticks_run; /* without the time off the CPU */
     double likely_group_ticks;
     struct sampled_work sampled;
 };

@@ -74,7 +74,9 @@ static void add_remarks(struct hotspots *hotspots, GHashTable *index)
         if (access && number)
             find_line(hotspots, index, file, number)->access |= access;
         bool loop = g_str_equal(fields[KIND], "loop");
-        if ((loop || g_str_equal(fields[KIND], "scalar")) && !hotspots->scalar_reason) {
+        if ((loop || g_str_equal(fields[KIND], "scalar") ||
+             g_str_equal(fields[KIND], "scattered")) &&
+            !hotspots->scalar_reason) {
             hotspots->loop_vectorised = loop;
             hotspots->scalar_reason =
                 number ? g_strdup_printf("%s (%s:%u)", fields[TEXT], file, number)

@@ -430,9 +430,11 @@ LLVMValueRef widen_access(struct widening *widening, LLVMValueRef instruction)
     bool may_share = !access.data && !lanes.step && (!access.mask || rows == 1);
     if (lanes.kind == STRIDE_LIKELY && (may_share || is_short_stride(&access, lanes.step)))
         return access_likely_stride(&access, lanes.step);
-    if (!has_step(lanes, 0))
+    if (!has_step(lanes, 0)) {
         remark(widening, access.data ? "scatter" : "gather",
                access.data ? "neighbouring work-items store to addresses that are far apart"
                            : "neighbouring work-items load from addresses that are far apart");
+        remark_on_pattern(widening->request->remarks, widening->analysis, instruction);
+    }
     return access_anywhere(&access);
 }

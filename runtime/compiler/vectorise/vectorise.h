@@ -40,3 +40,5 @@ void build_tile(const struct tile_request *request);
 
 /* Adds a line in the form of kernel_info.remarks, unless it is there. */
 void add_remark(GString *remarks, const char *kind, LLVMMetadataRef location, const char *text);
+/* Adds `strided` or `indexed` for a load or store, if either holds. `remarks` may be NULL. */
+void remark_on_pattern(GString *remarks, const struct analysis *analysis, LLVMValueRef access);

@@ -186,11 +186,17 @@ static void choose_region_tiles(struct body *body, struct region *region)
 
     if (demands.costly_access) {
         body->has_scalar_loops |= demands.has_loop;
-        add_remark(body->remarks, "scalar", LLVMInstructionGetDebugLoc(demands.costly_access),
+        add_remark(body->remarks, "scattered", LLVMInstructionGetDebugLoc(demands.costly_access),
                    "it mostly loads and stores at scattered addresses, which is quicker for one "
                    "work-item at a time");
+        if (is_plain_access(demands.costly_access))
+            remark_on_pattern(body->remarks, analysis, demands.costly_access);
         return;
     }
+
+    uint32_t *register_lanes = &body->kernel->info.register_lanes;
+    unsigned filling = vector_bytes / (unsigned)MIN(demands.widest, sizeof(double));
+    *register_lanes = MIN(*register_lanes ?: filling, filling);
 
     unsigned width = vector_bytes / sizeof(float);
     while (width > 2 && width * demands.widest > 4 * (uint64_t)vector_bytes)
@@ -207,7 +213,7 @@ void choose_tiles(struct body *body)
     struct kernel_info *info = &body->kernel->info;
     info->lanes = info->rows = 1;
     info->held_back = false;
-    info->loop_depth = 0;
+    info->loop_depth = info->register_lanes = 0;
     if (body->compilation->vectorise && !body->compilation->optimise)
         add_remark(body->remarks, "scalar", NULL, "it was built with -cl-opt-disable");
     for (unsigned i = 0; i < body->region_count; i++) {

@@ -20,6 +20,7 @@ ask_llvm(llvm_archives --link-static --libnames
 separate_arguments(llvm_archives)
 # In a cross-build, the host's llvm-config speaks for the same release in the sysroot.
 list(TRANSFORM llvm_archives PREPEND ${CMAKE_SYSROOT}${llvm_folder}/)
+set(clang_headers ${llvm_folder}/clang/${LLVM_RELEASE}/include)
 set(CLSCOPE_CLANG ${LLVM_TOOLS}/clang CACHE FILEPATH "The clang that compiles kernels")
 # Not CMAKE_LINKER, which is lld under clang: lld starts slowly, and cannot write to a memory file.
 find_program(CLSCOPE_KERNEL_LINKER NAMES ${CMAKE_LIBRARY_ARCHITECTURE}-ld.bfd ld.bfd
@@ -54,7 +55,7 @@ string(COMPARE NOTEQUAL "${CLSCOPE_SANITIZE}" "" sanitized)
 target_compile_definitions(clscope_cc PRIVATE
     SANITIZED=${sanitized}
     LLVM_RELEASE="${LLVM_RELEASE}"
-    CLANG_HEADERS="${llvm_folder}/clang/${LLVM_RELEASE}/include"
+    CLANG_HEADERS="${clang_headers}"
     DEFAULT_LINKER="${CLSCOPE_KERNEL_LINKER}"
     SLEEF_FOLDER="${sleef_folder}")
 target_link_libraries(clscope_cc PRIVATE work_group builtins compiler_support)

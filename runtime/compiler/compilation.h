@@ -58,7 +58,7 @@ void target_function(struct compilation *compilation, LLVMValueRef function);
 
 /* Defines every builtin in use, but for the work-item functions, barrier and work_group_barrier,
  * which keep their mangled names, SLEEF's scalar functions, and
- * `ptr @__clscope_launch()`, the running struct kernel_launch. Sets info.prints. */
+ * LAUNCH_FUNCTION_NAME. Sets info.prints. */
 bool link_builtins(struct compilation *compilation);
 
 /* Inlines, splits at barriers, vectorises and optimises. Makes each kernel's entry, and fills in

@@ -1,8 +1,10 @@
 #include "runtime/compiler/front_end.h"
 
+#include "runtime/compiler/builtins/names.h"
 #include "runtime/compiler/language.h"
 #include "runtime/compiler/sources.h"
 #include "runtime/compiler/steps.h"
+#include "runtime/compiler/work_group/ir.h"
 
 #include <string.h>
 
@@ -19,7 +21,7 @@ static const char *const fixed_arguments[] = {
     /* With these, clang's header would declare extensions that we lack. */
     "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64",
     "-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1",
-    "-finclude-default-header", "-fdeclare-opencl-builtins", "-nostdsysteminc",
+    "-nostdsysteminc",
     "-cl-kernel-arg-info", "-debug-info-kind=line-tables-only", "-dwarf-version=5",
     "-fdebug-compilation-dir=.", "-ffp-contract=on", "-O2", "-disable-llvm-passes",
     /* Kernels cast between pointer types freely, and GPUs' compilers let them. */
@@ -52,13 +54,46 @@ static void add_language(GPtrArray *arguments, const char *version)
     g_ptr_array_add(arguments, g_string_free(enabled, false));
 }
 
+/* How clang learns of the builtins. On demand is ten times as quick, but a program's own function
+ * then hides every builtin of its name. */
+enum declarations { DECLARE_ON_DEMAND, DECLARE_ALL };
+
+/* Includes clang's header with the options' macros set aside, since -Dx=1 would break it. */
+static char *full_header_prelude(const struct options *options)
+{
+    GString *before = g_string_new("");
+    g_autoptr(GString) after = g_string_new("");
+    FOR_EACH (const char *, argument, options->clang_arguments) {
+        if (!g_str_has_prefix(argument, "-D"))
+            continue;
+        g_autofree char *name = g_strndup(argument + 2, strcspn(argument + 2, "=( "));
+        g_string_append_printf(before, "#pragma push_macro(\"%s\")\n#undef %s\n", name, name);
+        g_string_append_printf(after, "#pragma pop_macro(\"%s\")\n", name);
+    }
+    g_string_append_printf(before, "#include \"" CLANG_HEADERS "/opencl-c.h\"\n%s", after->str);
+    return g_string_free(before, false);
+}
+
+static void add_declarations(GPtrArray *arguments, enum declarations declarations,
+                             const struct options *options, const struct sources *sources)
+{
+    if (declarations == DECLARE_ALL) {
+        g_autofree char *prelude = full_header_prelude(options);
+        sources_add_prelude(sources, prelude, arguments);
+        return;
+    }
+    g_ptr_array_add(arguments, g_strdup("-finclude-default-header"));
+    g_ptr_array_add(arguments, g_strdup("-fdeclare-opencl-builtins"));
+}
+
 static GPtrArray *clang_arguments(const struct options *options, const struct sources *sources,
-                                  const char *output)
+                                  enum declarations declarations, const char *output)
 {
     GPtrArray *arguments = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < ARRAY_LENGTH(fixed_arguments); i++)
         g_ptr_array_add(arguments, g_strdup(fixed_arguments[i]));
     add_language(arguments, options->version);
+    add_declarations(arguments, declarations, options, sources);
     sources_add_arguments(sources, arguments);
     for (unsigned i = 0; i < options->clang_arguments->len; i++)
         g_ptr_array_add(arguments, g_strdup(options->clang_arguments->pdata[i]));
@@ -81,17 +116,52 @@ static char *response_file(const GPtrArray *arguments)
     return g_string_free(text, false);
 }
 
-static bool run_clang(struct compilation *compilation, struct tool *clang,
-                      const struct options *options, const struct sources *sources)
+/* NULL on failure. */
+static LLVMModuleRef run_clang(struct compilation *compilation, struct tool *clang,
+                               const struct options *options, const struct sources *sources,
+                               enum declarations declarations)
 {
     struct memory_file output;
     if (!memory_file_create(&output, NULL, 0))
-        return false;
-    g_autoptr(GPtrArray) arguments = clang_arguments(options, sources, output.path);
+        return NULL;
+    g_autoptr(GPtrArray) arguments = clang_arguments(options, sources, declarations, output.path);
     g_autofree char *input = response_file(arguments);
     g_autoptr(GBytes) text = tool_finish(clang, input) ? memory_file_contents(&output) : NULL;
     memory_file_close(&output);
-    return text && move_to_host(compilation, g_bytes_get_data(text, NULL));
+    return text ? move_to_host(compilation, g_bytes_get_data(text, NULL)) : NULL;
+}
+
+/* Whether the program may have a function of its own with a builtin's name. An overloadable one
+ * that is only declared looks like a builtin in the module, so the word itself is looked for. */
+static bool may_hide_builtin(LLVMModuleRef module, const struct sources *sources)
+{
+    FOR_EACH_FUNCTION (function, module) {
+        g_autofree char *name = source_name(name_of(function));
+        bool is_own = !LLVMIsDeclaration(function) || g_str_equal(name, name_of(function));
+        if (is_own && is_builtin_name(name))
+            return true;
+    }
+    return sources_mention(sources, "overloadable");
+}
+
+/* A program that only the quick way accepts, such as one that defines float sign(float) anew, keeps
+ * that result: its function stands in for the builtins. */
+static LLVMModuleRef translate(struct compilation *compilation, struct tool *clang,
+                               const struct options *options, const struct sources *sources)
+{
+    LLVMModuleRef module = run_clang(compilation, clang, options, sources, DECLARE_ON_DEMAND);
+    if (module ? !may_hide_builtin(module, sources) : !clang->refused) {
+        tool_log_messages(clang);
+        return module;
+    }
+    struct tool again;
+    front_end_start(&again);
+    LLVMModuleRef overloaded = run_clang(compilation, &again, options, sources, DECLARE_ALL);
+    tool_log_messages(module && !overloaded ? clang : &again);
+    tool_stop(&again);
+    if (module && overloaded)
+        LLVMDisposeModule(module);
+    return overloaded ? overloaded : module;
 }
 
 bool front_end_compile(struct compilation *compilation, struct tool *clang,
@@ -104,8 +174,8 @@ bool front_end_compile(struct compilation *compilation, struct tool *clang,
                            options->version, list);
     }
     struct sources *sources = sources_create(request, options->include_folders);
-    bool compiled = sources && run_clang(compilation, clang, options, sources) &&
-                    sources_record(sources, compilation, reply);
+    compilation->module = sources ? translate(compilation, clang, options, sources) : NULL;
+    bool compiled = compilation->module && sources_record(sources, compilation, reply);
     sources_destroy(sources);
     return compiled;
 }

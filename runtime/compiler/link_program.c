@@ -1,4 +1,5 @@
 /* Joins separately compiled units, and closes the result against further linking. */
+#include "runtime/compiler/builtins/names.h"
 #include "runtime/compiler/steps.h"
 #include "runtime/compiler/work_group/ir.h"
 
@@ -24,10 +25,11 @@ bool link_inputs(struct compilation *compilation, const struct bundle *request)
     return compilation->module || build_error(NULL, "there is nothing to link");
 }
 
-/* A function that the user called memcpy or fmaf must not catch the code generator's calls. */
+/* The program's own memcpy or fma must not catch the calls that builtins and the code generator
+ * make, nor be taken for a builtin by a later pass. */
 static void rename_apart(LLVMValueRef global)
 {
-    if (g_str_has_prefix(name_of(global), "_Z") || strchr(name_of(global), '.'))
+    if (strchr(name_of(global), '.'))
         return;
     g_autofree char *name = g_strconcat(name_of(global), ".cl", NULL);
     LLVMSetValueName2(global, name, strlen(name));
@@ -48,11 +50,7 @@ static bool check_unused(LLVMValueRef global, const char *what)
     LLVMUseRef use = LLVMGetFirstUse(global);
     if (!LLVMIsDeclaration(global) || !use)
         return true;
-    /* An overloaded function's name follows _Z and its length. */
-    const char *name = name_of(global);
-    char *end = NULL;
-    size_t length = g_str_has_prefix(name, "_Z") ? g_ascii_strtoull(name + 2, &end, 10) : 0;
-    g_autofree char *plain = length ? g_strndup(end, length) : g_strdup(name);
+    g_autofree char *plain = source_name(name_of(global));
     return build_error(LLVMIsAInstruction(LLVMGetUser(use)), "%s '%s' is used but not defined",
                        what, plain);
 }
@@ -99,23 +97,12 @@ static bool check_no_assembly(LLVMValueRef function)
     return true;
 }
 
-static bool is_for_work_group_passes(const char *name)
-{
-    static const char *const parts[] = {"get_global_",  "get_local_",     "get_enqueued_",
-                                        "get_group_id", "get_num_groups", "get_work_dim",
-                                        "barrier"};
-    for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
-        if (strstr(name, parts[i]))
-            return true;
-    return false;
-}
-
 bool check_calls(struct compilation *compilation)
 {
     bool sound = true;
     FOR_EACH_FUNCTION (function, compilation->module) {
         const char *name = name_of(function);
-        if (g_str_has_prefix(name, "_Z") && !is_for_work_group_passes(name))
+        if (g_str_has_prefix(name, "_Z") && !group_builtin_of(name))
             sound &= check_unused(function, "function");
         sound &= check_no_assembly(function);
     }

@@ -28,31 +28,32 @@ static void use_c_convention(LLVMValueRef function)
             LLVMSetInstructionCallConv(LLVMGetUser(use), LLVMCCallConv);
 }
 
-bool move_to_host(struct compilation *compilation, const char *text)
+LLVMModuleRef move_to_host(struct compilation *compilation, const char *text)
 {
     g_autoptr(GString) replaced = replace_opaque_types(text ? text : "");
     LLVMMemoryBufferRef buffer =
         LLVMCreateMemoryBufferWithMemoryRange(replaced->str, replaced->len, "program", true);
+    LLVMModuleRef module;
     char *error = NULL;
-    if (LLVMParseIRInContext(compilation->context, buffer, &compilation->module, &error)) {
+    if (LLVMParseIRInContext(compilation->context, buffer, &module, &error)) {
         build_error(NULL, "%s gave what LLVM " LLVM_RELEASE " cannot read: %s", clang_path(),
                     error);
         LLVMDisposeMessage(error);
-        return false;
+        return NULL;
     }
 
     char *triple = LLVMGetTargetMachineTriple(compilation->machine);
-    LLVMSetTarget(compilation->module, triple);
+    LLVMSetTarget(module, triple);
     LLVMDisposeMessage(triple);
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(compilation->machine);
-    LLVMSetModuleDataLayout(compilation->module, layout);
+    LLVMSetModuleDataLayout(module, layout);
     LLVMDisposeTargetData(layout);
 
-    FOR_EACH_FUNCTION (function, compilation->module) {
+    FOR_EACH_FUNCTION (function, module) {
         use_c_convention(function);
         /* C99 wants a second, external definition of an inline function. Kernels never have one. */
         if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
             LLVMSetLinkage(function, LLVMInternalLinkage);
     }
-    return true;
+    return module;
 }

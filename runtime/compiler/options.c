@@ -31,34 +31,47 @@ static const struct flag {
     {"-g", COMPILES},
 };
 
-/* The length of a character constant such as 'x' or '\n' at `text`, or 0. */
-static size_t character_constant_length(const char *text)
+/* Whether the apostrophe at `at` opens a quotation, as a shell's would. To other drivers it is an
+ * ordinary character, so it quotes only where their reading could not be meant: around a whole
+ * option or folder, or around a macro's value that holds a space. `word` is what precedes it. */
+static bool apostrophe_quotes(const char *at, const char *word)
 {
-    if (text[0] != '\'' || !text[1])
-        return 0;
-    size_t length = text[1] == '\\' && text[2] ? 4 : 3;
-    return text[length - 1] == '\'' ? length : 0;
+    const char *closing = strchr(at + 1, '\'');
+    if (!closing || (closing[1] && !g_ascii_isspace(closing[1])))
+        return false;
+    if (!*word || g_str_equal(word, "-I") || g_str_equal(word, "-D"))
+        return true;
+    return g_str_has_suffix(word, "=") && memchr(at, ' ', (size_t)(closing - at));
 }
 
-/* Moves the word at `*text` to `word`. Quotes keep spaces in it, and a backslash protects a quote
- * or a space. Nothing else is special as it would be to a shell, and -DLETTER='x' keeps its quotes.
- */
+/* Whether the text starts with one of the character constants that splitting would break. */
+static bool is_special_character_constant(const char *text)
+{
+    return g_str_has_prefix(text, "' '") || g_str_has_prefix(text, "'\"'");
+}
+
+/* Moves the word at `*text` to `word`. Double quotes keep spaces in it, and a backslash protects a
+ * quote or a space. Nothing else is special as it would be to a shell. */
 static bool take_word(const char **text, GString *word)
 {
     const char *at = *text;
     char quote = '\0';
     while (*at && (quote || !g_ascii_isspace(*at))) {
-        size_t constant = quote || !strchr(word->str, '=') ? 0 : character_constant_length(at);
-        if (constant) {
-            g_string_append_len(word, at, (gssize)constant);
-            at += constant;
-        } else if (*at == '\\' && quote != '\'' && at[1] && strchr("\"' ", at[1])) {
+        bool follows_apostrophe = at > *text && at[-1] == '\'';
+        if (!quote && strchr(word->str, '=') && is_special_character_constant(at)) {
+            g_string_append_len(word, at, 3);
+            at += 3;
+        } else if (*at == '\\' && quote != '\'' && at[1] && strchr("\\\"' ", at[1])) {
+            /* The backslash of '\\' and of '\'' is C's. */
+            if (at[1] == '\\' || (follows_apostrophe && at[2] == '\''))
+                g_string_append_c(word, '\\');
             g_string_append_c(word, at[1]);
             at += 2;
         } else if (*at == quote) {
             quote = '\0';
             at++;
-        } else if (!quote && (*at == '"' || *at == '\'') && strchr(at + 1, *at)) {
+        } else if (!quote && (*at == '"' ? strchr(at + 1, '"') != NULL
+                                         : *at == '\'' && apostrophe_quotes(at, word->str))) {
             quote = *at++;
         } else {
             g_string_append_c(word, *at++);

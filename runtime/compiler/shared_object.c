@@ -59,6 +59,8 @@ static GBytes *run_linker(struct compilation *compilation, LLVMMemoryBufferRef o
         tool_start(&linker, (const char **)arguments->pdata, "install binutils");
         if (tool_finish(&linker, ""))
             linked = memory_file_contents(&output);
+        tool_log_messages(&linker);
+        tool_stop(&linker);
     }
     memory_file_close(&input);
     memory_file_close(&output);

@@ -2,6 +2,7 @@
 
 #include "runtime/compiler/metadata.h"
 #include "runtime/compiler/tool.h"
+#include "support/files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,8 @@
 
 /* Where clang sees the source and the embedded headers. Nothing is there on disk. */
 #define VIRTUAL_FOLDER "/clscope-program/"
+
+#define PRELUDE_PATH VIRTUAL_FOLDER ".prelude"
 
 static const char texts_metadata[] = "clscope.sources";
 
@@ -25,6 +28,7 @@ struct sources {
     const GPtrArray *include_folders;
     const char *options;
     struct memory_file overlay;
+    struct memory_file prelude;
     struct memory_file included; /* clang lists a path a line here */
     struct timespec started;
 };
@@ -86,16 +90,21 @@ static char *virtual_path(const struct sources *sources, unsigned index)
     return g_canonicalize_filename(index ? name : ".source", VIRTUAL_FOLDER);
 }
 
+static void append_overlay_file(GString *yaml, const char *path, const struct memory_file *file)
+{
+    g_string_append(yaml, "{type: file, name: ");
+    append_quoted(yaml, path);
+    g_string_append_printf(yaml, ", external-contents: \"%s\"},\n", file->path);
+}
+
 static bool create_overlay(struct sources *sources)
 {
     g_autoptr(GString) yaml = g_string_new("{version: 0, use-external-names: false, roots: [\n");
     for (unsigned i = 0; i < sources->given->len; i++) {
         g_autofree char *path = virtual_path(sources, i);
-        g_string_append(yaml, "{type: file, name: ");
-        append_quoted(yaml, path);
-        g_string_append_printf(yaml, ", external-contents: \"%s\"},\n",
-                               g_array_index(sources->given, struct given_text, i).file.path);
+        append_overlay_file(yaml, path, &g_array_index(sources->given, struct given_text, i).file);
     }
+    append_overlay_file(yaml, PRELUDE_PATH, &sources->prelude);
     g_string_append(yaml, "]}\n");
     return memory_file_create(&sources->overlay, yaml->str, yaml->len);
 }
@@ -114,10 +123,10 @@ struct sources *sources_create(const struct bundle *request, const GPtrArray *in
     g_array_set_clear_func(sources->given, clear_given);
     sources->include_folders = include_folders;
     sources->options = bundle_find(request, RECORD_OPTIONS).data;
-    sources->overlay.descriptor = sources->included.descriptor = -1;
+    sources->overlay.descriptor = sources->prelude.descriptor = sources->included.descriptor = -1;
     clock_gettime(CLOCK_REALTIME, &sources->started);
-    if (add_all_given(sources, request) && create_overlay(sources) &&
-        memory_file_create(&sources->included, NULL, 0))
+    if (add_all_given(sources, request) && memory_file_create(&sources->prelude, NULL, 0) &&
+        create_overlay(sources) && memory_file_create(&sources->included, NULL, 0))
         return sources;
     sources_destroy(sources);
     return NULL;
@@ -129,6 +138,7 @@ void sources_destroy(struct sources *sources)
         return;
     g_array_unref(sources->given);
     memory_file_close(&sources->overlay);
+    memory_file_close(&sources->prelude);
     memory_file_close(&sources->included);
     g_free(sources);
 }
@@ -145,6 +155,13 @@ void sources_add_arguments(const struct sources *sources, GPtrArray *arguments)
     g_ptr_array_add(arguments, g_strdup("-I" VIRTUAL_FOLDER));
     for (unsigned i = 0; i < sources->include_folders->len; i++)
         g_ptr_array_add(arguments, g_strconcat("-I", sources->include_folders->pdata[i], NULL));
+}
+
+void sources_add_prelude(const struct sources *sources, const char *text, GPtrArray *arguments)
+{
+    write_all(sources->prelude.descriptor, text, strlen(text));
+    g_ptr_array_add(arguments, g_strdup("-include"));
+    g_ptr_array_add(arguments, g_strdup(PRELUDE_PATH));
 }
 
 /* Such a text depends on the time, or on files that clang does not list. */
@@ -236,6 +253,22 @@ static void add_hiding_places(const struct sources *sources, GHashTable *paths,
                 free(add_dependency(sources, place, reply));
         }
     }
+}
+
+bool sources_mention(const struct sources *sources, const char *word)
+{
+    bool found = strstr(sources->options, word);
+    for (unsigned i = 0; i < sources->given->len; i++)
+        found = found || strstr(g_array_index(sources->given, struct given_text, i).text, word);
+    g_autoptr(GBytes) listing = memory_file_contents(&sources->included);
+    g_autoptr(GHashTable) paths = included_paths(listing ? g_bytes_get_data(listing, NULL) : "");
+    g_autoptr(GList) included = g_hash_table_get_keys(paths);
+    for (GList *path = included; path && !found; path = path->next) {
+        char *text = read_dependency(path->data, NULL);
+        found = text && strstr(text, word);
+        free(text);
+    }
+    return found;
 }
 
 bool sources_record(const struct sources *sources, struct compilation *compilation,

@@ -11,8 +11,8 @@ void target_functions(struct compilation *compilation);
 /* Suits the code generator's options to the finished module. */
 void target_tune(const struct compilation *compilation);
 
-/* Makes compilation->module from the text of clang's spir64 output. */
-bool move_to_host(struct compilation *compilation, const char *text);
+/* Makes a module from the text of clang's spir64 output, or returns NULL. */
+LLVMModuleRef move_to_host(struct compilation *compilation, const char *text);
 
 /* Makes compilation->module from the request's compiled objects and libraries. */
 bool link_inputs(struct compilation *compilation, const struct bundle *request);

@@ -46,7 +46,7 @@ void tool_start(struct tool *tool, const char *const *argv, const char *remedy)
 {
     *tool = (struct tool){.name = argv[0], .remedy = remedy};
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) {
+    if (!memory_file_create(&tool->messages, NULL, 0) || pipe2(ends, O_CLOEXEC) != 0) {
         tool->start_error = errno;
         return;
     }
@@ -54,7 +54,8 @@ void tool_start(struct tool *tool, const char *const *argv, const char *remedy)
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, tool->messages.descriptor, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, tool->messages.descriptor, STDERR_FILENO);
     tool->start_error =
         posix_spawnp(&tool->process, argv[0], &actions, NULL, (char **)argv, environ);
     posix_spawn_file_actions_destroy(&actions);
@@ -90,7 +91,15 @@ bool tool_finish(struct tool *tool, const char *input)
     /* With 1, it has explained itself. */
     if (WEXITSTATUS(status) > 1)
         build_error(NULL, "%s failed with status %d", tool->name, WEXITSTATUS(status));
+    tool->refused = WEXITSTATUS(status) == 1;
     return WEXITSTATUS(status) == 0;
+}
+
+void tool_log_messages(const struct tool *tool)
+{
+    g_autoptr(GBytes) text = tool->start_error ? NULL : memory_file_contents(&tool->messages);
+    if (text)
+        write_all(STDERR_FILENO, g_bytes_get_data(text, NULL), g_bytes_get_size(text));
 }
 
 void tool_stop(struct tool *tool)
@@ -99,4 +108,7 @@ void tool_stop(struct tool *tool)
         kill(tool->process, SIGKILL);
         reap(tool);
     }
+    if (tool->name)
+        memory_file_close(&tool->messages);
+    *tool = (struct tool){0};
 }

@@ -16,13 +16,14 @@ void memory_file_close(struct memory_file *file);
 /* Returns NULL with the cause in the log on failure. A NUL follows the data. */
 GBytes *memory_file_contents(const struct memory_file *file);
 
-/* A tool writes its messages to the build log. */
 struct tool {
     const char *name;
     const char *remedy; /* tells the user how to get it */
     GPid process;       /* 0 when it is not running */
     int input;          /* the pipe to its stdin */
     int start_error;
+    bool refused; /* it ran, and found fault with its input */
+    struct memory_file messages;
 };
 
 /* A failure to start shows in tool_finish. */
@@ -31,5 +32,8 @@ void tool_start(struct tool *tool, const char *const *argv, const char *remedy);
 /* Gives the tool all its input, and waits for it. */
 bool tool_finish(struct tool *tool, const char *input);
 
-/* Ends a tool that was not needed. */
+/* Adds what a finished tool has printed to the build log. */
+void tool_log_messages(const struct tool *tool);
+
+/* Ends the tool if it still runs, and drops its messages. A tool of all zeros may be stopped. */
 void tool_stop(struct tool *tool);

@@ -61,6 +61,66 @@ def test_definitions(workshop):
     assert workshop.answer(options=options + "\t\r\n") == 1 + 2 + 3 + 1 + 4 + 20
 
 
+@pytest.mark.parametrize(
+    "options, value",
+    [
+        (r"-DX='\x2a'", 42),
+        (r"-DX='\052' -DY='b'", 42),
+        (r"-DX='\''+'\\'", 39 + 92),
+        ("-DX='ab'", 0x6162),
+        ("-DX=' '+'\"'", 32 + 34),
+        ("-DX='40 + 2'", 42),
+        ('-D "X=40 + 2"', 42),
+        (r"-DX=sizeof(\"it's\") -DY=\"it's\"", 5),
+    ],
+)
+def test_apostrophes_in_definitions(workshop, options, value):
+    assert workshop.answer(workshop.kernel("X"), options) == value
+
+
+def test_apostrophes_in_folders(workshop):
+    workshop.write("o'clock/a/a.h", "#define A 40\n")
+    workshop.write("o'clock/b/b.h", "#define B 2\n")
+    workshop.kernel("A + B", before='#include "a.h"\n#include "b.h"')
+    for options in ["-I o'clock/a -I o'clock/b", "-Io'clock/a -I \"o'clock/b\""]:
+        assert workshop.answer(options=options) == 42
+
+
+OVERLOADABLE = "__attribute__((overloadable))"
+
+
+@pytest.mark.parametrize(
+    "own, use, value",
+    [
+        ("int sign(int a) { return 7; }", "sign(*out + 0.5f) + sign(1)", 8),
+        ("static inline int min(int a, int b, int c) { return min(a, min(b, c)); }", "min(5, 3, 4)", 3),
+        (f"static {OVERLOADABLE} int fabs(int a) {{ return 7; }}", "fabs(-2.5f) * 2 + fabs(0)", 12),
+        (f"{OVERLOADABLE} int barrier(int a, int b) {{ return a - b; }}", "(barrier(1), barrier(5, 1))", 4),
+        (f"{OVERLOADABLE} int get_local_id(int a, int b) {{ return b; }}", "get_local_id(0, 9) + get_local_id(0)", 9),
+        (f"{OVERLOADABLE} float fma(float a, float b, float c) {{ return 0; }}", "exp(*out + 3.0f) + fma(1.f, 1.f, 1.f)", 20),
+        ("float sign(float a) { return 7; }", "sign(0.5f)", 7),
+        ("int Sleef_sinf_u10(int a) { return a + 1; }", "Sleef_sinf_u10(*out)", 1),
+    ],
+)  # fmt: skip
+def test_own_functions_named_like_builtins_take_part_in_overloading(workshop, own, use, value):
+    workshop.kernel(f"(*out = 0, {use})", before=own)
+    assert workshop.answer(options="-Dx=1 -Dimage=2 -Dp(q)=q") == value
+
+
+def test_own_function_named_like_a_builtin_adds_nothing_to_the_log(workshop):
+    own = "#warning once\nint sign(int a) { return 7; }"
+    assert workshop.run("build", workshop.kernel("sign(.5f)", before=own)).stderr.count("warning:") == 1
+    log = workshop.failure("build", workshop.kernel("sign((float2)1).x + nowhere", before=own))[1]
+    assert log.count("error:") == 1 and "nowhere" in log
+
+
+@pytest.mark.parametrize("name", ["atomic_load_mine", "barrier_of_mine", "get_local_mine"])
+def test_undefined_overloads_that_resemble_builtins_are_errors(workshop, name):
+    source = workshop.kernel(f"{name}(out)", before=f"{OVERLOADABLE} int {name}(global int *);")
+    status, log = workshop.failure("build", source)
+    assert status == BUILD_FAILURE and f"'{name}' is used but not defined" in log
+
+
 def test_options_reach_no_shell_and_no_other_option_of_clang(workshop):
     source = workshop.kernel("1")
     assert workshop.answer(options='-DA="$(touch made)" -I "`touch made`" -I @made') == 1

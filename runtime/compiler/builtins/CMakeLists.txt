@@ -40,7 +40,14 @@ add_bitcode(baseline 0)
 add_bitcode(fused 1)
 add_bitcode(avx512 2)
 
+add_custom_command(OUTPUT builtin_names.inc
+    COMMAND ${CMAKE_COMMAND} -DHEADER=${clang_headers}/opencl-c.h -DOUTPUT=builtin_names.inc
+        -P ${CMAKE_CURRENT_SOURCE_DIR}/list_names.cmake
+    DEPENDS list_names.cmake ${clang_headers}/opencl-c.h
+    VERBATIM)
+
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(builtins STATIC ${sources})
+add_library(builtins STATIC ${sources} builtin_names.inc)
+target_include_directories(builtins PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(builtins PRIVATE BITCODE_DIRECTORY="${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(builtins PUBLIC work_group)

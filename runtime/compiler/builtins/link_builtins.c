@@ -1,12 +1,6 @@
+#include "runtime/compiler/builtins/names.h"
 #include "runtime/compiler/builtins/printf.h"
 #include "runtime/compiler/builtins/vector_form.h"
-
-/* Looking for these would load the library for nothing. */
-static bool belongs_to_work_group(const char *name)
-{
-    return g_str_has_suffix(name, "barrier") ||
-           (g_str_has_prefix(name, "get_") && !g_str_has_prefix(name, "get_image_"));
-}
 
 /* A program may declare a function of its own under a builtin's name and forget to define it. That
  * must be an error, and not a body made up for it. */
@@ -47,11 +41,12 @@ static void define_builtin(struct library *library, LLVMBuilderRef builder, LLVM
         .result_type = result_type_of(function),
     };
     const char *symbol = name_of(function);
-    if (g_str_equal(symbol, "__translate_sampler_initializer"))
-        symbol = "_Z12make_sampleri"; /* clang's one unmangled builtin */
-    if (!signature_parse(symbol, &overload.signature) ||
-        overload.signature.count != LLVMCountParams(function) ||
-        belongs_to_work_group(overload.signature.name) || !could_be_builtin(&overload))
+    /* clang's one unmangled builtin. */
+    bool makes_sampler = g_str_equal(symbol, "__translate_sampler_initializer");
+    if (group_builtin_of(symbol) ||
+        !signature_parse(makes_sampler ? "_Z12make_sampleri" : symbol, &overload.signature) ||
+        !(makes_sampler || is_builtin_name(overload.signature.name)) ||
+        overload.signature.count != LLVMCountParams(function) || !could_be_builtin(&overload))
         return;
     LLVMGetParams(function, overload.arguments);
 

@@ -1,5 +1,6 @@
 #include "runtime/compiler/builtins/printf.h"
 
+#include "runtime/compiler/builtins/names.h"
 #include "runtime/compiler/builtins/overload.h"
 #include "runtime/compiler/builtins/print_values.h"
 
@@ -63,7 +64,7 @@ static void write_packer(LLVMContextRef context, LLVMBuilderRef builder, LLVMVal
 
 static LLVMValueRef launch_function(const struct compilation *compilation)
 {
-    const char *name = "__clscope_launch";
+    const char *name = LAUNCH_FUNCTION_NAME;
     LLVMValueRef function = LLVMGetNamedFunction(compilation->module, name);
     if (function)
         return function;

@@ -1,21 +1,22 @@
 #include "runtime/compiler/work_group/body.h"
 
+#include "runtime/compiler/builtins/names.h"
+
 #include <string.h>
 
 /* The work-item functions that take a dimension. */
 static const struct query {
-    const char *name;
     enum parameter parameter;
     int64_t beyond; /* its value past the third dimension */
 } queries[] = {
-    {"_Z12get_local_idj", PARAMETER_LOCAL_ID, 0},
-    {"_Z13get_global_idj", PARAMETER_GLOBAL_ID, 0},
-    {"_Z12get_group_idj", PARAMETER_GROUP_ID, 0},
-    {"_Z14get_local_sizej", PARAMETER_LOCAL_SIZE, 1},
-    {"_Z23get_enqueued_local_sizej", PARAMETER_ENQUEUED_SIZE, 1},
-    {"_Z15get_global_sizej", PARAMETER_GLOBAL_SIZE, 1},
-    {"_Z17get_global_offsetj", PARAMETER_GLOBAL_OFFSET, 0},
-    {"_Z14get_num_groupsj", PARAMETER_GROUP_COUNT, 1},
+    [BUILTIN_LOCAL_ID] = {PARAMETER_LOCAL_ID, 0},
+    [BUILTIN_GLOBAL_ID] = {PARAMETER_GLOBAL_ID, 0},
+    [BUILTIN_GROUP_ID] = {PARAMETER_GROUP_ID, 0},
+    [BUILTIN_LOCAL_SIZE] = {PARAMETER_LOCAL_SIZE, 1},
+    [BUILTIN_ENQUEUED_LOCAL_SIZE] = {PARAMETER_ENQUEUED_SIZE, 1},
+    [BUILTIN_GLOBAL_SIZE] = {PARAMETER_GLOBAL_SIZE, 1},
+    [BUILTIN_GLOBAL_OFFSET] = {PARAMETER_GLOBAL_OFFSET, 0},
+    [BUILTIN_GROUP_COUNT] = {PARAMETER_GROUP_COUNT, 1},
 };
 
 static LLVMTypeRef parameter_type(LLVMContextRef context, unsigned parameter)
@@ -113,20 +114,22 @@ static LLVMValueRef build_linear_id(const struct body *body, LLVMBuilderRef buil
 /* NULL unless `call` is to a work-item function. */
 static LLVMValueRef build_answer(const struct body *body, LLVMBuilderRef builder, LLVMValueRef call)
 {
-    const char *name = callee_name(call);
+    enum group_builtin builtin = group_builtin_of(callee_name(call));
     position_before(builder, call);
-    for (size_t i = 0; i < ARRAY_LENGTH(queries); i++)
-        if (strcmp(name, queries[i].name) == 0)
-            return build_query(body, builder, call, &queries[i]);
-    if (strcmp(name, "_Z20get_global_linear_idv") == 0)
-        return build_linear_id(body, builder, true);
-    if (strcmp(name, "_Z19get_local_linear_idv") == 0)
-        return build_linear_id(body, builder, false);
-    if (strcmp(name, "_Z12get_work_dimv") == 0)
+    switch (builtin) {
+    case BUILTIN_NONE:
+    case BUILTIN_BARRIER:
+        return NULL;
+    case BUILTIN_GLOBAL_LINEAR_ID:
+    case BUILTIN_LOCAL_LINEAR_ID:
+        return build_linear_id(body, builder, builtin == BUILTIN_GLOBAL_LINEAR_ID);
+    case BUILTIN_DIMENSIONS:
         return LLVMGetParam(body->function, PARAMETER_DIMENSIONS);
-    if (strcmp(name, "__clscope_launch") == 0)
+    case BUILTIN_LAUNCH:
         return LLVMGetParam(body->function, PARAMETER_LAUNCH);
-    return NULL;
+    default:
+        return build_query(body, builder, call, &queries[builtin]);
+    }
 }
 
 static void answer_queries(const struct body *body)

@@ -1,5 +1,6 @@
 #include "runtime/compiler/work_group/body.h"
 
+#include "runtime/compiler/builtins/names.h"
 #include "runtime/compiler/builtins/printf.h"
 
 #include <string.h>
@@ -7,12 +8,6 @@
 struct call_walk {
     GHashTable *running, *done;
 };
-
-static bool is_barrier(LLVMValueRef function)
-{
-    const char *name = name_of(function);
-    return g_str_has_prefix(name, "_Z7barrier") || g_str_has_prefix(name, "_Z18work_group_barrier");
-}
 
 /* Gives all barriers one name, and tells whether there are any. */
 static bool unify_barriers(struct compilation *compilation)
@@ -25,7 +20,7 @@ static bool unify_barriers(struct compilation *compilation)
 
     g_autoptr(LLVMBuilder) builder = builder_for(barrier);
     FOR_EACH_FUNCTION (function, compilation->module) {
-        if (!is_barrier(function))
+        if (group_builtin_of(name_of(function)) != BUILTIN_BARRIER)
             continue;
         g_autoptr(GPtrArray) calls = users_of(function);
         FOR_EACH (LLVMValueRef, call, calls) {
@@ -53,9 +48,10 @@ static bool walk_calls(LLVMValueRef function, struct call_walk *walk)
         FOR_EACH_INSTRUCTION (call, block) {
             if (!*callee_name(call))
                 continue;
-            if (g_hash_table_contains(walk->running, LLVMGetCalledValue(call)))
-                return build_error(call, "'%.*s' is recursive, which OpenCL C does not allow",
-                                   (int)strcspn(callee_name(call), "."), callee_name(call));
+            if (g_hash_table_contains(walk->running, LLVMGetCalledValue(call))) {
+                g_autofree char *name = source_name(callee_name(call));
+                return build_error(call, "'%s' is recursive, which OpenCL C does not allow", name);
+            }
             if (!walk_calls(LLVMGetCalledValue(call), walk))
                 return false;
         }

@@ -31,6 +31,7 @@ struct compilation {
     bool failed;             /* LLVM has logged an error */
     const char *dump_folder; /* NULL unless the IR is to be dumped */
     unsigned dumps;
+    GHashTable *frame_sizes; /* in bytes, by function name, once code is generated */
     GPtrArray *kept;
 };
 

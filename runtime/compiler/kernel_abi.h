@@ -69,9 +69,13 @@ struct kernel_info {
     bool uniform_groups;             /* the local size must divide the global size */
     bool ordered;                    /* it has atomics or volatile accesses */
     bool prints;
-    bool flushes_denormals;  /* it asked to run with them taken and given as zero */
-    uint64_t local_bytes;    /* of its __local variables */
-    uint64_t private_bytes;  /* of private memory for a work-item */
+    bool flushes_denormals; /* it asked to run with them taken and given as zero */
+    uint64_t local_bytes;   /* of its __local variables */
+    uint64_t private_bytes; /* of private memory for a work-item */
+    uint64_t stack_bytes;   /* the most that its function and all that it calls need */
+    /* The most IR instructions that a work-item runs, whatever its arguments and buffers hold.
+     * UINT64_MAX if it prints, or has a loop that was not unrolled. */
+    uint64_t max_item_steps;
     uint32_t lanes;          /* work-items that run at once; 1 when scalar */
     bool held_back;          /* code for one local size would run more of them */
     uint32_t loop_depth;     /* of loops with no barrier in them, but for rare ones */

@@ -1,4 +1,5 @@
 /* Writes the kernels' descriptions into the module, as the very structs of kernel_abi.h. */
+#include "runtime/compiler/stack_need.h"
 #include "runtime/compiler/steps.h"
 
 #include <stddef.h>
@@ -82,6 +83,7 @@ void add_kernel_table(struct compilation *compilation)
     struct kernel_table bytes = {.count = compilation->kernel_count};
     struct pointer_field pointer = {offsetof(struct kernel_table, kernels),
                                     add_array(compilation, kernels)};
+    LLVMSetSection(pointer.target, KERNELS_SECTION);
     LLVMValueRef table = add_constant(
         compilation, constant_struct(compilation->context, &bytes, sizeof bytes, &pointer, 1));
     LLVMSetValueName2(table, KERNEL_TABLE_SYMBOL, strlen(KERNEL_TABLE_SYMBOL));

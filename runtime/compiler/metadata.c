@@ -37,3 +37,11 @@ bool attribute_is(LLVMValueRef function, const char *name, const char *expected)
     const char *value = attribute ? LLVMGetStringAttributeValue(attribute, &length) : "";
     return length == strlen(expected) && memcmp(value, expected, length) == 0;
 }
+
+void set_attribute(LLVMValueRef function, const char *name, const char *value)
+{
+    LLVMContextRef context = LLVMGetModuleContext(LLVMGetGlobalParent(function));
+    LLVMAddAttributeAtIndex(
+        function, LLVMAttributeFunctionIndex,
+        LLVMCreateStringAttribute(context, name, strlen(name), value, strlen(value)));
+}

@@ -13,3 +13,4 @@ unsigned metadata_number(LLVMValueRef node, unsigned index);
 
 /* Whether a function has the string attribute `name`="`expected`". */
 bool attribute_is(LLVMValueRef function, const char *name, const char *expected);
+void set_attribute(LLVMValueRef function, const char *name, const char *value);

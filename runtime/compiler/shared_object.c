@@ -1,4 +1,5 @@
 /* Generates machine code, and has the system's linker make a shared object of it. */
+#include "runtime/compiler/stack_need.h"
 #include "runtime/compiler/steps.h"
 #include "runtime/compiler/tool.h"
 
@@ -71,6 +72,7 @@ GBytes *emit_shared_object(struct compilation *compilation)
 {
     LLVMSetSourceFileName(compilation->module, "program.cl", strlen("program.cl"));
     target_tune(compilation);
+    ask_for_frame_sizes(compilation);
     LLVMMemoryBufferRef object;
     char *error = NULL;
     if (LLVMTargetMachineEmitToMemoryBuffer(compilation->machine, compilation->module,
@@ -79,7 +81,9 @@ GBytes *emit_shared_object(struct compilation *compilation)
         LLVMDisposeMessage(error);
         return NULL;
     }
-    GBytes *linked = compilation->failed ? NULL : run_linker(compilation, object);
+    GBytes *linked = compilation->failed || !store_stack_needs(compilation, object)
+                         ? NULL
+                         : run_linker(compilation, object);
     LLVMDisposeMemoryBuffer(object);
     return linked;
 }

@@ -1,3 +1,4 @@
+#include "runtime/compiler/metadata.h"
 #include "runtime/compiler/steps.h"
 #include "runtime/compiler/work_group/ir.h"
 
@@ -20,15 +21,32 @@ static const char *const baseline_processors[] = {
     [ISA_NEON] = "generic",
 };
 
+/* LLVM-C tells a frame's size only in the text of a warning. */
+static void note_frame_size(struct compilation *compilation, const char *text)
+{
+    static const char before_size[] = "stack frame size (", before_name[] = " in function '";
+    const char *size = strstr(text, before_size), *name = strstr(text, before_name);
+    if (!size || !name)
+        return;
+    name += strlen(before_name);
+    g_hash_table_insert(compilation->frame_sizes, g_strndup(name, strlen(name) - 1),
+                        GSIZE_TO_POINTER(g_ascii_strtoull(size + strlen(before_size), NULL, 10)));
+}
+
 static void log_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *user)
 {
     struct compilation *compilation = user;
-    if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError)
+    LLVMDiagnosticSeverity severity = LLVMGetDiagInfoSeverity(diagnostic);
+    if (severity != LLVMDSError && severity != LLVMDSWarning)
         return;
     char *text = LLVMGetDiagInfoDescription(diagnostic);
-    build_error(NULL, "%s", text);
+    if (severity == LLVMDSError) {
+        build_error(NULL, "%s", text);
+        compilation->failed = true;
+    } else {
+        note_frame_size(compilation, text);
+    }
     LLVMDisposeMessage(text);
-    compilation->failed = true;
 }
 
 static void initialise_llvm(void)
@@ -60,6 +78,7 @@ bool target_create(struct compilation *compilation, bool whole_processor)
 {
     initialise_llvm();
     compilation->context = LLVMContextCreate();
+    compilation->frame_sizes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     LLVMContextSetDiagnosticHandler(compilation->context, log_diagnostic, compilation);
     compilation->vector_bytes = instruction_set_vector_bytes(compilation->instruction_set);
 
@@ -77,14 +96,6 @@ bool target_create(struct compilation *compilation, bool whole_processor)
     LLVMDisposeMessage(host);
     LLVMDisposeMessage(features);
     return true;
-}
-
-static void set_attribute(LLVMValueRef function, const char *name, const char *value)
-{
-    LLVMContextRef context = LLVMGetModuleContext(LLVMGetGlobalParent(function));
-    LLVMAddAttributeAtIndex(
-        function, LLVMAttributeFunctionIndex,
-        LLVMCreateStringAttribute(context, name, strlen(name), value, strlen(value)));
 }
 
 void target_function(struct compilation *compilation, LLVMValueRef function)

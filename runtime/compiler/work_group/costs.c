@@ -221,3 +221,33 @@ struct stretch find_stretch(const struct analysis *analysis)
     /* Other loops may well be where the time goes. */
     return (struct stretch){found.exists, storing >= loops ? found.store : NULL};
 }
+
+/* The bytes that a memcpy or memset moves, 0 for another instruction, or UINT64_MAX if unknown. */
+static uint64_t bytes_moved(LLVMValueRef instruction)
+{
+    int64_t length = 0;
+    if (LLVMIsAMemIntrinsic(instruction) &&
+        !(constant_value(LLVMGetOperand(instruction, 2), &length) && length <= INT32_MAX))
+        return UINT64_MAX;
+    return (uint64_t)length;
+}
+
+uint64_t most_steps(LLVMValueRef function)
+{
+    g_autoptr(Flow) flow = flow_create(function);
+    if (!flow)
+        return UINT64_MAX;
+    uint64_t steps = 0;
+    for (int n = 0; n < flow->count; n++) {
+        if (flow_is_header(flow, n))
+            return UINT64_MAX;
+        FOR_EACH_IN_NODE (instruction, &flow->nodes[n]) {
+            bool calls_own =
+                *callee_name(instruction) && !LLVMIsDeclaration(LLVMGetCalledValue(instruction));
+            if (calls_own || bytes_moved(instruction) == UINT64_MAX)
+                return UINT64_MAX;
+            steps += max_u64(scalar_cost(instruction), 1) + bytes_moved(instruction) / sizeof(long);
+        }
+    }
+    return steps;
+}

@@ -34,3 +34,6 @@ struct stretch find_stretch(const struct analysis *analysis);
 
 /* The largest power of two that divides `size`, or if that is very small, that fits in it. */
 unsigned fitting_width(unsigned size);
+
+/* As kernel_info.max_item_steps, for a function of one work-item. */
+uint64_t most_steps(LLVMValueRef function);

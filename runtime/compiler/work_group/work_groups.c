@@ -1,5 +1,5 @@
 /* The passes from a linked program to its kernels' entries. */
-#include "runtime/compiler/work_group/body.h"
+#include "runtime/compiler/work_group/costs.h"
 
 #include <string.h>
 
@@ -82,6 +82,7 @@ static bool split_bodies(struct compilation *compilation, struct body *bodies)
         describe_body(&bodies[i]);
         compilation->kernels[i].info.fears_overlap =
             bodies[i].vectorises && fears_overlap(&bodies[i]);
+        compilation->kernels[i].info.max_item_steps = most_steps(bodies[i].function);
         keep_tallies(&bodies[i]);
         bodies[i].has_outlined_loops = bodies[i].vectorises && outline_retry_loops(&bodies[i]);
         place_private_variables(&bodies[i]);

@@ -1,5 +1,5 @@
 # Cached code and program binaries are good only for the ABI that they were compiled to.
-set(abi ${PROJECT_SOURCE_DIR}/runtime/compiler/kernel_abi.h)
+set(abi ${PROJECT_SOURCE_DIR}/runtime/compiler/protocol/kernel_abi.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${abi})
 file(SHA1 ${abi} abi_digest)
 string(SUBSTRING ${abi_digest} 0 8 abi_digest)

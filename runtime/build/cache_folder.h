@@ -2,7 +2,7 @@
  * lock. A file is named for a digest, and is only ever replaced whole. */
 #pragma once
 
-#include "runtime/compiler/bundle.h"
+#include "runtime/compiler/protocol/bundle.h"
 
 #include <limits.h>
 

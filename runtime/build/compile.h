@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/compiler/protocol.h"
+#include "runtime/compiler/protocol/protocol.h"
 
 /* Answers a sealed request, from the cache or else by running clscope-cc. The reply has a
  * RECORD_LOG, and must be freed. Fails only when memory runs out. */

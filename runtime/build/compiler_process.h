@@ -1,7 +1,7 @@
 /* Runs clscope-cc, unseen by the program. */
 #pragma once
 
-#include "runtime/compiler/protocol.h"
+#include "runtime/compiler/protocol/protocol.h"
 
 #include <limits.h>
 

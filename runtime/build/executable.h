@@ -2,8 +2,8 @@
  * function may be called from any thread. */
 #pragma once
 
-#include "runtime/compiler/kernel_abi.h"
-#include "runtime/compiler/protocol.h"
+#include "runtime/compiler/protocol/kernel_abi.h"
+#include "runtime/compiler/protocol/protocol.h"
 
 #include <CL/cl.h>
 

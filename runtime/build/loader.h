@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/build/executable.h"
-#include "runtime/compiler/bundle.h"
+#include "runtime/compiler/protocol/bundle.h"
 
 struct loaded_object {
     struct loaded_code code;

@@ -1,7 +1,7 @@
 /* The host's half of a kernel's printf. */
 #pragma once
 
-#include "runtime/compiler/builtins/print_values.h"
+#include "runtime/compiler/protocol/print_values.h"
 
 /* For struct kernel_launch. One call's output is never mixed with another's. Returns -1, having
  * printed what came before, at a conversion that is malformed or does not suit its argument. */

@@ -1,9 +1,9 @@
 #include "runtime/build/target.h"
 
 #include "runtime/build/executable.h"
-#include "runtime/compiler/instruction_set.h"
-#include "runtime/compiler/language.h"
-#include "runtime/compiler/protocol.h"
+#include "runtime/compiler/protocol/instruction_set.h"
+#include "runtime/compiler/protocol/language.h"
+#include "runtime/compiler/protocol/protocol.h"
 #include "support/message.h"
 
 #include <pthread.h>
@@ -80,18 +80,27 @@ bool target_is_named(void)
     return target.named;
 }
 
+static const char *disabled_passes(void)
+{
+    const char *names = getenv("CLSCOPE_DISABLE_PASSES");
+    return names ? names : "";
+}
+
 bool target_describe(struct bundle *bundle)
 {
     know_target();
     bundle_add_text(bundle, RECORD_FORMAT, binary_format);
     bundle_add_number(bundle, RECORD_TARGET, target.instruction_set);
     bundle_add_number(bundle, RECORD_PROCESSOR, target.named ? 0 : target.processor);
+    bundle_add_text(bundle, RECORD_DISABLED_PASSES, disabled_passes());
     return target.valid;
 }
 
 bool target_differs(const struct bundle *bundle)
 {
-    return target_is_named() && bundle_number(bundle, RECORD_TARGET) != target.instruction_set;
+    const char *disabled = bundle_find(bundle, RECORD_DISABLED_PASSES).data;
+    return (target_is_named() && bundle_number(bundle, RECORD_TARGET) != target.instruction_set) ||
+           !disabled || strcmp(disabled, disabled_passes()) != 0;
 }
 
 void target_copy(struct bundle *to, const struct bundle *from)
@@ -99,6 +108,7 @@ void target_copy(struct bundle *to, const struct bundle *from)
     bundle_copy(to, from, RECORD_FORMAT);
     bundle_copy(to, from, RECORD_TARGET);
     bundle_copy(to, from, RECORD_PROCESSOR);
+    bundle_copy(to, from, RECORD_DISABLED_PASSES);
 }
 
 bool target_accepts(const struct bundle *bundle)

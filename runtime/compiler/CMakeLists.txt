@@ -32,7 +32,7 @@ find_library(CLSCOPE_SLEEF libsleef.so.3 REQUIRED)
 cmake_path(GET CLSCOPE_SLEEF PARENT_PATH sleef_folder)
 
 # What the runtime shares with clscope-cc.
-set(shared_sources bundle.c instruction_set.c protocol.c)
+file(GLOB shared_sources CONFIGURE_DEPENDS protocol/*.c)
 add_library(compiler_protocol STATIC ${shared_sources})
 target_include_directories(compiler_protocol SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 target_compile_definitions(compiler_protocol PRIVATE DEFAULT_CLANG="${CLSCOPE_CLANG}")
@@ -45,10 +45,9 @@ target_link_libraries(compiler_support INTERFACE
     compiler_protocol ${llvm_archives} PkgConfig::COMPILER stdc++ m)
 
 add_subdirectory(builtins)
-add_subdirectory(work_group)
 
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
-list(REMOVE_ITEM sources ${shared_sources})
+file(GLOB sources CONFIGURE_DEPENDS
+    *.c ir/*.c core/*.c analysis/*.c front/*.c lower/*.c optimise/*.c vectorise/*.c emit/*.c)
 add_executable(clscope_cc ${sources})
 set_target_properties(clscope_cc PROPERTIES OUTPUT_NAME clscope-cc)
 string(COMPARE NOTEQUAL "${CLSCOPE_SANITIZE}" "" sanitized)
@@ -58,7 +57,7 @@ target_compile_definitions(clscope_cc PRIVATE
     CLANG_HEADERS="${clang_headers}"
     DEFAULT_LINKER="${CLSCOPE_KERNEL_LINKER}"
     SLEEF_FOLDER="${sleef_folder}")
-target_link_libraries(clscope_cc PRIVATE work_group builtins compiler_support)
+target_link_libraries(clscope_cc PRIVATE builtins compiler_support)
 # At a fixed address, it has no relocations to apply when it starts.
 target_link_options(clscope_cc PRIVATE -no-pie)
 include(CheckLinkerFlag)

@@ -1,6 +1,6 @@
 /* clscope-cc compiles OpenCL C to a shared object, for the runtime or by hand. */
-#include "runtime/compiler/instruction_set.h"
-#include "runtime/compiler/pipeline.h"
+#include "runtime/compiler/protocol/instruction_set.h"
+#include "runtime/compiler/request.h"
 #include "support/files.h"
 #include "support/message.h"
 
@@ -22,8 +22,12 @@ static struct {
     char *output;
     char *options;
     char *target;
+    char *disabled;
+    char *local_size;
     char *dump_folder;
-    gboolean scalar;
+    char *stop_after;
+    char *kernel;
+    gboolean scalar, distinct_buffers, verify, list_passes;
 } command;
 
 static void end_if_abandoned(int signal_number)
@@ -76,7 +80,7 @@ static int serve(void)
     bool served = bundle_read(STDIN_FILENO, &request);
     if (served) {
         end_with_runtime();
-        pipeline_run(&request, &reply, NULL);
+        answer_request(&request, &reply, (struct pipeline_options){0});
         served = bundle_seal(&reply) && write_all(STDOUT_FILENO, reply.data, reply.size);
     }
     bundle_free(&request);
@@ -84,12 +88,33 @@ static int serve(void)
     return served ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+/* Asks for the code that the runtime would specialise for such launches. */
+static bool add_shape(struct bundle *request)
+{
+    if (command.kernel)
+        bundle_add_text(request, RECORD_KERNEL, command.kernel);
+    if (!command.local_size)
+        return true;
+    struct launch_shape shape = {{1, 1, 1}, command.distinct_buffers};
+    g_auto(GStrv) sizes = g_strsplit(command.local_size, "x", 3);
+    bool sound = command.kernel;
+    for (unsigned d = 0; sizes[d]; d++)
+        sound = sound && g_ascii_string_to_unsigned(sizes[d], 10, 1, KERNEL_MAX_LOCAL_SIZE,
+                                                    &shape.local_size[d], NULL);
+    if (sound)
+        bundle_add(request, RECORD_SHAPE, &shape, sizeof shape);
+    else
+        message("--local needs --kernel, and a size such as 64 or 16x16");
+    return sound;
+}
+
 static bool make_request(struct bundle *request, const char *path)
 {
     enum instruction_set target = instruction_set_of_host();
     if (command.target && !instruction_set_parse("--target", command.target, &target))
         return false;
-    char *source = read_file(path, NULL);
+    size_t size;
+    char *source = read_file(path, &size);
     if (!source) {
         message("cannot read %s: %s", path, strerror(errno));
         return false;
@@ -99,16 +124,19 @@ static bool make_request(struct bundle *request, const char *path)
     bundle_add_number(request, RECORD_PROCESSOR, !command.target);
     bundle_add_number(request, RECORD_VECTORISE, !command.scalar);
     bundle_add_text(request, RECORD_OPTIONS, command.options ? command.options : "");
-    bundle_add_text(request, RECORD_SOURCE, source);
+    if (command.disabled)
+        bundle_add_text(request, RECORD_DISABLED_PASSES, command.disabled);
+    bool is_ir = g_str_has_suffix(path, ".ll") || g_str_has_suffix(path, ".bc");
+    bundle_add(request, is_ir ? RECORD_BITCODE : RECORD_SOURCE, source, size);
     free(source);
-    return bundle_seal(request);
+    return add_shape(request) && bundle_seal(request);
 }
 
 static bool write_output(const struct bundle *reply)
 {
     struct record code = bundle_find(reply, RECORD_OBJECT);
     g_autoptr(GError) error = NULL;
-    if (!command.output ||
+    if (!command.output || command.stop_after ||
         g_file_set_contents(command.output, code.data, (gssize)code.size, &error))
         return true;
     message("%s", error->message);
@@ -122,8 +150,11 @@ static int compile_file(const char *path)
         return EXIT_FAILURE;
     }
     struct bundle request = {0}, reply = {0};
+    struct pipeline_options pipeline = {.dump_folder = command.dump_folder,
+                                        .stop_after = command.stop_after,
+                                        .verify = command.verify || command.dump_folder};
     bool built = make_request(&request, path) &&
-                 pipeline_run(&request, &reply, command.dump_folder) == OUTCOME_BUILT &&
+                 answer_request(&request, &reply, pipeline) == OUTCOME_BUILT &&
                  bundle_seal(&reply) && write_output(&reply);
     bundle_free(&request);
     bundle_free(&reply);
@@ -147,15 +178,34 @@ int main(int argc, char **argv)
         {"target", 0, 0, G_OPTION_ARG_FILENAME, &command.target, "As CLSCOPE_TARGET", "NAME"},
         {"scalar", 0, 0, G_OPTION_ARG_NONE, &command.scalar, "Do not vectorise", NULL},
         {"dump", 0, 0, G_OPTION_ARG_FILENAME, &command.dump_folder,
-         "Write and verify the IR after each step", "DIR"},
+         "Write and verify the IR after each pass", "DIR"},
+        {"verify", 0, 0, G_OPTION_ARG_NONE, &command.verify, "Verify the IR after each pass", NULL},
+        {"stop-after", 0, 0, G_OPTION_ARG_FILENAME, &command.stop_after,
+         "Print the IR after this pass, and stop", "PASS"},
+        {"disable", 0, 0, G_OPTION_ARG_FILENAME, &command.disabled,
+         "Leave out these optional passes", "PASS,..."},
+        {"list-passes", 0, 0, G_OPTION_ARG_NONE, &command.list_passes, "List the passes, in order",
+         NULL},
+        {"kernel", 0, 0, G_OPTION_ARG_FILENAME, &command.kernel, "Compile only this kernel",
+         "NAME"},
+        {"local", 0, 0, G_OPTION_ARG_FILENAME, &command.local_size,
+         "Specialise it for this local size", "16x16"},
+        {"distinct-buffers", 0, 0, G_OPTION_ARG_NONE, &command.distinct_buffers,
+         "With --local, take it that no buffers overlap", NULL},
         {0},
     };
-    g_autoptr(GOptionContext) context = g_option_context_new("FILE.cl");
+    g_autoptr(GOptionContext) context = g_option_context_new("FILE.cl|FILE.ll|FILE.bc");
     g_option_context_set_summary(context, "Compiles OpenCL C as the clscope CPU runtime does.");
     g_option_context_add_main_entries(context, entries, NULL);
     g_autoptr(GError) error = NULL;
-    if (g_option_context_parse(context, &argc, &argv, &error) && argc == 2)
+    bool parsed = g_option_context_parse(context, &argc, &argv, &error);
+    if (parsed && command.list_passes) {
+        pipeline_list();
+        return EXIT_SUCCESS;
+    }
+    if (parsed && argc == 2)
         return compile_file(argv[1]);
-    message("%s; see clscope-cc --help", error ? error->message : "name one file of OpenCL C");
+    message("%s; see clscope-cc --help",
+            error ? error->message : "name one file of OpenCL C or of IR");
     return 2;
 }

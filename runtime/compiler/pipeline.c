@@ -1,158 +1,206 @@
 #include "runtime/compiler/pipeline.h"
 
+#include "runtime/compiler/analysis/effects.h"
 #include "runtime/compiler/builtins/avx512.h"
-#include "runtime/compiler/front_end.h"
-#include "runtime/compiler/sources.h"
-#include "runtime/compiler/steps.h"
-#include "runtime/compiler/work_group/body.h"
+#include "runtime/compiler/builtins/builtins.h"
+#include "runtime/compiler/emit/emit.h"
+#include "runtime/compiler/front/front.h"
+#include "runtime/compiler/front/sources.h"
+#include "runtime/compiler/lower/lower.h"
+#include "runtime/compiler/optimise/optimise.h"
 
-#include <CL/cl.h>
-#include <llvm-c/BitWriter.h>
+#include <llvm-c/Analysis.h>
+#include <stdio.h>
 
-static bool use_target(struct compilation *compilation)
-{
-    target_functions(compilation);
-    return true;
-}
+enum {
+    CHECKS = 1,     /* it belongs to STAGE_CHECK */
+    OPTIMISES = 2,  /* it is left out under -cl-opt-disable */
+    VECTORISES = 4, /* it is left out for the basic driver */
+    OPTIONAL = 8,   /* it may be disabled */
+    FOR_SPEED = OPTIMISES | OPTIONAL,
+    FOR_VECTORS = VECTORISES | FOR_SPEED,
+};
 
-static bool describe_program(struct compilation *compilation)
-{
-    add_kernel_table(compilation);
-    sources_emit(compilation);
-    return true;
-}
-
-struct step {
-    bool (*run)(struct compilation *compilation);
-    const char *dump; /* names the module's dump after the step, if that is worth having */
+/* A pass has one of the four ways to run. */
+struct pass {
+    const char *name;
+    unsigned flags;
+    const char *summary;
+    bool (*on_module)(struct compilation *compilation);
+    void (*on_function)(LLVMValueRef function);
+    void (*on_body)(struct body *body);
+    const char *llvm;
+    const char *llvm_otherwise; /* what later passes need if it is left out */
 };
 
 // clang-format off
-static const struct step linking_steps[] = {
-    {close_program, NULL},
-    {use_target, "program"},
-    {link_builtins, NULL},
-    {check_calls, NULL},
-    {use_target, "builtins"},
-    {0},
-};
+static const struct pass passes[] = {
+    {"close-program", CHECKS, "drop what no kernel uses, and report what is undefined",
+        .on_module = close_program},
+    {"link-builtins", CHECKS, "define the builtins in use", .on_module = link_builtins},
+    {"check-calls", CHECKS, "report undefined overloads and inline assembly",
+        .on_module = check_calls},
+    {"check-recursion", CHECKS, "report recursion", .on_module = check_recursion},
 
-static const struct step generating_steps[] = {
-    {build_work_groups, NULL},
-    {lower_avx512_calls, NULL},
-    {use_target, NULL},
-    {describe_program, "final"},
-    {0},
+    {"set-target", 0, "give every function the target's CPU", .on_module = target_functions},
+    {"unify-barriers", 0, "give all barriers one name", .on_module = unify_barriers},
+    {"guard-divisions", 0, "keep integer division from trapping", .on_function = guard_divisions},
+    {"volatile-indices", VECTORISES | OPTIONAL, "put volatile variables that are set once in registers",
+        .on_function = release_volatile_indices},
+    {"inline", 0, "inline helpers and builtins", .on_module = inline_functions},
+    {"create-bodies", 0, "turn the work-item functions into parameters", .on_module = create_bodies},
+    {"place-local", 0, "move __local variables to the worker's memory",
+        .on_body = place_local_variables},
+    {"find-effects", 0, "note barriers and atomics", .on_body = find_effects},
+    {"noalias", OPTIONAL, "mark buffers that are known not to overlap",
+        .on_body = mark_buffers_noalias},
+    {"simplify", FOR_SPEED, "LLVM's scalar optimisations, on one work-item's code",
+        .llvm = "function(early-cse<memssa>," SIMPLIFY_CFG "," COMBINE ",loop-mssa(loop-rotate,licm),"
+                "loop(loop-unroll-full),sroa,gvn<no-pre;no-load-pre>," COMBINE ",adce," SIMPLIFY_CFG ")",
+        .llvm_otherwise = "function(simplifycfg)"},
+    {"loop-form", OPTIMISES, "bring loops into the form that the analyses need",
+        .llvm = "function(" LOOP_FORM ")"},
+    {"scalarise", FOR_VECTORS, "take explicit vectors apart where that is cheaper",
+        .on_module = scalarise_vectors},
+    {"unshared-volatiles", FOR_VECTORS, "drop volatile from local and private accesses",
+        .on_body = release_unshared_accesses},
+    {"unfold-shifts", FOR_VECTORS, "write shifts and masks so that strides show",
+        .on_body = unfold_shifts},
+    {"find-effects-again", 0, "note the barriers and atomics that are left", .on_body = find_effects},
+    {"weigh-noalias", FOR_VECTORS, "ask for specialised code if distinct buffers would help",
+        .on_body = weigh_noalias},
+    {"privatise-atomics", OPTIONAL, "add to a worker's own counters", .on_body = privatise_atomics},
+    {"outline-retry-loops", FOR_VECTORS, "turn compare-and-exchange loops into calls",
+        .on_body = outline_retry_loops},
+    {"place-private", 0, "move private variables to the worker's memory",
+        .on_body = place_private_variables},
+    {"choose-dimension", FOR_VECTORS, "choose the lanes' dimension, and whether groups merge",
+        .on_body = choose_dimension},
+    {"isolate-barriers", 0, "start a block at each barrier", .on_body = isolate_barriers},
+    {"rematerialise", FOR_VECTORS, "compute indices again after barriers", .on_body = rematerialise},
+    {"split-regions", 0, "make a function of the code between barriers", .on_body = split_at_barriers},
+
+    {"simplify-regions", FOR_SPEED, "clean the regions up, and hoist out of their loops",
+        .llvm = "function(mem2reg,early-cse,adce," SIMPLIFY_CFG ",loop-mssa(licm))",
+        .llvm_otherwise = "function(mem2reg)"},
+    {"region-loop-form", OPTIMISES, "as loop-form", .llvm = "function(" LOOP_FORM ")"},
+    {"unroll-row-walks", FOR_VECTORS, "unroll loops that walk along a work-item's own row",
+        .on_module = unroll_row_walks},
+    {"screen-regions", FOR_VECTORS, "find the regions that may be vectorised",
+        .on_body = screen_regions},
+    {"join-accesses", FOR_VECTORS, "join accesses to neighbouring elements", .on_body = join_accesses},
+    {"choose-lanes", FOR_VECTORS, "choose scalar code or a vector's width", .on_body = choose_lanes},
+    {"wide-tiles", FOR_VECTORS, "add tiles of several vectors, which run on guesses",
+        .on_body = choose_wide_tiles},
+    {"streaming-stores", FOR_VECTORS, "let large outputs bypass the caches",
+        .on_body = choose_streaming_stores},
+
+    {"build-entries", 0, "build the loops over groups and tiles, and the tiles' vector code",
+        .on_body = build_entry},
+    {"inline-outlined", 0, "inline the retry loops again", .on_module = inline_outlined_loops},
+    {"simplify-entries", FOR_SPEED, "clean the entries up, and hoist out of their loops",
+        .llvm = "globaldce,function(sroa,early-cse," COMBINE "," SIMPLIFY_CFG ",loop-mssa(licm),"
+                "early-cse<memssa>,adce)",
+        .llvm_otherwise = "globaldce,function(sroa,adce)"},
+    {"vectorise-loops", FOR_VECTORS, "LLVM's loop vectoriser, for regions that stayed scalar",
+        .on_module = vectorise_loops},
+    {"lower-avx512", 0, "turn the math library's calls into instructions",
+        .on_module = lower_avx512_calls},
+    {"kernel-table", 0, "describe the kernels to the runtime", .on_module = add_kernel_table},
+    {"embed-sources", 0, "keep the sources for reports", .on_module = sources_emit},
 };
 // clang-format on
 
-/* Making a few small kernels at once beats a further run of the compiler for each that is used. */
-static bool is_worth_putting_off(const struct compilation *compilation)
+static const struct pass *find_pass(const char *name)
 {
-    enum { FEW_KERNELS = 3, FEW_INSTRUCTIONS = 1000 };
-    size_t instructions = 0;
-    FOR_EACH_FUNCTION (function, compilation->module)
-        FOR_EACH_BLOCK (block, function)
-            FOR_EACH_INSTRUCTION (instruction, block)
-                instructions++;
-    return compilation->kernel_count > (instructions > FEW_INSTRUCTIONS ? 1 : FEW_KERNELS);
+    for (size_t i = 0; i < ARRAY_LENGTH(passes); i++)
+        if (g_str_equal(passes[i].name, name))
+            return &passes[i];
+    build_error(NULL, "there is no pass '%s'; clscope-cc --list-passes names them", name);
+    return NULL;
 }
 
-static bool run_steps(struct compilation *compilation, const struct step *steps)
+static GStrv disabled_names(const struct pipeline_options *options)
 {
-    for (const struct step *step = steps; step->run; step++)
-        if (!step->run(compilation) || (step->dump && !dump_module(compilation, step->dump)))
+    return g_strsplit(options->disabled ? options->disabled : "", ",", -1);
+}
+
+bool pipeline_check_options(const struct pipeline_options *options)
+{
+    g_auto(GStrv) names = disabled_names(options);
+    for (char **name = names; *name; name++) {
+        const struct pass *pass = find_pass(*name);
+        if (!pass)
             return false;
+        if (!(pass->flags & OPTIONAL))
+            return build_error(NULL, "the pass '%s' cannot be disabled: right results need it",
+                               *name);
+    }
+    return !options->stop_after || find_pass(options->stop_after);
+}
+
+static bool run_pass(struct compilation *compilation, const struct pass *pass, GStrv disabled)
+{
+    if ((pass->flags & OPTIMISES && !compilation->optimise) ||
+        (pass->flags & VECTORISES && !compilation->vectorise) ||
+        g_strv_contains((const char *const *)disabled, pass->name))
+        return !pass->llvm_otherwise || run_llvm_passes(compilation, pass->llvm_otherwise);
+    if (pass->llvm)
+        return run_llvm_passes(compilation, pass->llvm);
+    if (pass->on_module)
+        return pass->on_module(compilation);
+    for (size_t i = 0; pass->on_body && i < compilation->kernel_count; i++)
+        pass->on_body(&compilation->bodies[i]);
+    FOR_EACH_FUNCTION (function, compilation->module)
+        if (pass->on_function && !LLVMIsDeclaration(function))
+            pass->on_function(function);
     return true;
 }
 
-static void add_bitcode(struct bundle *reply, LLVMModuleRef module)
+static bool dump(const struct compilation *compilation, const struct pass *pass, const char *folder)
 {
-    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
-    bundle_add(reply, RECORD_BITCODE, LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
-    LLVMDisposeMemoryBuffer(bitcode);
+    g_autofree char *path =
+        g_strdup_printf("%s/%02td-%s.ll", folder, pass - passes + 1, pass->name);
+    char *error = NULL;
+    bool written = !LLVMPrintModuleToFile(compilation->module, path, &error) ||
+                   build_error(NULL, "cannot write %s: %s", path, error);
+    LLVMDisposeMessage(error);
+    return written;
 }
 
-static bool add_object(struct compilation *compilation, struct bundle *reply)
+static bool verify(const struct compilation *compilation, const struct pass *pass)
 {
-    if (!run_steps(compilation, generating_steps))
-        return false;
-    g_autoptr(GBytes) object = emit_shared_object(compilation);
-    if (object)
-        bundle_add(reply, RECORD_OBJECT, g_bytes_get_data(object, NULL), g_bytes_get_size(object));
-    return object;
+    char *error = NULL;
+    bool sound = !LLVMVerifyModule(compilation->module, LLVMReturnStatusAction, &error) ||
+                 build_error(NULL, "the IR is broken after %s: %s", pass->name, error);
+    LLVMDisposeMessage(error);
+    return sound;
 }
 
-static bool make_executable(struct compilation *compilation, const struct bundle *request,
-                            struct bundle *reply)
+enum stage_result pipeline_run(struct compilation *compilation, enum stage stage,
+                               const struct pipeline_options *options)
 {
-    bundle_add_number(reply, RECORD_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
-    find_kernels(compilation);
-    const char *only = bundle_find(request, RECORD_KERNEL).data;
-    const void *shape = bundle_find(request, RECORD_SHAPE).data;
-    if (only && !select_kernel(compilation, only, shape))
-        return false;
-    for (size_t i = 0; i < compilation->kernel_count; i++)
-        bundle_add_text(reply, RECORD_KERNEL, compilation->kernels[i].info.name);
-
-    bool may_come_back = !only && compilation->optimise;
-    if (may_come_back)
-        add_bitcode(reply, compilation->module);
-    bool put_off = may_come_back && bundle_number(request, RECORD_MAY_PUT_OFF) &&
-                   is_worth_putting_off(compilation);
-    if (!run_steps(compilation, linking_steps))
-        return false;
-    /* Recursion is the last fault of the user's that the build must report. */
-    return put_off ? check_recursion(compilation) : add_object(compilation, reply);
+    g_auto(GStrv) disabled = disabled_names(options);
+    for (const struct pass *pass = passes; pass < passes + ARRAY_LENGTH(passes); pass++) {
+        if (stage != (pass->flags & CHECKS ? STAGE_CHECK : STAGE_GENERATE))
+            continue;
+        if (!run_pass(compilation, pass, disabled) ||
+            (options->dump_folder && !dump(compilation, pass, options->dump_folder)) ||
+            (options->verify && !verify(compilation, pass)))
+            return STAGE_FAILED;
+        if (g_strcmp0(options->stop_after, pass->name) == 0) {
+            char *text = LLVMPrintModuleToString(compilation->module);
+            fputs(text, stdout);
+            LLVMDisposeMessage(text);
+            return STAGE_STOPPED;
+        }
+    }
+    return STAGE_DONE;
 }
 
-static bool build(struct compilation *compilation, struct tool *clang, const struct bundle *request,
-                  const struct options *options, struct bundle *reply)
+void pipeline_list(void)
 {
-    compilation->instruction_set = bundle_number(request, RECORD_TARGET);
-    compilation->vectorise = bundle_number(request, RECORD_VECTORISE);
-    compilation->optimise = options->optimise;
-    /* A program under an emulator such as Valgrind sees a lesser CPU than we do. */
-    bool whole_processor = bundle_number(request, RECORD_PROCESSOR) &&
-                           compilation->instruction_set == instruction_set_of_host();
-    if (!target_create(compilation, whole_processor))
-        return false;
-
-    if (bundle_find(request, RECORD_SOURCE).data
-            ? !front_end_compile(compilation, clang, request, options, reply)
-            : !link_inputs(compilation, request))
-        return false;
-
-    if (bundle_number(request, RECORD_STEP) != BUILD_COMPILE && !options->create_library)
-        return make_executable(compilation, request, reply);
-    bundle_add_number(reply, RECORD_BINARY_TYPE,
-                      options->create_library ? CL_PROGRAM_BINARY_TYPE_LIBRARY
-                                              : CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
-    add_bitcode(reply, compilation->module);
-    return true;
-}
-
-enum build_outcome pipeline_run(const struct bundle *request, struct bundle *reply,
-                                const char *dump_folder)
-{
-    /* First, so that it loads while LLVM is set up here. */
-    struct tool clang = {0};
-    if (bundle_find(request, RECORD_SOURCE).data)
-        front_end_start(&clang);
-
-    /* Taking a module apart would only delay the exit. Being static, it does not count as leaked.
-     */
-    static struct compilation compilation;
-    compilation = (struct compilation){.dump_folder = dump_folder, .kept = g_ptr_array_new()};
-
-    struct options options;
-    enum build_outcome outcome = OUTCOME_BAD_OPTIONS;
-    if (options_parse(&options, bundle_find(request, RECORD_OPTIONS).data,
-                      bundle_number(request, RECORD_STEP)))
-        outcome =
-            build(&compilation, &clang, request, &options, reply) ? OUTCOME_BUILT : OUTCOME_FAILED;
-    options_clear(&options);
-    tool_stop(&clang);
-    bundle_add_number(reply, RECORD_OUTCOME, outcome);
-    return outcome;
+    for (size_t i = 0; i < ARRAY_LENGTH(passes); i++)
+        printf("%-22s %-9s %s\n", passes[i].name,
+               passes[i].flags & OPTIONAL ? "optional" : "needed", passes[i].summary);
 }

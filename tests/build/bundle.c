@@ -1,4 +1,4 @@
-#include "runtime/compiler/bundle.h"
+#include "runtime/compiler/protocol/bundle.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

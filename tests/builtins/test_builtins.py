@@ -28,7 +28,7 @@ def test_results(name, setting):
 
 def declared_builtins():
     """The name and parameter types of each overload in clang's header; 3.0 has all of 1.2's."""
-    language = (SOURCE / "runtime/compiler/language.h").read_text()
+    language = (SOURCE / "runtime/compiler/protocol/language.h").read_text()
     offered = re.findall(r"\((cl_\w+|__opencl_c_\w+)\)", language)
     features = [f"-D{name}=1" for name in offered if name.startswith("__")]
     header = run(

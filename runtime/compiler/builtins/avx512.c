@@ -69,7 +69,7 @@ bool lower_avx512_calls(struct compilation *compilation)
     g_autoptr(LLVMBuilder) builder = LLVMCreateBuilderInContext(compilation->context);
     FOR_EACH_FUNCTION (function, compilation->module) {
         const char *name = name_of(function);
-        if (!skip_prefix(&name, AVX512_PREFIX))
+        if (!LLVMIsDeclaration(function) || !skip_prefix(&name, AVX512_PREFIX))
             continue;
         while (g_str_has_prefix(name, "mul_hi") && LLVMGetFirstUse(function))
             lower_mul_hi(builder, LLVMGetUser(LLVMGetFirstUse(function)));

@@ -3,9 +3,9 @@
  * SLEEF's. */
 #pragma once
 
-#include "runtime/compiler/compilation.h"
+#include "runtime/compiler/core/compilation.h"
 
 #define AVX512_PREFIX "__clscope_avx512_"
 
-/* Replaces those calls by the instructions. It runs after build_work_groups. */
+/* Replaces those calls by the instructions. It runs after the vectoriser. */
 bool lower_avx512_calls(struct compilation *compilation);

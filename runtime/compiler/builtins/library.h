@@ -1,8 +1,8 @@
 /* The builtins that are written in OpenCL C, in library/, or taken from libclc. */
 #pragma once
 
-#include "runtime/compiler/compilation.h"
-#include "runtime/compiler/work_group/ir.h"
+#include "runtime/compiler/core/compilation.h"
+#include "runtime/compiler/ir/ir.h"
 
 /* Starts zeroed but for `compilation`. Nothing is read until a function is asked for. */
 struct library {

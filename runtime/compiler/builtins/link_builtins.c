@@ -1,3 +1,4 @@
+#include "runtime/compiler/builtins/builtins.h"
 #include "runtime/compiler/builtins/names.h"
 #include "runtime/compiler/builtins/printf.h"
 #include "runtime/compiler/builtins/vector_form.h"

@@ -2,7 +2,7 @@
 
 #include "runtime/compiler/builtins/names.h"
 #include "runtime/compiler/builtins/overload.h"
-#include "runtime/compiler/builtins/print_values.h"
+#include "runtime/compiler/protocol/print_values.h"
 
 /* A packer takes these ahead of the values to print. */
 enum { LAUNCH_PARAMETER, FORMAT_PARAMETER, FIRST_VALUE_PARAMETER };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/compiler/compilation.h"
+#include "runtime/compiler/core/compilation.h"
 
 /* Each call's values are packed by a function of its own, which is never inlined. */
 #define PRINTF_PACKER_NAME "clscope.printf"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/compiler/compilation.h"
+#include "runtime/compiler/core/compilation.h"
 
 /* The name of the function that does the work of `scalar_name` on a full vector register,
  * with every argument and the result widened, or NULL. The caller frees it with g_free. */

@@ -133,7 +133,7 @@ static void build_divergent_branch(struct control *control, int node, LLVMValueR
     struct widening *widening = &control->widening;
     LLVMBuilderRef builder = widening->builder;
     LLVMValueRef none = LLVMConstNull(mask_type(control));
-    remark(widening, "masked", "work-items may branch different ways");
+    remark(widening, REMARK_MASKED, "work-items may branch different ways");
     /* A select, unlike an and, keeps out what is poison in lanes that are off. */
     LLVMValueRef taken = build_blend(builder, widening->mask,
                                      vector_of(widening, condition, widening->tile.rows), none);

@@ -155,7 +155,7 @@ static LLVMValueRef access_run(const struct access *access, LLVMValueRef start, 
                      LLVMBuildICmp(builder, LLVMIntULT, constant_steps(index, pitch, 1),
                                    integer_of(LLVMVectorType(index, pitch), count), ""),
                      lanes);
-    mask = mask ? LLVMBuildAnd(builder, build_stretch(builder, mask, pitch), used, "") : used;
+    mask = mask ? LLVMBuildAnd(builder, build_repeat_each(builder, mask, pitch), used, "") : used;
     if (data)
         return build_masked(
             access, start, type,
@@ -431,7 +431,7 @@ LLVMValueRef widen_access(struct widening *widening, LLVMValueRef instruction)
     if (lanes.kind == STRIDE_LIKELY && (may_share || is_short_stride(&access, lanes.step)))
         return access_likely_stride(&access, lanes.step);
     if (!has_step(lanes, 0)) {
-        remark(widening, access.data ? "scatter" : "gather",
+        remark(widening, access.data ? REMARK_SCATTER : REMARK_GATHER,
                access.data ? "neighbouring work-items store to addresses that are far apart"
                            : "neighbouring work-items load from addresses that are far apart");
         remark_on_pattern(widening->request->remarks, widening->analysis, instruction);

@@ -1,7 +1,5 @@
 #include "runtime/compiler/vectorise/widening.h"
 
-#include <string.h>
-
 enum { SPARE_BYTES = 512 };
 
 struct forms *forms_of(const struct widening *widening, LLVMValueRef value)
@@ -156,19 +154,6 @@ LLVMValueRef spare_address(struct widening *widening, LLVMTypeRef pointer_type)
         LLVMSetAlignment(widening->spare_memory, KERNEL_ALIGNMENT);
     }
     return LLVMBuildPointerCast(widening->builder, widening->spare_memory, pointer_type, "");
-}
-
-void add_remark(GString *remarks, const char *kind, LLVMMetadataRef location, const char *text)
-{
-    unsigned length = 0, line = location ? LLVMDILocationGetLine(location) : 0;
-    unsigned column = line ? LLVMDILocationGetColumn(location) : 0;
-    const char *name =
-        line ? LLVMDIFileGetFilename(LLVMDIScopeGetFile(LLVMDILocationGetScope(location)), &length)
-             : "";
-    g_autofree char *file = g_strdelimit(g_strndup(name, length), "\t\n", ' ');
-    g_autofree char *entry = g_strdup_printf("%s\t%u:%u\t%s\t%s\n", kind, line, column, file, text);
-    if (!strstr(remarks->str, entry))
-        g_string_append(remarks, entry);
 }
 
 void remark(const struct widening *widening, const char *kind, const char *text)

@@ -1,7 +1,7 @@
 /* A tile's code while it is being built. */
 #pragma once
 
-#include "runtime/compiler/vectorise/lanes.h"
+#include "runtime/compiler/ir/lanes.h"
 #include "runtime/compiler/vectorise/vectorise.h"
 
 /* The forms of one value. One that is the same in all rows has a single row. */

@@ -1,0 +1,88 @@
+#include "runtime/compiler/analysis/addresses.h"
+
+enum {
+    DEEPEST_SUM = 12, /* of the operations that are followed; deeper ones count as unknown terms */
+    LONGEST_RUN = 16, /* elements, as in OpenCL's widest vector */
+};
+
+static struct sum add_scaled(struct sum a, struct sum b, int64_t factor)
+{
+    return (struct sum){a.terms + b.terms * (uint64_t)factor,
+                        (int64_t)((uint64_t)a.constant + (uint64_t)b.constant * (uint64_t)factor)};
+}
+
+static struct sum unknown_term(LLVMValueRef value)
+{
+    uint64_t bits = (uintptr_t)value;
+    for (int round = 0; round < 3; round++)
+        bits = (bits ^ bits >> 31) * UINT64_C(0x9e3779b97f4a7c15);
+    return (struct sum){bits | 1, 0};
+}
+
+/* It looks through conversions, on the grounds that are given for an assumed stride. The phis
+ * of `next_round`, a loop of one block, stand for their values in the next iteration. */
+static struct sum sum_of(LLVMValueRef value, unsigned depth, LLVMBasicBlockRef next_round)
+{
+    int64_t constant;
+    if (constant_value(value, &constant))
+        return (struct sum){0, constant};
+    if (!LLVMIsAInstruction(value) || !depth || element_bits(LLVMTypeOf(value)) < 32)
+        return unknown_term(value);
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    if (opcode == LLVMPHI && LLVMGetInstructionParent(value) == next_round)
+        return sum_of(LLVMGetIncomingValue(value, LLVMGetIncomingBlock(value, 1) == next_round),
+                      depth, NULL);
+    if (opcode == LLVMGetElementPtr) {
+        struct sum sum = sum_of(LLVMGetOperand(value, 0), depth - 1, next_round);
+        for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(value); i++) {
+            int64_t scale = gep_scale(value, i, &constant);
+            sum = add_scaled(sum, sum_of(LLVMGetOperand(value, i), depth - 1, next_round), scale);
+            sum.constant += constant;
+        }
+        return sum;
+    }
+    if ((opcode == LLVMSExt || opcode == LLVMZExt) &&
+        element_bits(LLVMTypeOf(LLVMGetOperand(value, 0))) == 32)
+        return sum_of(LLVMGetOperand(value, 0), depth - 1, next_round);
+    if (opcode == LLVMAdd || (opcode == LLVMOr && LLVMGetIsDisjoint(value)))
+        return add_scaled(sum_of(LLVMGetOperand(value, 0), depth - 1, next_round),
+                          sum_of(LLVMGetOperand(value, 1), depth - 1, next_round), 1);
+    if ((opcode == LLVMMul || opcode == LLVMShl) &&
+        constant_value(LLVMGetOperand(value, 1), &constant) && constant > 0 &&
+        constant < (opcode == LLVMShl ? 24 : 1 << 24))
+        return add_scaled((struct sum){0, 0},
+                          sum_of(LLVMGetOperand(value, 0), depth - 1, next_round),
+                          opcode == LLVMShl ? INT64_C(1) << constant : constant);
+    return unknown_term(value);
+}
+
+struct sum address_sum(LLVMValueRef access)
+{
+    return sum_of(accessed_address(access), DEEPEST_SUM, NULL);
+}
+
+int64_t sum_distance(struct sum from, struct sum to)
+{
+    return add_scaled(to, from, -1).constant;
+}
+
+bool walks_on(LLVMValueRef access)
+{
+    struct sum now = address_sum(access);
+    struct sum next =
+        sum_of(accessed_address(access), DEEPEST_SUM, LLVMGetInstructionParent(access));
+    int64_t bytes = sum_distance(now, next);
+    int64_t size = element_size_of(access) * element_count(accessed_type(access));
+    return now.terms == next.terms && (bytes == size || bytes == -size);
+}
+
+int64_t joinable_elements(const struct analysis *analysis, LLVMValueRef access)
+{
+    LLVMTypeRef type = accessed_type(access);
+    struct stride stride = shape_of(analysis, accessed_address(access)).along[AXIS_LANE];
+    if (is_vector(type) || is_pointer(type) || !element_size_of(access) || element_bits(type) % 8)
+        return 0;
+    if (stride.kind == STRIDE_ANY || stride.step == INT64_MIN)
+        return LONGEST_RUN;
+    return MIN(ABS(stride.step) / element_size_of(access), LONGEST_RUN);
+}

@@ -1,0 +1,28 @@
+/* How the addresses of one work-item's accesses lie to each other. */
+#pragma once
+
+#include "runtime/compiler/analysis/analysis.h"
+
+/* An address as a sum of unknown terms and a constant. Each term stands as a large odd number, so
+ * that two sums with equal `terms` differ by their constants alone. */
+struct sum {
+    uint64_t terms;
+    int64_t constant;
+};
+
+struct sum address_sum(LLVMValueRef access);
+
+/* The bytes from one address to another that has the same terms. */
+int64_t sum_distance(struct sum from, struct sum to);
+
+/* Whether an access in a loop of one block moves on to the next element in each iteration. */
+bool walks_on(LLVMValueRef access);
+
+/* The size of one element of what a load or store accesses. */
+static inline int64_t element_size_of(LLVMValueRef access)
+{
+    return element_bits(accessed_type(access)) / 8;
+}
+
+/* The most elements of a work-item that one access may cover in place of this one. */
+int64_t joinable_elements(const struct analysis *analysis, LLVMValueRef access);

@@ -1,0 +1,223 @@
+#include "runtime/compiler/analysis/costs.h"
+
+#include "runtime/compiler/analysis/addresses.h"
+
+enum { GATHER_COST = 16, MISPREDICTION_COST = 16, LONGEST_ROW_WALK_BODY = 40 };
+
+uint64_t weight_of(const struct node *node)
+{
+    return UINT64_C(1) << (4 * MIN(node->depth, 6));
+}
+
+static uint64_t bytes_of(LLVMTypeRef type)
+{
+    return (uint64_t)element_bits(type) / 8 * element_count(type);
+}
+
+uint64_t access_cost(struct stride stride, LLVMValueRef access)
+{
+    uint64_t size = bytes_of(accessed_type(access));
+    uint64_t step = stride.step < 0 ? -(uint64_t)stride.step : (uint64_t)stride.step;
+    if (stride.kind == STRIDE_ANY || step > 8 * size)
+        return GATHER_COST;
+    return step > size ? 3 : 1;
+}
+
+/* Takes each vector to be live from its place in the order to its last use, or to the end of a loop
+ * that uses it and that it comes from outside. */
+static uint64_t estimate_pressure(const struct analysis *analysis, bool in_loops)
+{
+    const struct flow *flow = analysis->flow;
+    g_autoptr(GHashTable) live = g_hash_table_new(NULL, NULL);
+    uint64_t bytes = 0, most = 0;
+    for (int n = flow->count - 1; n >= 0; n--) {
+        const struct node *node = &flow->nodes[n];
+        bool counts = !in_loops || node->depth;
+        for (LLVMValueRef at = node->is_empty ? NULL : LLVMGetLastInstruction(node->block); at;
+             at = LLVMGetPreviousInstruction(at)) {
+            if (g_hash_table_remove(live, at))
+                bytes -= bytes_of(LLVMTypeOf(at));
+            for (int i = 0; counts && !LLVMIsAPHINode(at) && i < LLVMGetNumOperands(at); i++) {
+                LLVMValueRef operand = LLVMGetOperand(at, (unsigned)i);
+                if (shape_of(analysis, operand).along[AXIS_LANE].kind != STRIDE_CONSTANT &&
+                    !LLVMIsALoadInst(operand) && g_hash_table_add(live, operand))
+                    bytes += bytes_of(LLVMTypeOf(operand));
+            }
+            most = counts ? MAX(most, bytes) : most;
+        }
+        if (!flow_is_loop_end(flow, n))
+            continue;
+        FOR_EACH_PHI (phi, flow->nodes[node->loop].block) {
+            LLVMValueRef carried =
+                LLVMGetIncomingValue(phi, LLVMGetIncomingBlock(phi, 1) == node->block);
+            if (shape_of(analysis, carried).along[AXIS_LANE].kind != STRIDE_CONSTANT &&
+                g_hash_table_add(live, carried))
+                bytes += bytes_of(LLVMTypeOf(carried));
+        }
+    }
+    return most;
+}
+
+unsigned fitting_width(unsigned size)
+{
+    unsigned divisor = size & -size;
+    return divisor >= 2 * SHORTEST_ROW ? divisor : 1U << (g_bit_storage(size) - 1);
+}
+
+static bool is_gathered(const struct analysis *analysis, LLVMValueRef instruction)
+{
+    return is_plain_access(instruction) &&
+           access_cost(shape_of(analysis, accessed_address(instruction)).along[AXIS_LANE],
+                       instruction) == GATHER_COST;
+}
+
+uint64_t scalar_cost(LLVMValueRef instruction)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    if (opcode == LLVMFDiv || (opcode == LLVMCall && !calls_intrinsic(instruction, "fmuladd")))
+        return g_str_has_prefix(callee_name(instruction), "Sleef") ? 60 : 4;
+    return opcode != LLVMPHI && opcode != LLVMGetElementPtr && opcode != LLVMInsertElement &&
+           opcode != LLVMZExt && opcode != LLVMSExt && opcode != LLVMRet;
+}
+
+static bool rests_on_load(LLVMValueRef value, LLVMBasicBlockRef block, unsigned depth)
+{
+    if (!LLVMIsAInstruction(value) || LLVMGetInstructionParent(value) != block ||
+        LLVMIsAPHINode(value))
+        return false;
+    for (int i = 0; depth && i < LLVMGetNumOperands(value); i++)
+        if (rests_on_load(LLVMGetOperand(value, (unsigned)i), block, depth - 1))
+            return true;
+    return LLVMIsALoadInst(value) != NULL;
+}
+
+/* What one lane of an access that is not consecutive costs, in scalar instructions. */
+static uint64_t scattered_cost(const struct analysis *analysis, LLVMValueRef access,
+                               bool lanes_idle)
+{
+    if (!is_plain_access(access))
+        return LLVMIsAMemIntrinsic(access) ? 8 : 0;
+    if (is_gathered(analysis, access))
+        return lanes_idle ? 6 : bytes_of(accessed_type(access)) < 4 ? 5 : 3;
+    struct stride stride = shape_of(analysis, accessed_address(access)).along[AXIS_LANE];
+    if (access_cost(stride, access) == 1)
+        return 0;
+    uint64_t words = (uint64_t)ABS(stride.step) / sizeof(float);
+    return LLVMIsAStoreInst(access) ? words + words / 2 : words / 2;
+}
+
+/* Code such as the loop over a sparse row, or an update of some fields of a struct, does little but
+ * move elements to and from their lanes. */
+static LLVMValueRef find_costly_access(const struct analysis *analysis)
+{
+    const struct flow *flow = analysis->flow;
+    uint64_t scalar = 0, scattered = 0, most = 0;
+    LLVMValueRef costliest = NULL;
+    for (int n = 0; n < flow->count; n++) {
+        const struct node *node = &flow->nodes[n];
+        bool lanes_idle = node->loop != NO_NODE && analysis->nodes[node->loop].loop_diverges;
+        if (lanes_idle && analysis->nodes[n].diverges &&
+            rests_on_load(flow_condition(flow, n), node->block, 3))
+            scalar += weight_of(node) * MISPREDICTION_COST;
+        FOR_EACH_IN_NODE (instruction, node) {
+            scalar += weight_of(node) * scalar_cost(instruction);
+            uint64_t cost = weight_of(node) * scattered_cost(analysis, instruction, lanes_idle);
+            scattered += cost;
+            costliest = cost > most ? instruction : costliest;
+            most = MAX(most, cost);
+        }
+    }
+    return scattered > scalar ? costliest : NULL;
+}
+
+static void note_access(struct demands *demands, const struct analysis *analysis,
+                        LLVMValueRef access)
+{
+    struct shape shape = shape_of(analysis, accessed_address(access));
+    LLVMTypeRef type = accessed_type(access);
+    if (is_gathered(analysis, access)) {
+        demands->instructions +=
+            (is_vector(type) || (bytes_of(type) < 4 && LLVMIsAStoreInst(access)) ? 4 : 1) *
+            GATHER_COST;
+        demands->transposes |=
+            !is_vector(type) && has_step(shape.along[AXIS_ROW], (int64_t)bytes_of(type));
+    }
+    demands->reuses_across_rows |= analysis->tile.rows > 1 && has_step(shape.along[AXIS_ROW], 0) &&
+                                   !has_step(shape.along[AXIS_LANE], 0);
+}
+
+static void note_instruction(struct demands *demands, const struct analysis *analysis,
+                             LLVMValueRef instruction)
+{
+    const struct value_facts *facts = facts_of(analysis, instruction);
+    uint64_t period = facts->guess ? guess_period(instruction) : 0;
+    if (period)
+        demands->period = MIN(demands->period, fitting_width((unsigned)MIN(period, 1024)));
+
+    if (is_plain_access(instruction))
+        note_access(demands, analysis, instruction);
+    if (facts->shape.along[AXIS_LANE].kind == STRIDE_CONSTANT ||
+        LLVMIsAInsertElementInst(instruction))
+        return;
+    uint64_t bytes = bytes_of(LLVMTypeOf(instruction));
+    demands->instructions += MAX(bytes / sizeof(float), 1);
+    if (!LLVMIsALoadInst(instruction))
+        demands->widest = MAX(demands->widest, bytes);
+}
+
+struct demands find_demands(const struct analysis *analysis)
+{
+    const struct flow *flow = analysis->flow;
+    struct demands demands = {
+        .widest = sizeof(float), .period = UINT_MAX, .takes_rows = analysis->tile.rows > 1};
+    for (int n = 0; n < flow->count; n++) {
+        demands.has_loop |= flow_is_header(flow, n);
+        demands.has_divergent_loop |= analysis->nodes[n].loop_diverges;
+        uint64_t before = demands.instructions;
+        FOR_EACH_IN_NODE (instruction, &flow->nodes[n])
+            note_instruction(&demands, analysis, instruction);
+        if (analysis->nodes[n].mask_owner && flow->nodes[n].depth)
+            demands.masked += demands.instructions - before;
+    }
+    demands.pressure = MAX(estimate_pressure(analysis, demands.has_loop), sizeof(float));
+    demands.costly_access = demands.transposes ? NULL : find_costly_access(analysis);
+    return demands;
+}
+
+static struct row_walk row_walk_in(const struct analysis *analysis, const struct node *loop)
+{
+    struct row_walk stretch = {false, NULL};
+    uint64_t cost = 0;
+    FOR_EACH_IN_NODE (instruction, loop) {
+        cost += scalar_cost(instruction);
+        if (is_per_item(instruction))
+            return (struct row_walk){false, NULL};
+        if (!is_plain_access(instruction) ||
+            flow_position(analysis->flow, accessed_address(instruction)) != loop->loop)
+            continue;
+        bool is_own = is_gathered(analysis, instruction);
+        if (!walks_on(instruction) ||
+            !(is_own || is_uniform(analysis, accessed_address(instruction))))
+            return (struct row_walk){false, NULL};
+        stretch.exists = true;
+        stretch.store = is_own && LLVMIsAStoreInst(instruction) ? instruction : stretch.store;
+    }
+    return cost <= LONGEST_ROW_WALK_BODY ? stretch : (struct row_walk){false, NULL};
+}
+
+struct row_walk find_row_walk(const struct analysis *analysis)
+{
+    const struct flow *flow = analysis->flow;
+    struct row_walk found = {false, NULL};
+    unsigned loops = 0, storing = 0;
+    for (int n = 0; n < flow->count; n++) {
+        loops += flow_is_header(flow, n);
+        if (flow->nodes[n].loop_end != n + 1)
+            continue;
+        struct row_walk stretch = row_walk_in(analysis, &flow->nodes[n]);
+        found = (struct row_walk){found.exists || stretch.exists, stretch.store ?: found.store};
+        storing += stretch.store ? flow->nodes[n].depth : 0;
+    }
+    /* Other loops may well be where the time goes. */
+    return (struct row_walk){found.exists, storing >= loops ? found.store : NULL};
+}

@@ -1,0 +1,36 @@
+/* Rough estimates of what code costs in vector form. */
+#pragma once
+
+#include "runtime/compiler/analysis/analysis.h"
+
+enum { SHORTEST_ROW = 4 };
+
+/* How often a node runs, taking every loop to run 16 times. */
+uint64_t weight_of(const struct node *node);
+/* In simple instructions. Addresses and phis come free. */
+uint64_t scalar_cost(LLVMValueRef instruction);
+/* Of one register's worth of lanes, in instructions. */
+uint64_t access_cost(struct stride stride, LLVMValueRef access);
+
+/* What decides a region's tiles. Sizes are in bytes for one work-item. */
+struct demands {
+    uint64_t instructions; /* for one register's worth of lanes */
+    uint64_t masked;       /* those of them that run in a loop under a mask */
+    uint64_t widest;       /* of a value */
+    uint64_t pressure;     /* of the vectors that are live at once, where that matters most */
+    unsigned period;       /* the longest row in which its guesses hold */
+    bool has_loop, has_divergent_loop, takes_rows, transposes, reuses_across_rows;
+    LLVMValueRef costly_access; /* if such accesses make scalar code the quicker */
+};
+struct demands find_demands(const struct analysis *analysis);
+
+/* A loop, as in kernels for CPUs, in which a work-item only walks along arrays of its own. One
+ * work-item at a time, LLVM can vectorise it in its own direction. */
+struct row_walk {
+    bool exists;
+    LLVMValueRef store; /* if the loop does so little else that tiles would only scatter */
+};
+struct row_walk find_row_walk(const struct analysis *analysis);
+
+/* The largest power of two that divides `size`, or if that is very small, that fits in it. */
+unsigned fitting_width(unsigned size);

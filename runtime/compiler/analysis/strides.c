@@ -1,0 +1,187 @@
+/* What each operation does to a stride. */
+#include "runtime/compiler/analysis/analysis.h"
+
+static const struct stride any = {STRIDE_ANY, 0, false};
+
+struct stride stride_either(struct stride a, struct stride b)
+{
+    if (a.kind == STRIDE_UNSET || b.kind == STRIDE_UNSET)
+        return a.kind == STRIDE_UNSET ? b : a;
+    if (a.kind == STRIDE_ANY || b.kind == STRIDE_ANY || (a.step && b.step && a.step != b.step))
+        return any;
+    if (a.step != b.step)
+        return (struct stride){STRIDE_LIKELY, a.step ? a.step : b.step, false};
+    return (struct stride){MAX(a.kind, b.kind), a.step, a.assumed || b.assumed};
+}
+
+struct stride stride_mixed(struct stride a, struct stride b)
+{
+    int64_t step = a.step > 0 || !b.step ? a.step : b.step;
+    return step ? (struct stride){STRIDE_LIKELY, step, false} : any;
+}
+
+/* a + b * factor */
+static struct stride add_scaled(struct stride a, struct stride b, int64_t factor)
+{
+    if (a.kind == STRIDE_ANY || b.kind == STRIDE_ANY)
+        return any;
+    uint64_t step = (uint64_t)a.step + (uint64_t)b.step * (uint64_t)factor;
+    return (struct stride){MAX(a.kind, b.kind), (int64_t)step, a.assumed || b.assumed};
+}
+
+static struct stride scaled(struct stride stride, int64_t factor)
+{
+    return add_scaled(constant_stride(0), stride, factor);
+}
+
+static struct stride widened(struct stride stride)
+{
+    stride.assumed = stride.step != 0;
+    return stride;
+}
+
+/* An offset that may be huge, as in `(ulong)index - base`, could bring the far side of a wrap back
+ * into a small buffer. */
+static struct stride offset_by(struct stride stride, LLVMValueRef offset, bool subtracted)
+{
+    int64_t constant;
+    bool may_be_huge = constant_value(offset, &constant)
+                           ? constant < INT32_MIN / 2 || constant > INT32_MAX / 2
+                           : subtracted;
+    return stride.assumed && may_be_huge ? (struct stride){STRIDE_LIKELY, stride.step, false}
+                                         : stride;
+}
+
+int64_t gep_scale(LLVMValueRef gep, unsigned operand, int64_t *field_offset)
+{
+    LLVMTargetDataRef layout = layout_of(function_of(gep));
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
+    *field_offset = 0;
+    for (unsigned i = 2; i <= operand; i++) {
+        if (LLVMGetTypeKind(type) != LLVMStructTypeKind) {
+            type = LLVMGetElementType(type);
+            continue;
+        }
+        unsigned field = (unsigned)LLVMConstIntGetZExtValue(LLVMGetOperand(gep, i));
+        if (i == operand) {
+            *field_offset = (int64_t)LLVMOffsetOfElement(layout, type, field);
+            return 0;
+        }
+        type = LLVMStructGetTypeAtIndex(type, field);
+    }
+    return (int64_t)LLVMABISizeOfType(layout, type);
+}
+
+static struct stride stride_of_gep(const struct analysis *analysis, LLVMValueRef gep,
+                                   enum axis axis)
+{
+    struct stride sum = shape_of(analysis, LLVMGetOperand(gep, 0)).along[axis];
+    for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(gep); i++) {
+        LLVMValueRef index = LLVMGetOperand(gep, i);
+        struct stride stride = shape_of(analysis, index).along[axis];
+        int64_t field_offset;
+        sum = add_scaled(offset_by(sum, index, false),
+                         element_bits(LLVMTypeOf(index)) < 64 ? widened(stride) : stride,
+                         gep_scale(gep, i, &field_offset));
+    }
+    return sum;
+}
+
+bool widens_unsigned(LLVMValueRef instruction)
+{
+    int64_t mask;
+    if (LLVMIsAZExtInst(instruction))
+        return !LLVMGetNNeg(instruction);
+    return LLVMGetInstructionOpcode(instruction) == LLVMAnd &&
+           constant_value(LLVMGetOperand(instruction, 1), &mask) && mask == UINT32_MAX;
+}
+
+static struct stride stride_with_constant(LLVMValueRef instruction, struct stride left,
+                                          int64_t constant)
+{
+    switch (LLVMGetInstructionOpcode(instruction)) {
+    case LLVMMul:
+        return scaled(left, constant);
+    case LLVMShl:
+        return (uint64_t)constant < 63 ? scaled(left, INT64_C(1) << constant) : any;
+    case LLVMXor:
+        return constant == -1 ? scaled(left, -1) : any;
+    case LLVMAnd:
+        left.step = (int32_t)left.step;
+        return widens_unsigned(instruction) ? widened(left) : any;
+    case LLVMAShr:
+        /* How LLVM writes a conversion to int and back. */
+        if ((uint64_t)constant > 32 || (uint32_t)left.step)
+            return any;
+        left.step >>= constant;
+        return widened(left);
+    default:
+        return any;
+    }
+}
+
+static struct stride stride_of_arithmetic(const struct analysis *analysis, LLVMValueRef instruction,
+                                          enum axis axis)
+{
+    struct stride operands[3] = {any, any, any};
+    for (int i = 0; i < MIN(LLVMGetNumOperands(instruction), 3); i++)
+        operands[i] = shape_of(analysis, LLVMGetOperand(instruction, (unsigned)i)).along[axis];
+
+    switch (LLVMGetInstructionOpcode(instruction)) {
+    case LLVMOr:
+        return LLVMGetIsDisjoint(instruction) ? add_scaled(operands[0], operands[1], 1) : any;
+    case LLVMAdd:
+        return add_scaled(offset_by(operands[0], LLVMGetOperand(instruction, 1), false),
+                          operands[1], 1);
+    case LLVMSub:
+        return add_scaled(offset_by(operands[0], LLVMGetOperand(instruction, 1), true), operands[1],
+                          -1);
+    case LLVMTrunc:
+    case LLVMFreeze:
+    case LLVMPtrToInt:
+    case LLVMIntToPtr:
+    case LLVMAddrSpaceCast:
+        return operands[0];
+    case LLVMSExt:
+    case LLVMZExt:
+        return widened(operands[0]);
+    case LLVMGetElementPtr:
+        return stride_of_gep(analysis, instruction, axis);
+    case LLVMSelect:
+        return has_step(operands[0], 0) ? stride_either(operands[1], operands[2])
+                                        : stride_mixed(operands[1], operands[2]);
+    default: {
+        int64_t constant;
+        return LLVMIsABinaryOperator(instruction) &&
+                       constant_value(LLVMGetOperand(instruction, 1), &constant)
+                   ? stride_with_constant(instruction, operands[0], constant)
+                   : any;
+    }
+    }
+}
+
+struct stride stride_of_result(const struct analysis *analysis, LLVMValueRef instruction,
+                               enum axis axis)
+{
+    if (is_per_item(instruction) || (analysis->loads_differ && LLVMIsALoadInst(instruction)))
+        return any;
+    struct stride still = constant_stride(0);
+    bool moves = false;
+    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(instruction); i++) {
+        struct stride stride = shape_of(analysis, LLVMGetOperand(instruction, i)).along[axis];
+        moves |= stride.kind == STRIDE_ANY || stride.step;
+        still.kind = MAX(still.kind, stride.kind);
+    }
+    if (!moves)
+        return still;
+
+    LLVMTypeRef type = LLVMTypeOf(instruction);
+    unsigned bits = is_integer(type) || is_pointer(type) ? element_bits(type) : 0;
+    if (bits != 32 && bits != 64)
+        return any;
+    struct stride stride = stride_of_arithmetic(analysis, instruction, axis);
+    if (bits == 32)
+        stride.step = (int32_t)stride.step;
+    /* A value that is taken for uniform has no vector form, so that must be certain. */
+    return stride.kind == STRIDE_ANY || (stride.assumed && !stride.step) ? any : stride;
+}

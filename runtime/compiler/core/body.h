@@ -1,0 +1,124 @@
+/* A kernel's code for one work-item, and what the passes have found out about it. */
+#pragma once
+
+#include "runtime/compiler/core/compilation.h"
+#include "runtime/compiler/core/remarks.h"
+#include "runtime/compiler/core/target.h"
+#include "runtime/compiler/ir/flow.h"
+
+/* The parameters of a body and of its regions. Those that take three places have one for each
+ * dimension, and the kernel's own arguments follow the last. */
+enum parameter {
+    PARAMETER_LAUNCH,
+    PARAMETER_LOCAL_MEMORY,
+    PARAMETER_PRIVATE_MEMORY,
+    PARAMETER_PRIVATE_SUMS,
+    PARAMETER_SHARED_IN,  /* values that the whole group kept at the last barrier */
+    PARAMETER_SHARED_OUT, /* those for the next, after the number of the region that follows it */
+    PARAMETER_SLOT,       /* the work-item's column of private memory */
+    PARAMETER_SLOT_COUNT,
+    PARAMETER_DIMENSIONS,
+    PARAMETER_LOCAL_ID,
+    PARAMETER_GLOBAL_ID = PARAMETER_LOCAL_ID + 3,
+    PARAMETER_GROUP_ID = PARAMETER_GLOBAL_ID + 3,
+    PARAMETER_LOCAL_SIZE = PARAMETER_GROUP_ID + 3,
+    PARAMETER_ENQUEUED_SIZE = PARAMETER_LOCAL_SIZE + 3,
+    PARAMETER_GLOBAL_SIZE = PARAMETER_ENQUEUED_SIZE + 3,
+    PARAMETER_GLOBAL_OFFSET = PARAMETER_GLOBAL_SIZE + 3,
+    PARAMETER_GROUP_COUNT = PARAMETER_GLOBAL_OFFSET + 3,
+    /* The global id as an int, lest LLVM turn its conversions into shifts and masks. */
+    PARAMETER_SHORT_GLOBAL_ID = PARAMETER_GROUP_COUNT + 3,
+    PARAMETER_FIRST_ARGUMENT = PARAMETER_SHORT_GLOBAL_ID + 3,
+};
+
+/* The work-items that run at once: `rows` rows of `width` lanes. */
+struct tile {
+    unsigned width, rows;
+};
+
+enum { MAX_ROWS = 16 };
+
+/* The code from the kernel's start, or a barrier, to the next barriers. */
+struct region {
+    LLVMValueRef function; /* it has the body's parameters */
+    GArray *followers;     /* the numbers of the regions that may come next */
+    struct flow *flow;
+    struct analysis *probe;      /* for a small tile; NULL unless the region may be vectorised */
+    LLVMValueRef short_row_copy; /* NULL, or a scalar copy for rows too short to fill a vector */
+    struct tile wide; /* runs without a mask, and on guesses; its width is 0 if there is none */
+    unsigned narrow_width;       /* of the row that runs all that is left; 1 when scalar */
+    GPtrArray *streaming_stores; /* NULL, or those that bypass the caches in a large launch */
+    uint64_t item_bytes;         /* with them, the global memory that a work-item moves */
+};
+
+/* In rows up to this long, a region that has a short_row_copy runs that. */
+enum { LONGEST_SCALAR_ROW = 8 };
+
+enum { MAX_PRIVATE_SUMS = 4, PRIVATE_SUM_BYTES = 16 * 1024 };
+
+/* A worker's own copy of the start of a buffer of counters; see optimise/privatise_atomics.c. */
+struct private_sum {
+    unsigned argument;
+    LLVMTypeRef type;
+};
+
+struct body {
+    struct compilation *compilation;
+    struct kernel *kernel;
+    LLVMValueRef function; /* NULL once it is split into regions */
+    LLVMMetadataRef subprogram;
+    bool vectorises;
+    struct region *regions;
+    unsigned region_count;
+
+    /* These end up in struct kernel_info, which explains them. */
+    bool has_barriers, ordered, merges_groups, wants_noalias, held_back;
+    unsigned vector_dimension, lanes, rows, register_lanes, loop_depth;
+    uint64_t local_bytes, private_bytes, max_item_steps;
+    GString *remarks;
+
+    bool merges_rows; /* of groups, as well as the groups in a row */
+    bool has_outlined_loops;
+    bool has_scalar_loops; /* in a region that suits no tile, where LLVM may vectorise them */
+    uint64_t shared_bytes;
+    struct private_sum private_sums[MAX_PRIVATE_SUMS];
+    unsigned private_sum_count;
+};
+
+#define BARRIER_NAME "clscope.barrier"
+
+static inline bool is_barrier(LLVMValueRef instruction)
+{
+    return g_str_equal(callee_name(instruction), BARRIER_NAME);
+}
+
+/* A parameter of the body or region that is being built. */
+static inline LLVMValueRef parameter_at(LLVMBuilderRef builder, unsigned parameter)
+{
+    return LLVMGetParam(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)), parameter);
+}
+
+/* The size of every group, or 0 if that is not known yet. */
+static inline uint32_t known_local_size(const struct body *body, unsigned dimension)
+{
+    const struct kernel_info *info = &body->kernel->info;
+    return info->uniform_groups ? info->required_local_size[dimension] : 0;
+}
+
+/* The work-items along the lanes of a group; 0 if groups are merged, or their size is not known. */
+static inline unsigned row_length(const struct body *body)
+{
+    return body->merges_groups ? 0 : body->kernel->info.required_local_size[body->vector_dimension];
+}
+
+static inline bool uses_parameter(LLVMValueRef function, unsigned parameter)
+{
+    return LLVMGetFirstUse(LLVMGetParam(function, parameter)) != NULL;
+}
+
+static inline bool uses_dimension(LLVMValueRef function, unsigned dimension)
+{
+    return uses_parameter(function, PARAMETER_LOCAL_ID + dimension) ||
+           uses_parameter(function, PARAMETER_GLOBAL_ID + dimension) ||
+           uses_parameter(function, PARAMETER_SHORT_GLOBAL_ID + dimension);
+}

@@ -1,0 +1,15 @@
+/* The CPU that code is generated for. */
+#pragma once
+
+#include "runtime/compiler/core/compilation.h"
+
+/* Makes the context and the target machine. With `whole_processor`, code may use all that this
+ * CPU has, and not only what every CPU of the instruction set has. */
+bool target_create(struct compilation *compilation, bool whole_processor);
+
+/* Gives the function the target's CPU, features and vector width. */
+void target_function(struct compilation *compilation, LLVMValueRef function);
+bool target_functions(struct compilation *compilation);
+
+/* Suits the code generator's options to the finished module. */
+void target_tune(const struct compilation *compilation);

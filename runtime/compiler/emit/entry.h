@@ -1,0 +1,22 @@
+/* A kernel's entry while it is being built. */
+#pragma once
+
+#include "runtime/compiler/core/body.h"
+
+struct entry {
+    struct body *body;
+    LLVMBuilderRef builder;
+    LLVMTypeRef size_type;
+    /* For the regions' parameters. Those that differ between work-items are set by their loops. */
+    LLVMValueRef *arguments;
+    LLVMValueRef origin[3]; /* the global id of the first work-item */
+    LLVMValueRef extent[3]; /* of the work-items to run */
+    GHashTable *streaming;  /* as in struct tile_request */
+};
+
+/* Builds the loops that run a region for every work-item. */
+void build_item_loops(struct entry *entry, const struct region *region);
+
+/* Clears the body's private sums, and at the end adds them to their buffers. */
+void open_private_sums(struct entry *entry);
+void close_private_sums(struct entry *entry);

@@ -1,0 +1,181 @@
+#include "runtime/compiler/front/front_end.h"
+
+#include "runtime/compiler/builtins/names.h"
+#include "runtime/compiler/front/front.h"
+#include "runtime/compiler/front/sources.h"
+#include "runtime/compiler/ir/ir.h"
+#include "runtime/compiler/protocol/language.h"
+
+#include <string.h>
+
+#define NAME(name) #name,
+#define STANDARD(major, minor) "CL" #major "." #minor,
+static const char *const extensions[] = {LANGUAGE_EXTENSIONS(NAME) NULL};
+static const char *const features[] = {LANGUAGE_FEATURES(NAME) NULL};
+static const char *const versions[] = {LANGUAGE_VERSIONS(STANDARD) NULL};
+
+// clang-format off
+static const char *const fixed_arguments[] = {
+    /* The host's own triple would coerce arguments, and mangle builtins unlike libclc. */
+    "-triple", "spir64-unknown-unknown", "-x", "cl", "-emit-llvm",
+    /* With these, clang's header would declare extensions that we lack. */
+    "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64",
+    "-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1",
+    "-nostdsysteminc",
+    "-cl-kernel-arg-info", "-debug-info-kind=line-tables-only", "-dwarf-version=5",
+    "-fdebug-compilation-dir=.", "-ffp-contract=on", "-O2", "-disable-llvm-passes",
+    /* Kernels cast between pointer types freely, and GPUs' compilers let them. */
+    "-relaxed-aliasing",
+    /* C allows these no longer, but older kernels have them and other drivers only warn. */
+    "-Wno-error=int-conversion", "-Wno-error=implicit-int",
+    "-Wno-invalid-source-encoding",
+    "-disable-llvm-verifier", "-discard-value-names", "-disable-free", "-ferror-limit", "20",
+};
+// clang-format on
+
+void front_end_start(struct tool *clang)
+{
+    /* It loads its libraries, which is most of its time, before it reads its arguments. */
+    const char *argv[] = {clang_path(), "-cc1", "@/proc/self/fd/0", NULL};
+    tool_start(clang, argv, "install clang-" LLVM_RELEASE ", or name it in CLSCOPE_CLANG");
+}
+
+static void add_language(GPtrArray *arguments, const char *version)
+{
+    g_ptr_array_add(arguments, g_strconcat("-cl-std=", version, NULL));
+    GString *enabled = g_string_new("-cl-ext=-all");
+    for (const char *const *name = extensions; *name; name++)
+        g_string_append_printf(enabled, ",+%s", *name);
+    for (const char *const *name = features; *name && g_str_equal(version, "CL3.0"); name++) {
+        g_string_append_printf(enabled, ",+%s", *name);
+        /* clang defines macros only for the features that change the language. */
+        g_ptr_array_add(arguments, g_strconcat("-D", *name, "=1", NULL));
+    }
+    g_ptr_array_add(arguments, g_string_free(enabled, false));
+}
+
+/* How clang learns of the builtins. On demand is ten times as quick, but a program's own function
+ * then hides every builtin of its name. */
+enum declarations { DECLARE_ON_DEMAND, DECLARE_ALL };
+
+/* Includes clang's header with the options' macros set aside, since -Dx=1 would break it. */
+static char *full_header_prelude(const struct options *options)
+{
+    GString *before = g_string_new("");
+    g_autoptr(GString) after = g_string_new("");
+    FOR_EACH (const char *, argument, options->clang_arguments) {
+        if (!g_str_has_prefix(argument, "-D"))
+            continue;
+        g_autofree char *name = g_strndup(argument + 2, strcspn(argument + 2, "=( "));
+        g_string_append_printf(before, "#pragma push_macro(\"%s\")\n#undef %s\n", name, name);
+        g_string_append_printf(after, "#pragma pop_macro(\"%s\")\n", name);
+    }
+    g_string_append_printf(before, "#include \"" CLANG_HEADERS "/opencl-c.h\"\n%s", after->str);
+    return g_string_free(before, false);
+}
+
+static void add_declarations(GPtrArray *arguments, enum declarations declarations,
+                             const struct options *options, const struct sources *sources)
+{
+    if (declarations == DECLARE_ALL) {
+        g_autofree char *prelude = full_header_prelude(options);
+        sources_add_prelude(sources, prelude, arguments);
+        return;
+    }
+    g_ptr_array_add(arguments, g_strdup("-finclude-default-header"));
+    g_ptr_array_add(arguments, g_strdup("-fdeclare-opencl-builtins"));
+}
+
+static GPtrArray *clang_arguments(const struct options *options, const struct sources *sources,
+                                  enum declarations declarations, const char *output)
+{
+    GPtrArray *arguments = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < ARRAY_LENGTH(fixed_arguments); i++)
+        g_ptr_array_add(arguments, g_strdup(fixed_arguments[i]));
+    add_language(arguments, options->version);
+    add_declarations(arguments, declarations, options, sources);
+    sources_add_arguments(sources, arguments);
+    for (unsigned i = 0; i < options->clang_arguments->len; i++)
+        g_ptr_array_add(arguments, g_strdup(options->clang_arguments->pdata[i]));
+    g_ptr_array_add(arguments, g_strdup("-o"));
+    g_ptr_array_add(arguments, g_strdup(output));
+    return arguments;
+}
+
+static char *response_file(const GPtrArray *arguments)
+{
+    GString *text = g_string_new("");
+    for (unsigned i = 0; i < arguments->len; i++) {
+        for (const char *at = arguments->pdata[i]; *at; at++) {
+            if (!g_ascii_isalnum(*at))
+                g_string_append_c(text, '\\');
+            g_string_append_c(text, *at);
+        }
+        g_string_append_c(text, '\n');
+    }
+    return g_string_free(text, false);
+}
+
+/* NULL on failure. */
+static LLVMModuleRef run_clang(struct compilation *compilation, struct tool *clang,
+                               const struct options *options, const struct sources *sources,
+                               enum declarations declarations)
+{
+    struct memory_file output;
+    if (!memory_file_create(&output, NULL, 0))
+        return NULL;
+    g_autoptr(GPtrArray) arguments = clang_arguments(options, sources, declarations, output.path);
+    g_autofree char *input = response_file(arguments);
+    g_autoptr(GBytes) text = tool_finish(clang, input) ? memory_file_contents(&output) : NULL;
+    memory_file_close(&output);
+    return text ? move_to_host(compilation, g_bytes_get_data(text, NULL)) : NULL;
+}
+
+/* Whether the program may have a function of its own with a builtin's name. An overloadable one
+ * that is only declared looks like a builtin in the module, so the word itself is looked for. */
+static bool may_hide_builtin(LLVMModuleRef module, const struct sources *sources)
+{
+    FOR_EACH_FUNCTION (function, module) {
+        g_autofree char *name = source_name(name_of(function));
+        bool is_own = !LLVMIsDeclaration(function) || g_str_equal(name, name_of(function));
+        if (is_own && is_builtin_name(name))
+            return true;
+    }
+    return sources_mention(sources, "overloadable");
+}
+
+/* A program that only the quick way accepts, such as one that defines float sign(float) anew, keeps
+ * that result: its function stands in for the builtins. */
+static LLVMModuleRef translate(struct compilation *compilation, struct tool *clang,
+                               const struct options *options, const struct sources *sources)
+{
+    LLVMModuleRef module = run_clang(compilation, clang, options, sources, DECLARE_ON_DEMAND);
+    if (module ? !may_hide_builtin(module, sources) : !clang->refused) {
+        tool_log_messages(clang);
+        return module;
+    }
+    struct tool again;
+    front_end_start(&again);
+    LLVMModuleRef overloaded = run_clang(compilation, &again, options, sources, DECLARE_ALL);
+    tool_log_messages(module && !overloaded ? clang : &again);
+    tool_stop(&again);
+    if (module && overloaded)
+        LLVMDisposeModule(module);
+    return overloaded ? overloaded : module;
+}
+
+bool front_end_compile(struct compilation *compilation, struct tool *clang,
+                       const struct bundle *request, const struct options *options,
+                       struct bundle *reply)
+{
+    if (!g_strv_contains(versions, options->version)) {
+        g_autofree char *list = g_strjoinv(", ", (char **)versions);
+        return build_error(NULL, "the device does not support -cl-std=%s; use one of %s",
+                           options->version, list);
+    }
+    struct sources *sources = sources_create(request, options->include_folders);
+    compilation->module = sources ? translate(compilation, clang, options, sources) : NULL;
+    bool compiled = compilation->module && sources_record(sources, compilation, reply);
+    sources_destroy(sources);
+    return compiled;
+}

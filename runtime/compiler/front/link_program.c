@@ -1,0 +1,112 @@
+/* Joins separately compiled units, and closes the result against further linking. */
+#include "runtime/compiler/builtins/names.h"
+#include "runtime/compiler/front/front.h"
+#include "runtime/compiler/ir/ir.h"
+
+#include <llvm-c/IRReader.h>
+#include <llvm-c/Linker.h>
+#include <string.h>
+
+bool link_inputs(struct compilation *compilation, const struct bundle *request)
+{
+    for (struct record input = {0}; bundle_next(request, RECORD_BITCODE, &input);) {
+        LLVMMemoryBufferRef buffer =
+            LLVMCreateMemoryBufferWithMemoryRange(input.data, input.size, "input", false);
+        LLVMModuleRef module;
+        char *error = NULL;
+        if (LLVMParseIRInContext(compilation->context, buffer, &module, &error)) {
+            build_error(NULL, "%s", error);
+            LLVMDisposeMessage(error);
+            return false;
+        }
+        if (!compilation->module)
+            compilation->module = module;
+        else if (LLVMLinkModules2(compilation->module, module))
+            return false;
+    }
+    return compilation->module || build_error(NULL, "there is nothing to link");
+}
+
+/* The program's own memcpy or fma must not catch the calls that builtins and the code generator
+ * make, nor be taken for a builtin by a later pass. */
+static void rename_apart(LLVMValueRef global)
+{
+    if (strchr(name_of(global), '.'))
+        return;
+    g_autofree char *name = g_strconcat(name_of(global), ".cl", NULL);
+    LLVMSetValueName2(global, name, strlen(name));
+}
+
+static void make_internal(LLVMValueRef global)
+{
+    if (LLVMIsDeclaration(global) || LLVMGetLinkage(global) == LLVMAppendingLinkage)
+        return;
+    rename_apart(global);
+    LLVMSetVisibility(global, LLVMDefaultVisibility);
+    LLVMSetLinkage(global, LLVMInternalLinkage);
+}
+
+/* Returns false after logging the place of a use, if the declaration has one. */
+static bool check_unused(LLVMValueRef global, const char *what)
+{
+    LLVMUseRef use = LLVMGetFirstUse(global);
+    if (!LLVMIsDeclaration(global) || !use)
+        return true;
+    g_autofree char *plain = source_name(name_of(global));
+    return build_error(LLVMIsAInstruction(LLVMGetUser(use)), "%s '%s' is used but not defined",
+                       what, plain);
+}
+
+static bool may_be_builtin(LLVMValueRef function)
+{
+    const char *name = name_of(function);
+    return LLVMGetIntrinsicID(function) || g_str_has_prefix(name, "_Z") ||
+           g_str_equal(name, "printf") || g_str_equal(name, "__translate_sampler_initializer");
+}
+
+bool close_program(struct compilation *compilation)
+{
+    FOR_EACH_FUNCTION (function, compilation->module)
+        make_internal(function);
+    for (LLVMValueRef global = LLVMGetFirstGlobal(compilation->module); global;
+         global = LLVMGetNextGlobal(global))
+        make_internal(global);
+    for (size_t i = 0; i < compilation->kernel_count; i++)
+        LLVMSetLinkage(compilation->kernels[i].function, LLVMExternalLinkage);
+    if (!run_llvm_passes(compilation, "globaldce"))
+        return false;
+
+    bool defined = true;
+    FOR_EACH_FUNCTION (function, compilation->module)
+        defined &= may_be_builtin(function) || check_unused(function, "function");
+    for (LLVMValueRef global = LLVMGetFirstGlobal(compilation->module); global;
+         global = LLVMGetNextGlobal(global))
+        defined &= check_unused(global, "variable");
+    return defined;
+}
+
+static bool check_no_assembly(LLVMValueRef function)
+{
+    FOR_EACH_BLOCK (block, function) {
+        FOR_EACH_INSTRUCTION (call, block) {
+            size_t length = 0;
+            if (LLVMIsACallInst(call) && LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
+                LLVMGetInlineAsmAsmString(LLVMGetCalledValue(call), &length);
+            if (length)
+                return build_error(call, "inline assembly is not supported");
+        }
+    }
+    return true;
+}
+
+bool check_calls(struct compilation *compilation)
+{
+    bool sound = true;
+    FOR_EACH_FUNCTION (function, compilation->module) {
+        const char *name = name_of(function);
+        if (g_str_has_prefix(name, "_Z") && !group_builtin_of(name))
+            sound &= check_unused(function, "function");
+        sound &= check_no_assembly(function);
+    }
+    return sound;
+}

@@ -1,0 +1,19 @@
+/* The options of clBuildProgram, clCompileProgram and clLinkProgram. */
+#pragma once
+
+#include "runtime/compiler/protocol/protocol.h"
+
+#include <glib.h>
+
+struct options {
+    GPtrArray *clang_arguments;
+    GPtrArray *include_folders;
+    const char *version; /* as in -cl-std=CL1.2 */
+    bool optimise;
+    bool create_library;
+};
+
+/* Returns false, with the cause in the log, for an option that the step does not take. Either way
+ * the options must be cleared. */
+bool options_parse(struct options *options, const char *text, enum build_step step);
+void options_clear(struct options *options);

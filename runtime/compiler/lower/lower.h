@@ -1,0 +1,39 @@
+/* The passes that right results need, in their order. They take a linked program to regions. */
+#pragma once
+
+#include "runtime/compiler/core/body.h"
+
+bool check_recursion(struct compilation *compilation);
+
+/* Gives all barriers the name BARRIER_NAME. */
+bool unify_barriers(struct compilation *compilation);
+
+/* Makes division by zero, and of the lowest number by -1, give some value. It must precede every
+ * optimisation. */
+void guard_divisions(LLVMValueRef function);
+
+/* Inlines all but printf's packers, and puts variables in registers. */
+bool inline_functions(struct compilation *compilation);
+
+/* Moves each kernel's code to its body's function, where the work-item functions are parameters. */
+bool create_bodies(struct compilation *compilation);
+/* A new function with the body's parameters. */
+LLVMValueRef body_add_function(const struct body *body, const char *name);
+
+/* Moves __local variables to the launch's local memory. */
+void place_local_variables(struct body *body);
+
+/* Moves what is left on the stack to the launch's private memory. */
+void place_private_variables(struct body *body);
+/* Takes room in every work-item's private memory, and gives its place. */
+uint64_t reserve_private(struct body *body, uint64_t size, uint64_t alignment);
+/* The address of a work-item's own `size` bytes at such a place. */
+LLVMValueRef build_private_address(LLVMBuilderRef builder, uint64_t place, uint64_t size);
+
+/* Makes each barrier the first instruction of a block that has one way in. */
+void isolate_barriers(struct body *body);
+/* Fills body->regions. Values that outlive a barrier are kept in private or shared memory. */
+void split_at_barriers(struct body *body);
+
+/* Suits a finished function's accesses to the memory that they go to. */
+void relax_accesses(LLVMValueRef function);

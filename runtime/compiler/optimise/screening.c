@@ -1,0 +1,51 @@
+/* Finds the regions that may be vectorised, and says why the others may not. */
+#include "runtime/compiler/analysis/costs.h"
+#include "runtime/compiler/analysis/obstacles.h"
+#include "runtime/compiler/optimise/optimise.h"
+
+/* Of a region that is vectorised. Beyond it, generating the code would take minutes. */
+enum { MOST_INSTRUCTIONS = 100000 };
+
+static const char *find_obstacle(const struct body *body, const struct region *region,
+                                 LLVMValueRef *culprit)
+{
+    if (!region->flow)
+        return "its control flow is too tangled";
+    if (row_length(body) == 1)
+        return "its groups are one work-item wide";
+    g_autoptr(GPtrArray) instructions = instructions_of(region->function);
+    if (instructions->len > MOST_INSTRUCTIONS)
+        return "it is too large";
+    return vectorise_obstacle(region->flow, culprit);
+}
+
+static void screen_region(struct body *body, struct region *region)
+{
+    LLVMValueRef culprit = NULL;
+    region->flow = flow_create(region->function);
+    for (int n = 0; region->flow && n < region->flow->count; n++)
+        if (region->flow->nodes[n].depth > body->loop_depth && !flow_is_rare(region->flow, n))
+            body->loop_depth = region->flow->nodes[n].depth;
+    const char *obstacle = find_obstacle(body, region, &culprit);
+    if (obstacle) {
+        body->has_scalar_loops |= row_length(body) == 1;
+        add_remark(body->remarks, REMARK_SCALAR,
+                   culprit ? LLVMInstructionGetDebugLoc(culprit) : NULL, obstacle);
+        return;
+    }
+    g_autoptr(Analysis) probe = analyse_probe(body, region->flow);
+    LLVMValueRef store = find_row_walk(probe).store;
+    body->has_scalar_loops |= store || region->short_row_copy;
+    if (store)
+        add_remark(
+            body->remarks, REMARK_LOOP, LLVMInstructionGetDebugLoc(store),
+            "each work-item walks along a stretch of its own, so its loop is vectorised instead");
+    else
+        region->probe = g_steal_pointer(&probe);
+}
+
+void screen_regions(struct body *body)
+{
+    for (unsigned i = 0; i < body->region_count; i++)
+        screen_region(body, &body->regions[i]);
+}

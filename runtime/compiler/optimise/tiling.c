@@ -1,0 +1,132 @@
+/* Chooses the work-items that run at once, from rough estimates of cost. */
+#include "runtime/compiler/analysis/costs.h"
+
+#include "runtime/compiler/optimise/optimise.h"
+
+enum {
+    /* Of a wide tile's vector instructions, which cost build time. Most go to code for one local
+     * size, which only large launches get. */
+    GENERIC_CODE_BUDGET = 250,
+    SPECIALISED_CODE_BUDGET = 1200,
+    /* The more lanes, the more of them idle in a divergent loop. That only pays in a short one,
+     * which would otherwise wait for its own results. */
+    DIVERGENT_CODE_BUDGET = 200,
+    /* Instructions of a kernel that does little but transpose, and so gets a square tile. */
+    SIMPLE_TRANSPOSITION = 100,
+    /* A value that needs more would leave few registers for the others. */
+    MOST_REGISTERS_FOR_VALUE = 4,
+};
+
+/* The lanes of a narrow row: a register of floats, or fewer if some value would fill many. */
+static unsigned narrow_lanes(const struct body *body, const struct demands *demands)
+{
+    unsigned vector_bytes = body->compilation->vector_bytes, width = vector_bytes / sizeof(float);
+    while (width > 2 && width * demands->widest > MOST_REGISTERS_FOR_VALUE * (uint64_t)vector_bytes)
+        width /= 2;
+    return width;
+}
+
+/* Several vectors in flight hide latency and share scalar work, while registers last. */
+static unsigned lanes_within(const struct compilation *compilation, const struct demands *demands,
+                             unsigned narrow, uint64_t budget)
+{
+    if (demands->transposes && !demands->has_loop && demands->instructions < SIMPLE_TRANSPOSITION)
+        return narrow * narrow;
+    enum instruction_set set = compilation->instruction_set;
+    uint64_t registers = set == ISA_AVX512 || set == ISA_NEON ? 32 : 16;
+    unsigned lanes = narrow * (demands->reuses_across_rows && !demands->has_divergent_loop ? 8 : 4);
+    while (lanes > narrow &&
+           ((demands->has_divergent_loop &&
+             demands->masked * lanes > DIVERGENT_CODE_BUDGET * narrow) ||
+            demands->pressure * lanes > registers * compilation->vector_bytes ||
+            demands->instructions * lanes * sizeof(float) > budget * compilation->vector_bytes))
+        lanes /= 2;
+    return lanes;
+}
+
+/* 0 if there is to be no wide tile. */
+static unsigned choose_wide_lanes(struct body *body, const struct demands *demands, unsigned narrow)
+{
+    const struct kernel_info *info = &body->kernel->info;
+    unsigned most = lanes_within(body->compilation, demands, narrow, SPECIALISED_CODE_BUDGET);
+    if (info->required_local_size[0])
+        return most;
+    if (!body->merges_groups)
+        return 0;
+    unsigned lanes = lanes_within(body->compilation, demands, narrow, GENERIC_CODE_BUDGET);
+    if (lanes == narrow && demands->instructions > GENERIC_CODE_BUDGET / 2)
+        lanes = 0;
+    body->held_back = lanes < most;
+    return lanes;
+}
+
+static struct tile choose_wide_tile(struct body *body, const struct demands *demands)
+{
+    const struct kernel_info *info = &body->kernel->info;
+    unsigned along = body->vector_dimension;
+    const uint32_t *local = info->required_local_size;
+    unsigned narrow = narrow_lanes(body, demands), lanes = choose_wide_lanes(body, demands, narrow);
+    if (!lanes)
+        return (struct tile){0, 0};
+    unsigned widest =
+        !local[0] || (body->merges_groups && along == 0) ? lanes : fitting_width(local[along]);
+    widest = MIN(widest, demands->period);
+    unsigned tallest = local[0] ? local[!along] & -local[!along] : MAX_ROWS;
+    if (!demands->takes_rows)
+        tallest = 1;
+
+    struct tile tile = {MIN(narrow, widest), 1};
+    unsigned preferred_rows = demands->transposes ? MAX_ROWS : 4;
+    while (tile.width * tile.rows < lanes) {
+        bool may_grow = tile.rows < MIN(tallest, MAX_ROWS);
+        if (may_grow && (tile.rows < preferred_rows || tile.width >= widest))
+            tile.rows *= 2;
+        else if (tile.width < widest)
+            tile.width *= 2;
+        else
+            break;
+    }
+    return tile.width > 1 ? tile : (struct tile){0, 0};
+}
+
+static void choose_region_lanes(struct body *body, struct region *region)
+{
+    struct demands demands = find_demands(region->probe);
+    if (demands.costly_access) {
+        body->has_scalar_loops |= demands.has_loop;
+        add_remark(body->remarks, REMARK_SCATTERED,
+                   LLVMInstructionGetDebugLoc(demands.costly_access),
+                   "it mostly loads and stores at scattered addresses, which is quicker for one "
+                   "work-item at a time");
+        if (is_plain_access(demands.costly_access))
+            remark_on_pattern(body->remarks, region->probe, demands.costly_access);
+        g_clear_pointer(&region->probe, analysis_destroy);
+        return;
+    }
+    unsigned filling =
+        body->compilation->vector_bytes / (unsigned)MIN(demands.widest, sizeof(double));
+    body->register_lanes = MIN(body->register_lanes ?: filling, filling);
+    region->narrow_width = narrow_lanes(body, &demands);
+    while (row_length(body) && region->narrow_width / 2 >= row_length(body))
+        region->narrow_width /= 2;
+}
+
+void choose_lanes(struct body *body)
+{
+    for (unsigned i = 0; i < body->region_count; i++)
+        if (body->regions[i].probe)
+            choose_region_lanes(body, &body->regions[i]);
+}
+
+void choose_wide_tiles(struct body *body)
+{
+    for (unsigned i = 0; i < body->region_count; i++) {
+        struct region *region = &body->regions[i];
+        if (!region->probe || region->narrow_width == 1)
+            continue;
+        struct demands demands = find_demands(region->probe);
+        region->wide = choose_wide_tile(body, &demands);
+        region->narrow_width =
+            MIN(region->narrow_width, region->wide.width ?: region->narrow_width);
+    }
+}

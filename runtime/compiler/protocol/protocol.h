@@ -1,0 +1,55 @@
+/* What the runtime and `clscope-cc --serve` say to each other. One request comes on stdin, one
+ * reply goes to stdout and the build log to stderr. The compiler stops when its stdin is closed. */
+#pragma once
+
+#include "runtime/compiler/protocol/bundle.h"
+
+enum build_step { BUILD_WHOLE, BUILD_COMPILE, BUILD_LINK };
+
+enum record_tag {
+    /* In a request, whose digest is its key in the cache. */
+    RECORD_FORMAT = 1,      /* text: the release, and its version of kernel_abi.h */
+    RECORD_STEP,            /* number: enum build_step */
+    RECORD_TARGET,          /* number: enum instruction_set */
+    RECORD_PROCESSOR,       /* number: a fingerprint of the CPU when all of it may be used, or 0 */
+    RECORD_VECTORISE,       /* number */
+    RECORD_DISABLED_PASSES, /* text: their names, parted by commas */
+    RECORD_OPTIONS,         /* text */
+    RECORD_SOURCE,          /* text */
+    RECORD_HEADER_NAME,     /* text, once for each embedded header */
+    RECORD_HEADER,          /* text, likewise */
+    RECORD_MAY_PUT_OFF,     /* number: kernels' code may be left for later requests */
+    RECORD_SHAPE,           /* struct launch_shape: the only launches that the kernel must serve */
+
+    /* In a request and in a reply. */
+    RECORD_BITCODE, /* each unit to link, as bitcode or as the text of IR; the linked program,
+                       before any pass */
+    RECORD_KERNEL,  /* text: the only kernel to compile; the name of each kernel */
+
+    /* In a reply. */
+    RECORD_OUTCOME,           /* number: enum build_outcome */
+    RECORD_BINARY_TYPE,       /* number: cl_program_binary_type */
+    RECORD_OBJECT,            /* an executable's shared object, unless that was put off */
+    RECORD_DEPENDENCY,        /* text: a path whose contents, or absence, the result rests on */
+    RECORD_DEPENDENCY_DIGEST, /* struct digest of each, or empty where there was no file */
+    RECORD_UNCACHEABLE,       /* number: the same request may give another result */
+
+    /* Added to a reply to make a cache entry. */
+    RECORD_KEY,   /* struct digest */
+    RECORD_LOG,   /* text */
+    RECORD_TOOLS, /* number: a fingerprint of the compiler's files */
+};
+
+/* What specialised code may take for granted. Its groups are all of the full size. */
+struct launch_shape {
+    uint64_t local_size[3];
+    uint64_t distinct_buffers;
+};
+
+enum build_outcome { OUTCOME_FAILED, OUTCOME_BUILT, OUTCOME_BAD_OPTIONS };
+
+/* The clang to run: the one that CLSCOPE_CLANG names, or else the one found at build time. */
+const char *clang_path(void);
+
+/* As read_file, but a dependency that is a folder, a device or a pipe counts as absent. */
+char *read_dependency(const char *path, size_t *size);

@@ -1,0 +1,114 @@
+#include "runtime/compiler/request.h"
+
+#include "runtime/compiler/emit/emit.h"
+#include "runtime/compiler/front/front.h"
+#include "runtime/compiler/front/front_end.h"
+
+#include <CL/cl.h>
+#include <llvm-c/BitWriter.h>
+
+/* Making a few small kernels at once beats a further run of the compiler for each that is used. */
+static bool is_worth_putting_off(const struct compilation *compilation)
+{
+    enum { FEW_KERNELS = 3, FEW_INSTRUCTIONS = 1000 };
+    size_t instructions = 0;
+    FOR_EACH_FUNCTION (function, compilation->module)
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (instruction, block)
+                instructions++;
+    return compilation->kernel_count > (instructions > FEW_INSTRUCTIONS ? 1 : FEW_KERNELS);
+}
+
+static void add_bitcode(struct bundle *reply, LLVMModuleRef module)
+{
+    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
+    bundle_add(reply, RECORD_BITCODE, LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
+    LLVMDisposeMemoryBuffer(bitcode);
+}
+
+static bool add_object(struct compilation *compilation, struct bundle *reply)
+{
+    g_autoptr(GBytes) object = emit_shared_object(compilation);
+    if (object)
+        bundle_add(reply, RECORD_OBJECT, g_bytes_get_data(object, NULL), g_bytes_get_size(object));
+    return object;
+}
+
+static bool make_executable(struct compilation *compilation, const struct bundle *request,
+                            const struct pipeline_options *pipeline, struct bundle *reply)
+{
+    bundle_add_number(reply, RECORD_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
+    find_kernels(compilation);
+    const char *only = bundle_find(request, RECORD_KERNEL).data;
+    const void *shape = bundle_find(request, RECORD_SHAPE).data;
+    if (only && !select_kernel(compilation, only, shape))
+        return false;
+    for (size_t i = 0; i < compilation->kernel_count; i++)
+        bundle_add_text(reply, RECORD_KERNEL, compilation->kernels[i].info.name);
+
+    bool may_come_back = !only && compilation->optimise;
+    if (may_come_back)
+        add_bitcode(reply, compilation->module);
+    bool put_off = may_come_back && bundle_number(request, RECORD_MAY_PUT_OFF) &&
+                   is_worth_putting_off(compilation);
+    enum stage_result result = pipeline_run(compilation, STAGE_CHECK, pipeline);
+    if (result == STAGE_DONE && !put_off) {
+        result = pipeline_run(compilation, STAGE_GENERATE, pipeline);
+        if (result == STAGE_DONE)
+            return add_object(compilation, reply);
+    }
+    return result != STAGE_FAILED;
+}
+
+static bool build(struct compilation *compilation, struct tool *clang, const struct bundle *request,
+                  const struct options *options, const struct pipeline_options *pipeline,
+                  struct bundle *reply)
+{
+    compilation->instruction_set = bundle_number(request, RECORD_TARGET);
+    compilation->vectorise = bundle_number(request, RECORD_VECTORISE);
+    compilation->optimise = options->optimise;
+    /* A program under an emulator such as Valgrind sees a lesser CPU than we do. */
+    bool whole_processor = bundle_number(request, RECORD_PROCESSOR) &&
+                           compilation->instruction_set == instruction_set_of_host();
+    if (!pipeline_check_options(pipeline) || !target_create(compilation, whole_processor))
+        return false;
+
+    if (bundle_find(request, RECORD_SOURCE).data
+            ? !front_end_compile(compilation, clang, request, options, reply)
+            : !link_inputs(compilation, request))
+        return false;
+
+    if (bundle_number(request, RECORD_STEP) != BUILD_COMPILE && !options->create_library)
+        return make_executable(compilation, request, pipeline, reply);
+    bundle_add_number(reply, RECORD_BINARY_TYPE,
+                      options->create_library ? CL_PROGRAM_BINARY_TYPE_LIBRARY
+                                              : CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
+    add_bitcode(reply, compilation->module);
+    return true;
+}
+
+enum build_outcome answer_request(const struct bundle *request, struct bundle *reply,
+                                  struct pipeline_options pipeline)
+{
+    pipeline.disabled = bundle_find(request, RECORD_DISABLED_PASSES).data;
+    /* First, so that it loads while LLVM is set up here. */
+    struct tool clang = {0};
+    if (bundle_find(request, RECORD_SOURCE).data)
+        front_end_start(&clang);
+
+    /* Taking a module apart would only delay the exit. Being static, it does not count as leaked.
+     */
+    static struct compilation compilation;
+    compilation = (struct compilation){.kept = g_ptr_array_new()};
+
+    struct options options;
+    enum build_outcome outcome = OUTCOME_BAD_OPTIONS;
+    if (options_parse(&options, bundle_find(request, RECORD_OPTIONS).data,
+                      bundle_number(request, RECORD_STEP)))
+        outcome = build(&compilation, &clang, request, &options, &pipeline, reply) ? OUTCOME_BUILT
+                                                                                   : OUTCOME_FAILED;
+    options_clear(&options);
+    tool_stop(&clang);
+    bundle_add_number(reply, RECORD_OUTCOME, outcome);
+    return outcome;
+}

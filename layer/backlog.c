@@ -12,8 +12,6 @@ enum {
     CHECK_INTERVAL = 1024,
     /* How many running commands a look at an unordered backlog passes over. */
     PATIENCE = 64,
-    /* How many abandoned queues each release of a queue pays to look at. */
-    LOOKS_PER_RELEASE = 8,
 };
 
 /* The driver is asked with no lock held, so two threads may sight one command. Each then knows that
@@ -25,35 +23,40 @@ struct sighting {
     struct command_clock_times times;
 };
 
-static struct queue *_Atomic abandoned_queues;
-static atomic_size_t abandoned_count;
+/* Each has a reference. */
+static struct queue *_Atomic listed_queues;
 
 static void destroy_command(struct object *object)
 {
     struct command *command = (struct command *)object;
-    if (command->timed_event)
-        driver->clReleaseEvent(command->timed_event);
     object_drop(command->queue);
     free(command);
 }
 
 const struct object_class command_class = {destroy_command};
 
-static void sight(struct sighting *sighting)
+static void read_times(struct sighting *sighting)
 {
-    cl_event event = sighting->command->timed_event;
-    if (!QUERY_VALUE(sighting->status, clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS))
-        sighting->status = CL_INVALID_EVENT;
+    const struct command *command = sighting->command;
     sighting->ended = sighting->status <= CL_COMPLETE;
     struct command_clock_times *times = &sighting->times;
     *times = (struct command_clock_times){0};
     if (sighting->status != CL_COMPLETE)
         return;
-    (void)QUERY_VALUE(times->queued, clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_QUEUED);
-    (void)QUERY_VALUE(times->submitted, clGetEventProfilingInfo, event,
-                      CL_PROFILING_COMMAND_SUBMIT);
-    (void)QUERY_VALUE(times->started, clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START);
-    (void)QUERY_VALUE(times->ended, clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END);
+    __typeof__(clGetEventProfilingInfo) *query = command->queue->next->clGetEventProfilingInfo;
+    query(command->event, CL_PROFILING_COMMAND_QUEUED, sizeof(cl_ulong), &times->queued, NULL);
+    query(command->event, CL_PROFILING_COMMAND_SUBMIT, sizeof(cl_ulong), &times->submitted, NULL);
+    query(command->event, CL_PROFILING_COMMAND_START, sizeof(cl_ulong), &times->started, NULL);
+    query(command->event, CL_PROFILING_COMMAND_END, sizeof(cl_ulong), &times->ended, NULL);
+}
+
+static void sight(struct sighting *sighting)
+{
+    const struct command *command = sighting->command;
+    if (command->queue->next->clGetEventInfo(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                             sizeof sighting->status, &sighting->status, NULL))
+        sighting->status = CL_INVALID_EVENT;
+    read_times(sighting);
 }
 
 static struct command_clock_times map_times(struct queue *queue, const struct sighting *sighting,
@@ -83,38 +86,23 @@ static void record_times(struct queue *queue, const struct sighting *sighting, u
              times.submitted, times.started, times.ended);
 }
 
-/* Records the commands that have ended, and moves them from the backlog to `finished`. */
-static void record_ended(struct queue *queue, const struct sighting *sightings, size_t count,
-                         struct command **finished)
+static void unlink_locked(struct backlog *backlog, struct command *command)
 {
-    struct backlog *backlog = &queue->backlog;
-    pthread_mutex_lock(&backlog->lock);
-    uint64_t now = timebase_now();
-    /* A first enqueue is slow and its bounds loose, so the clock learns from the next ones. */
-    for (size_t i = 1; !backlog->last_host_end && i < count; i++)
-        if (sightings[i].ended)
-            map_times(queue, &sightings[i], now);
-    for (size_t i = 0; i < count; i++) {
-        struct command *command = sightings[i].command;
-        if (!sightings[i].ended || !command_is_pending(command))
-            continue;
-        record_times(queue, &sightings[i], now);
-        *(command->previous ? &command->previous->next : &backlog->first) = command->next;
-        *(command->next ? &command->next->previous : &backlog->last) = command->previous;
-        backlog->count--;
-        atomic_store_explicit(&command->pending, false, memory_order_release);
-        command->next = *finished;
-        *finished = command;
-    }
-    pthread_mutex_unlock(&backlog->lock);
+    *(command->previous ? &command->previous->next : &backlog->first) = command->next;
+    *(command->next ? &command->next->previous : &backlog->last) = command->previous;
+    backlog->count--;
+    atomic_store_explicit(&command->pending, false, memory_order_release);
 }
 
-/* Lets go of finished commands, but for those whose prerequisites are still to be looked at. */
+/* Releases the events of finished commands. Drops the commands too, but for those whose
+ * prerequisites are still to be looked at. */
 static void dismiss(struct command *finished, struct command **to_follow)
 {
     while (finished) {
         struct command *command = finished;
         finished = command->next;
+        object_note_unretained(&command->object);
+        command->queue->next->clReleaseEvent(command->event);
         if (command->prerequisite_count) {
             command->next = *to_follow;
             *to_follow = command;
@@ -124,9 +112,55 @@ static void dismiss(struct command *finished, struct command **to_follow)
     }
 }
 
-/* Takes references to the commands after `passed`, or from the first. */
-static size_t take_batch(struct backlog *backlog, const struct command *passed,
-                         struct sighting *batch, size_t most, size_t *patience)
+/* Gives back borrowed commands, and records those that were seen to have ended. */
+static void give_back(struct queue *queue, const struct sighting *sightings, size_t count,
+                      struct command **to_follow)
+{
+    struct backlog *backlog = &queue->backlog;
+    struct command *finished = NULL;
+    pthread_mutex_lock(&backlog->lock);
+    uint64_t now = timebase_now();
+    /* A first enqueue is slow and its bounds loose, so the clock learns from the next ones. */
+    for (size_t i = 1; !backlog->last_host_end && i < count; i++)
+        if (sightings[i].ended)
+            map_times(queue, &sightings[i], now);
+    for (size_t i = 0; i < count; i++) {
+        struct command *command = sightings[i].command;
+        if (sightings[i].ended && command_is_pending(command)) {
+            record_times(queue, &sightings[i], now);
+            unlink_locked(backlog, command);
+        }
+        if (--command->borrowers == 0 && !command_is_pending(command)) {
+            command->next = finished;
+            finished = command;
+        }
+    }
+    pthread_mutex_unlock(&backlog->lock);
+    dismiss(finished, to_follow);
+}
+
+static struct sighting borrow_locked(struct command *command)
+{
+    command->borrowers++;
+    return (struct sighting){.command = command};
+}
+
+/* Fails unless the command, which may be NULL, is pending. */
+static bool borrow(struct command *command, struct sighting *sighting)
+{
+    if (!command_is_pending(command))
+        return false;
+    pthread_mutex_lock(&command->queue->backlog.lock);
+    bool pending = command->pending;
+    if (pending)
+        *sighting = borrow_locked(command);
+    pthread_mutex_unlock(&command->queue->backlog.lock);
+    return pending;
+}
+
+/* Borrows the commands after `passed`, or from the first. */
+static size_t borrow_batch(struct backlog *backlog, const struct command *passed,
+                           struct sighting *batch, size_t most, size_t *patience)
 {
     size_t count = 0;
     pthread_mutex_lock(&backlog->lock);
@@ -134,7 +168,7 @@ static size_t take_batch(struct backlog *backlog, const struct command *passed,
         *patience = 1;
     struct command *command = passed && passed->pending ? passed->next : backlog->first;
     for (; command && count < most; command = command->next)
-        batch[count++].command = object_share(command);
+        batch[count++] = borrow_locked(command);
     pthread_mutex_unlock(&backlog->lock);
     return count;
 }
@@ -145,8 +179,8 @@ static void scan(struct queue *queue, size_t patience, struct command **to_follo
     struct sighting batch[MAX_BATCH];
     struct command *passed = NULL;
     for (size_t most = FIRST_BATCH; patience; most = min_u64(2 * most, MAX_BATCH)) {
-        size_t count = take_batch(&queue->backlog, passed, batch, most, &patience), sighted = 0;
-        for (; sighted < count && patience; sighted++) {
+        size_t count = borrow_batch(&queue->backlog, passed, batch, most, &patience);
+        for (size_t sighted = 0; sighted < count && patience; sighted++) {
             sight(&batch[sighted]);
             if (!batch[sighted].ended) {
                 patience--;
@@ -154,12 +188,8 @@ static void scan(struct queue *queue, size_t patience, struct command **to_follo
                 passed = object_share(batch[sighted].command);
             }
         }
-        struct command *finished = NULL;
-        if (sighted)
-            record_ended(queue, batch, sighted, &finished);
-        for (size_t i = 0; i < count; i++)
-            object_drop(batch[i].command);
-        dismiss(finished, to_follow);
+        if (count)
+            give_back(queue, batch, count, to_follow);
         if (count < most)
             break;
     }
@@ -170,19 +200,16 @@ static void look_at(struct queue *queue, struct command *awaited, size_t patienc
                     struct command **to_follow)
 {
     scan(queue, patience, to_follow);
-    if (!command_is_pending(awaited))
+    struct sighting sighting;
+    if (!borrow(awaited, &sighting))
         return;
-    struct sighting sighting = {.command = awaited};
-    struct command *finished = NULL;
     sight(&sighting);
-    record_ended(queue, &sighting, 1, &finished);
-    dismiss(finished, to_follow);
+    give_back(queue, &sighting, 1, to_follow);
 }
 
-static void collect(struct queue *queue, struct command *awaited, size_t patience)
+/* Looks at what finished commands waited for, and drops them. */
+static void follow(struct command *to_follow)
 {
-    struct command *to_follow = NULL;
-    look_at(queue, awaited, patience, &to_follow);
     while (to_follow) {
         struct command *command = to_follow;
         to_follow = command->next;
@@ -196,10 +223,47 @@ static void collect(struct queue *queue, struct command *awaited, size_t patienc
     }
 }
 
+static void collect(struct queue *queue, struct command *awaited, size_t patience)
+{
+    struct command *to_follow = NULL;
+    look_at(queue, awaited, patience, &to_follow);
+    follow(to_follow);
+}
+
+/* The caller has a reference to the queue. */
+static void give_back_one(const struct sighting *sighting)
+{
+    struct command *to_follow = NULL;
+    give_back(sighting->command->queue, sighting, 1, &to_follow);
+    follow(to_follow);
+}
+
+void backlog_await(struct command *command)
+{
+    struct sighting sighting;
+    if (!borrow(command, &sighting))
+        return;
+    command->queue->next->clWaitForEvents(1, &command->event);
+    give_back_one(&sighting);
+    backlog_collect(command->queue, command);
+}
+
 void backlog_collect(struct queue *queue, struct command *awaited)
 {
     if (queue->timed_by_layer)
         collect(queue, awaited, PATIENCE);
+}
+
+static void list_locked(struct queue *queue)
+{
+    if (queue->backlog.listed)
+        return;
+    queue->backlog.listed = true;
+    object_share(queue);
+    struct queue *head = listed_queues;
+    do
+        queue->backlog.next_listed = head;
+    while (!atomic_compare_exchange_weak(&listed_queues, &head, queue));
 }
 
 void backlog_add(struct command *command)
@@ -214,6 +278,7 @@ void backlog_add(struct command *command)
     *(backlog->last ? &backlog->last->next : &backlog->first) = command;
     backlog->last = command;
     atomic_store_explicit(&command->pending, true, memory_order_relaxed);
+    list_locked(queue);
 
     /* An unordered backlog is gone through whole, so that is done only as its length doubles. */
     backlog->count++;
@@ -226,6 +291,70 @@ void backlog_add(struct command *command)
         collect(queue, NULL, backlog->out_of_order ? SIZE_MAX : PATIENCE);
 }
 
+/* A driver may call back before a query would show the command as ended, so its word is taken. */
+static void on_watched_end(cl_event event, cl_int status, void *data)
+{
+    (void)event;
+    struct command *command = data;
+    if (command_is_pending(command)) {
+        struct internal_call own = internal_call_begin(command->queue->next);
+        struct command *to_follow = NULL;
+        scan(command->queue, 1, &to_follow);
+        struct sighting sighting;
+        if (borrow(command, &sighting)) {
+            sighting.status = status < CL_COMPLETE ? status : CL_COMPLETE;
+            read_times(&sighting);
+            give_back(command->queue, &sighting, 1, &to_follow);
+        }
+        follow(to_follow);
+        internal_call_end(own);
+    }
+    object_drop(command);
+}
+
+/* Takes the queue off the list. Commands that are not watched are the latest ones, and each is
+ * borrowed and put in a chain, earliest first. */
+static struct command *take_unwatched(struct backlog *backlog)
+{
+    struct command *chain = NULL;
+    pthread_mutex_lock(&backlog->lock);
+    backlog->listed = false;
+    for (struct command *each = backlog->last; each && !each->watched; each = each->previous) {
+        borrow_locked(each);
+        each->watched = true;
+        each->next_to_watch = chain;
+        chain = each;
+    }
+    pthread_mutex_unlock(&backlog->lock);
+    return chain;
+}
+
+/* A command for which the driver refuses a callback is left to the program's waits. */
+static void watch(struct queue *queue)
+{
+    for (struct command *command = take_unwatched(&queue->backlog), *next; command;
+         command = next) {
+        next = command->next_to_watch;
+        if (queue->device->has_callbacks &&
+            queue->next->clSetEventCallback(command->event, CL_COMPLETE, on_watched_end,
+                                            object_share(command)) != CL_SUCCESS)
+            object_drop(command);
+        give_back_one(&(struct sighting){.command = command});
+    }
+}
+
+void backlog_let_go(void)
+{
+    if (!atomic_load_explicit(&listed_queues, memory_order_relaxed))
+        return;
+    for (struct queue *queue = atomic_exchange(&listed_queues, NULL), *next; queue; queue = next) {
+        next = queue->backlog.next_listed;
+        backlog_collect(queue, NULL);
+        watch(queue);
+        object_drop(queue);
+    }
+}
+
 static bool is_busy(struct backlog *backlog)
 {
     pthread_mutex_lock(&backlog->lock);
@@ -234,54 +363,15 @@ static bool is_busy(struct backlog *backlog)
     return busy;
 }
 
-/* Takes over a reference to the queue. */
-static void keep_if_busy(struct queue *queue)
-{
-    backlog_collect(queue, NULL);
-    if (!is_busy(&queue->backlog)) {
-        abandoned_count--;
-        queue->backlog.abandoned = false;
-        object_drop(queue);
-        return;
-    }
-    struct queue *head = abandoned_queues;
-    do
-        queue->backlog.next_abandoned = head;
-    while (!atomic_compare_exchange_weak(&abandoned_queues, &head, queue));
-}
-
-void backlog_abandon(struct queue *queue)
-{
-    static atomic_size_t looks;
-    looks += LOOKS_PER_RELEASE;
-    if (looks >= abandoned_count) {
-        looks = 0;
-        backlog_collect_abandoned();
-    }
-    if (atomic_exchange(&queue->backlog.abandoned, true))
-        return;
-    abandoned_count++;
-    keep_if_busy(object_share(queue));
-}
-
-void backlog_collect_abandoned(void)
-{
-    for (struct queue *queue = atomic_exchange(&abandoned_queues, NULL), *next; queue;
-         queue = next) {
-        next = queue->backlog.next_abandoned;
-        keep_if_busy(queue);
-    }
-}
-
 static void collect_whole(void *object)
 {
     struct queue *queue = object;
-    /* An errand starts the recording, which a forked child that never calls OpenCL must not get. */
+    /* A forked child that never calls OpenCL must not start a recording here. */
     if (!is_busy(&queue->backlog))
         return;
-    struct errand errand = errand_begin();
+    struct internal_call own = internal_call_begin(queue->next);
     collect(queue, NULL, SIZE_MAX);
-    errand_end(errand);
+    internal_call_end(own);
 }
 
 /* A thread that exits from inside a call, as from a signal handler, may hold any lock. */
@@ -308,8 +398,7 @@ static void forget_command(void *object)
 static void after_fork_in_child(void)
 {
     objects_unlock_all();
-    abandoned_queues = NULL;
-    abandoned_count = 0;
+    listed_queues = NULL;
     objects_visit(&queue_class, forget_commands);
     objects_visit(&command_class, forget_command);
 }

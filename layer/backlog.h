@@ -1,6 +1,10 @@
 /* The commands of a vendor's queue whose times are not yet recorded. The layer has no thread and
  * never waits: it asks the driver which of them have ended whenever the program learns that some
- * have, and now and then as more are enqueued. */
+ * have, and now and then as more are enqueued.
+ *
+ * The layer has a reference to each one's event, and drivers let an event keep its buffers, kernel,
+ * queue and context alive. That shows only once the program releases one of those or asks about it,
+ * so backlog_let_go comes before each such call. */
 #pragma once
 
 #include "layer/dispatch.h"
@@ -13,11 +17,17 @@ struct command {
     struct object object;
     uint64_t id; /* 0 if it is not recorded */
     struct queue *queue;
-    cl_event timed_event; /* a reference of the layer's own, or NULL */
+    bool timed;
     uint64_t call_begin, call_end;
 
+    /* A timed command's event is released once the command is not pending and has no borrowers.
+     * These change under the backlog's lock. */
+    cl_event event;
     atomic_bool pending;
+    bool watched; /* the driver has been asked to call back at its end */
+    unsigned borrowers;
     struct command *previous, *next; /* in the backlog */
+    struct command *next_to_watch;
 
     /* Pending commands that it waits for, beyond those that its queue's order implies. */
     uint32_t prerequisite_count;
@@ -35,8 +45,8 @@ struct backlog {
     bool shared; /* between threads, so the list's order may not quite be the driver's */
     pthread_t adder;
     uint64_t last_device_end, last_host_end;
-    struct queue *next_abandoned;
-    atomic_bool abandoned;
+    bool listed; /* among the queues that may have commands which are not watched */
+    struct queue *next_listed;
 };
 
 void backlog_init(struct backlog *backlog, bool out_of_order);
@@ -48,10 +58,12 @@ void backlog_add(struct command *command);
  * commands, which is looked at wherever in the backlog it is. */
 void backlog_collect(struct queue *queue, struct command *awaited);
 
-/* A queue that the program has released may still have work. Until it has none, it is looked at
- * again by each backlog_collect_abandoned, and now and then as other queues are abandoned. */
-void backlog_abandon(struct queue *queue);
-void backlog_collect_abandoned(void);
+/* Waits for a command that the program has waited for, and collects. */
+void backlog_await(struct command *command);
+
+/* Releases the events of all commands that have ended, and has the driver call back as each of the
+ * others ends, to release its event then. */
+void backlog_let_go(void);
 
 /* Takes NULL too. */
 static inline bool command_is_pending(const struct command *command)

@@ -16,6 +16,7 @@ struct outcome {
 
 struct build {
     uint64_t begin;
+    const struct dispatch *next;
     bool links;
     pthread_t caller;
     program_callback *notify;
@@ -49,7 +50,7 @@ static struct outcome query_outcome(cl_program program, uint64_t content_hash)
     cl_uint count = 0;
     (void)QUERY_VALUE(count, clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES);
     cl_device_id *devices = calloc((size_t)count + 1, sizeof *devices);
-    if (!devices || driver->clGetProgramInfo(program, CL_PROGRAM_DEVICES, count * sizeof *devices,
+    if (!devices || DRIVER->clGetProgramInfo(program, CL_PROGRAM_DEVICES, count * sizeof *devices,
                                              devices, NULL) != CL_SUCCESS)
         count = 0;
     for (cl_uint i = 0; i < count; i++) {
@@ -82,10 +83,17 @@ static void record(struct build *build, const struct outcome *outcome, const cha
               .ok = outcome->ok, .options = options ?: "", .log = outcome->log ?: "");
 }
 
+static void destroy_build(struct build *build)
+{
+    if (build->notify)
+        route_let_go(route_of(build->next));
+    free(build);
+}
+
 static void leave(struct build *build)
 {
     if (atomic_fetch_sub(&build->parties, 1) == 1)
-        free(build);
+        destroy_build(build);
 }
 
 static void note_ending(struct build *build, cl_program program)
@@ -106,12 +114,12 @@ static void pass_on_notice(cl_program program, void *data)
     program_callback *notify = build->notify;
     void *user_data = build->user_data;
 
-    struct errand errand = errand_begin();
+    struct internal_call own = internal_call_begin(build->next);
     /* Some drivers call back even as they refuse the call, and then the handle may be bad. */
     if (!build->recorded && (build->links || program_is_known(program)))
         note_ending(build, program);
     leave(build);
-    errand_end(errand);
+    internal_call_end(own);
 
     struct thread_state suspended = call_suspend();
     notify(program, user_data);
@@ -125,12 +133,14 @@ struct build *build_begin(const struct call *call, bool links, program_callback 
     if (!build)
         return NULL;
     *build = (struct build){.begin = call->begin,
+                            .next = DRIVER,
                             .links = links,
                             .caller = pthread_self(),
                             .notify = *notify,
                             .user_data = *user_data,
                             .parties = *notify ? 2 : 1};
     if (*notify) {
+        route_hold(route_of(build->next));
         *notify = pass_on_notice;
         *user_data = build;
     }
@@ -172,7 +182,7 @@ void build_returned(struct build *build, const struct call *call, cl_program pro
     clear_outcome(&outcome);
     /* No callback follows a call that was refused. */
     if (!reached_compiler(call->result))
-        free(build);
+        destroy_build(build);
     else
         leave(build);
 }

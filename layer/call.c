@@ -50,16 +50,30 @@ void call_record(struct call *call, enum function function, struct words argumen
         write_call(call, function, arguments);
 }
 
-struct errand errand_begin(void)
+struct internal_call internal_call_begin(const struct dispatch *next)
 {
-    struct errand errand = {call_suspend(), errno};
-    this_thread.next = driver;
+    struct internal_call call = {call_suspend(), errno};
+    this_thread.next = next;
     trace_prepare();
-    return errand;
+    return call;
 }
 
-void errand_end(struct errand errand)
+void internal_call_end(struct internal_call call)
 {
-    errno = errand.error;
-    call_resume(errand.suspended);
+    errno = call.error;
+    call_resume(call.suspended);
+}
+
+struct own_work own_work_begin(void)
+{
+    static const struct dispatch nowhere;
+    struct own_work work = {this_thread, undisturbed_begin()};
+    this_thread.next = this_thread.next ?: &nowhere;
+    return work;
+}
+
+void own_work_end(struct own_work work)
+{
+    undisturbed_end(work.program);
+    call_resume(work.suspended);
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "layer/control.h"
-#include "layer/dispatch.h"
+#include "layer/routes.h"
 #include "tracepoints/trace.h"
 
 struct thread_state {
@@ -15,6 +15,26 @@ struct thread_state {
 };
 
 LIBRARY_WIDE THREAD_LOCAL struct thread_state this_thread;
+
+/* Where the layer's own calls go: the same way as the program's call that it is in. */
+#define DRIVER (this_thread.next)
+
+/* Gives the text that one of the clGet*Info functions answers, to be freed, or NULL. The arguments
+ * are those before the size. */
+#define QUERY_TEXT(function, ...)                                                     \
+    ({                                                                                \
+        size_t text_size = 0;                                                         \
+        char *text = DRIVER->function(__VA_ARGS__, 0, NULL, &text_size) == CL_SUCCESS \
+                         ? calloc(1, text_size + 1)                                   \
+                         : NULL;                                                      \
+        if (text && text_size)                                                        \
+            DRIVER->function(__VA_ARGS__, text_size, text, NULL);                     \
+        text;                                                                         \
+    })
+
+/* Stores a fixed-size answer in `variable`, and says whether there was one. */
+#define QUERY_VALUE(variable, function, ...) \
+    (DRIVER->function(__VA_ARGS__, sizeof(variable), &(variable), NULL) == CL_SUCCESS)
 
 struct call {
     cl_int result;
@@ -59,11 +79,21 @@ static inline void call_resume(struct thread_state suspended)
     this_thread = suspended;
 }
 
-/* Brackets work of the layer's own outside any call, such as on a driver's thread. */
-struct errand {
+/* Brackets calls of the layer's own to a driver outside any call, such as on a driver's thread. */
+struct internal_call {
     struct thread_state suspended;
     int error;
 };
 
-struct errand errand_begin(void);
-void errand_end(struct errand errand);
+struct internal_call internal_call_begin(const struct dispatch *next);
+void internal_call_end(struct internal_call call);
+
+/* Brackets the layer's own use of the dynamic linker, whose dlsym and dlclose are then the plain
+ * ones. It does not start the recording. */
+struct own_work {
+    struct thread_state suspended;
+    struct undisturbed program;
+};
+
+struct own_work own_work_begin(void);
+void own_work_end(struct own_work work);

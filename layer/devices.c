@@ -40,7 +40,7 @@ static bool lend_tracer(cl_platform_id platform, const char *name)
         return false;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     tracer_attach_function *attach =
-        driver->clGetExtensionFunctionAddressForPlatform(platform, TRACER_ATTACH_NAME);
+        DRIVER->clGetExtensionFunctionAddressForPlatform(platform, TRACER_ATTACH_NAME);
     if (!attach)
         return false;
     pthread_once(&once, configure_tracer);
@@ -70,6 +70,9 @@ static struct device *create_device(cl_device_id handle)
     (void)QUERY_VALUE(description->type, clGetDeviceInfo, handle, CL_DEVICE_TYPE);
     (void)QUERY_VALUE(description->compute_units, clGetDeviceInfo, handle,
                       CL_DEVICE_MAX_COMPUTE_UNITS);
+    char *version = QUERY_TEXT(clGetDeviceInfo, handle, CL_DEVICE_VERSION);
+    device->has_callbacks = version && strncmp(version, "OpenCL 1.0", strlen("OpenCL 1.0")) != 0;
+    free(version);
     cl_platform_id platform;
     if (QUERY_VALUE(platform, clGetDeviceInfo, handle, CL_DEVICE_PLATFORM)) {
         description->platform = QUERY_TEXT(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
@@ -112,4 +115,14 @@ void devices_forget(const cl_device_id *handles, cl_uint count)
 {
     for (cl_uint i = 0; handles && i < count; i++)
         object_count_release(&device_class, handles[i]);
+}
+
+static void forget_device(void *device)
+{
+    object_count_release(&device_class, ((struct object *)device)->handle);
+}
+
+void devices_forget_all(void)
+{
+    objects_visit(&device_class, forget_device);
 }

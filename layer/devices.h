@@ -9,6 +9,7 @@ struct device {
     struct object object;
     struct device_event description;
     _Atomic uint32_t described;
+    bool has_callbacks;         /* which came with OpenCL 1.1 */
     pthread_mutex_t clock_lock; /* a leaf */
     struct device_clock clock;
 };
@@ -20,6 +21,9 @@ LIBRARY_WIDE const struct object_class device_class;
 struct device *device_get(cl_device_id handle);
 
 void device_describe(struct device *device);
+
+/* A loader has been closed, and the next one's devices may bear the same handles. */
+void devices_forget_all(void);
 
 /* New sub-devices may bear the handles of released ones. */
 void devices_forget(const cl_device_id *handles, cl_uint count);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-const struct dispatch *_Atomic driver;
-
 static cl_int fail_with_status(void)
 {
     return CL_INVALID_OPERATION;
@@ -37,8 +35,12 @@ void dispatch_fill_from_icd(struct dispatch *dispatch, const cl_icd_dispatch *ic
             dispatch->by_function[places[i].function] = slots[places[i].slot];
 }
 
-cl_int query_answer(const void *answer, size_t answer_size, size_t size, void *value,
-                    size_t *size_ret)
+void dispatch_fill_icd(cl_icd_dispatch *icd, const struct dispatch *dispatch){
+#define FILL_ENTRY(name, ...) icd->name = (void *)dispatch->name;
+    ENTRY_POINTS(FILL_ENTRY, SKIP_ROW)}
+
+cl_int
+    query_answer(const void *answer, size_t answer_size, size_t size, void *value, size_t *size_ret)
 {
     if (value && size < answer_size)
         return CL_INVALID_VALUE;

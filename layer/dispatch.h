@@ -33,31 +33,14 @@ struct dispatch {
     };
 };
 
-/* For the layer's own calls, which must be made inside one of the program's: see call.h. */
-LIBRARY_WIDE const struct dispatch *_Atomic driver;
-
 /* Makes every core function fail, until it is replaced. */
 void dispatch_fill_with_failures(struct dispatch *dispatch);
 
 /* Takes the functions that a loader's or a driver's table of `entries` has. */
 void dispatch_fill_from_icd(struct dispatch *dispatch, const cl_icd_dispatch *icd, size_t entries);
 
-/* Gives the text that one of the clGet*Info functions answers, to be freed, or NULL. The arguments
- * are those before the size. */
-#define QUERY_TEXT(function, ...)                                                     \
-    ({                                                                                \
-        size_t text_size = 0;                                                         \
-        char *text = driver->function(__VA_ARGS__, 0, NULL, &text_size) == CL_SUCCESS \
-                         ? calloc(1, text_size + 1)                                   \
-                         : NULL;                                                      \
-        if (text && text_size)                                                        \
-            driver->function(__VA_ARGS__, text_size, text, NULL);                     \
-        text;                                                                         \
-    })
-
-/* Stores a fixed-size answer in `variable`, and says whether there was one. */
-#define QUERY_VALUE(variable, function, ...) \
-    (driver->function(__VA_ARGS__, sizeof(variable), &(variable), NULL) == CL_SUCCESS)
+/* Puts the core functions into a table for a loader. */
+void dispatch_fill_icd(cl_icd_dispatch *icd, const struct dispatch *dispatch);
 
 /* Answers a query on the driver's behalf. */
 cl_int query_answer(const void *answer, size_t answer_size, size_t size, void *value,

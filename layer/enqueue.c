@@ -27,6 +27,13 @@ cl_event *enqueue_begin(struct enqueue *enqueue, struct call *call, cl_command_q
     return timed && !event ? &enqueue->own_event : event;
 }
 
+cl_event *enqueue_spare_wait_list(struct enqueue *enqueue, cl_event *event, cl_uint wait_count,
+                                  const cl_event *wait_list)
+{
+    bool in_list = event && (uintptr_t)event - (uintptr_t)wait_list < wait_count * sizeof *event;
+    return in_list ? &enqueue->own_event : event;
+}
+
 void enqueue_redirect(struct enqueue *enqueue, cl_command_queue queue)
 {
     object_drop(enqueue->queue);
@@ -44,10 +51,9 @@ static void read_wait_list(struct enqueue *enqueue, struct command *command, cl_
     ids->count = 0;
     for (cl_uint i = 0; i < count; i++) {
         struct command *earlier = object_find(&command_class, events[i]);
-        /* Some programs have the new event stored over one in the wait list. */
-        if (earlier && earlier != command && earlier->id && ids->count < capacity)
+        if (earlier && earlier->id && ids->count < capacity)
             ids->items[ids->count++] = earlier->id;
-        if (command && command->timed_event && command_is_pending(earlier) &&
+        if (command && command->timed && command_is_pending(earlier) &&
             (earlier->queue != command->queue || command->queue->backlog.out_of_order))
             command->prerequisites[command->prerequisite_count++] = earlier;
         else
@@ -58,22 +64,25 @@ static void read_wait_list(struct enqueue *enqueue, struct command *command, cl_
 /* A command that the layer neither times nor will meet again in a wait list needs no object. */
 static struct command *create_command(const struct enqueue *enqueue, cl_uint wait_count)
 {
-    cl_event shown = enqueue->program_event ? *enqueue->program_event : NULL;
-    if (!shown && !enqueue->own_event)
+    cl_event event = enqueue->own_event ?: enqueue->program_event ? *enqueue->program_event : NULL;
+    if (!event)
         return NULL;
-    bool timed = enqueue->own_event || (enqueue->id && enqueue->queue->timed_by_layer);
+    cl_event shown = enqueue->program_event ? event : NULL;
+    const struct dispatch *next = enqueue->queue->next;
+    bool timed = !shown || (enqueue->id && enqueue->queue->timed_by_layer);
     struct command *command =
         malloc(sizeof *command + (timed ? wait_count : 0) * sizeof *command->prerequisites);
     if (!command) {
-        if (enqueue->own_event)
-            driver->clReleaseEvent(enqueue->own_event);
+        if (!shown)
+            next->clReleaseEvent(event);
         return NULL;
     }
-    *command = (struct command){.id = enqueue->id, .queue = object_share(enqueue->queue)};
+    *command =
+        (struct command){.id = enqueue->id, .queue = object_share(enqueue->queue), .timed = timed};
     if (timed) {
         if (shown)
-            driver->clRetainEvent(shown);
-        command->timed_event = shown ?: enqueue->own_event;
+            next->clRetainEvent(shown);
+        command->event = event;
         command->call_begin = enqueue->call->begin;
     }
     object_init(&command->object, &command_class, shown);
@@ -85,10 +94,14 @@ static struct command *create_command(const struct enqueue *enqueue, cl_uint wai
 static void collect_blocking(struct queue *queue, struct command *command, enum blocking blocking)
 {
     backlog_collect(queue, command);
-    if (blocking == BLOCKING_WRITE || !command_is_pending(command))
-        return;
-    driver->clWaitForEvents(1, &command->timed_event);
-    backlog_collect(queue, command);
+    if (blocking != BLOCKING_WRITE)
+        backlog_await(command);
+}
+
+static void deliver_event(const struct enqueue *enqueue)
+{
+    if (enqueue->own_event && enqueue->program_event)
+        *enqueue->program_event = enqueue->own_event;
 }
 
 bool enqueue_end(struct enqueue *enqueue, cl_uint wait_count, const cl_event *wait_list,
@@ -98,8 +111,10 @@ bool enqueue_end(struct enqueue *enqueue, cl_uint wait_count, const cl_event *wa
     if (enqueue->call->result != CL_SUCCESS)
         return false;
     enqueue->queue = enqueue->queue ?: queue_adopt(enqueue->handle);
-    if (!enqueue->queue)
+    if (!enqueue->queue) {
+        deliver_event(enqueue);
         return false;
+    }
     if (!wait_list)
         wait_count = 0;
     struct command *command = create_command(enqueue, wait_count);
@@ -107,9 +122,10 @@ bool enqueue_end(struct enqueue *enqueue, cl_uint wait_count, const cl_event *wa
         queue_describe(enqueue->queue);
         read_wait_list(enqueue, command, wait_count, wait_list);
     }
+    deliver_event(enqueue);
 
     /* A blocking call ends only once its times are in, so that they lie within it. */
-    if (command && command->timed_event) {
+    if (command && command->timed) {
         command->call_end = blocking ? timebase_now() : call_end(enqueue->call);
         backlog_add(object_share(command));
     }

@@ -1,27 +1,44 @@
 #include "layer/extensions.h"
 
+#include "layer/call.h"
+
 #include <stdlib.h>
 
-struct dispatch extension_targets[EXTENSION_SLOT_COUNT];
-
-static void *claim_wrapper(enum function function, void *target)
+static bool claim(struct route *route, enum function function, void *target)
 {
-    for (size_t slot = 0; slot < EXTENSION_SLOT_COUNT; slot++) {
-        void *present = NULL;
-        if (__atomic_compare_exchange_n(&extension_targets[slot].by_function[function], &present,
-                                        target, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) ||
-            present == target)
-            return extension_wrappers[slot].by_function[function];
-    }
-    return target;
+    void *present = NULL;
+    return __atomic_compare_exchange_n(&route->functions.by_function[function], &present, target,
+                                       false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) ||
+           present == target;
+}
+
+/* Each driver has its own function of one name, and each of those needs a route to itself. */
+static struct route *find_route(struct route *asked, enum function function, void *target)
+{
+    if (claim(asked, function, target))
+        return asked;
+    for (struct route *route = routes; route < routes + ROUTE_COUNT; route++)
+        if (route->kind == ROUTE_EXTENSIONS &&
+            route->functions.clGetPlatformIDs == asked->functions.clGetPlatformIDs &&
+            claim(route, function, target))
+            return route;
+    struct dispatch functions = {0};
+    for (enum function i = 0; i < FUNCTION_COUNT; i++)
+        if (exported_wrappers.by_function[i])
+            functions.by_function[i] = asked->functions.by_function[i];
+    functions.by_function[function] = target;
+    return route_add(ROUTE_EXTENSIONS, &functions, NULL);
 }
 
 void *extension_wrap(const char *name, void *function)
 {
     enum function known = function && name ? entry_point_named(name) : FUNCTION_COUNT;
-    if (known == FUNCTION_COUNT || !extension_wrappers[0].by_function[known])
+    if (known == FUNCTION_COUNT || exported_wrappers.by_function[known])
         return function;
-    return claim_wrapper(known, function);
+    /* The program may call the function after it has closed the loader, which the wrapper needs. */
+    route_hold(route_of(DRIVER));
+    struct route *route = find_route(route_of(DRIVER), known, function);
+    return route ? route_wrapper(route, known) : function;
 }
 
 struct command_buffer {

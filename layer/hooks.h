@@ -26,7 +26,8 @@
 #define HOOKS_clWaitForEvents AROUND((), ( \
     if (SUCCEEDED || call.result == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) \
         waits_after_events(count, events)))
-#define HOOKS_clGetEventInfo ON_SUCCESS(waits_after_event_query(event, name, value))
+#define HOOKS_clGetEventInfo AROUND( \
+    (waits_before_query(name)), (if (SUCCEEDED) waits_after_event_query(event, name, value)))
 #define HOOKS_clGetEventProfilingInfo \
     INSTEAD(waits_query_profiling(next, event, name, size, value, size_ret))
 #define HOOKS_clSetEventCallback INSTEAD(waits_set_callback(next, event, status, notify, user_data))
@@ -41,7 +42,17 @@
     (cl_uint own_count = 0; count_ret = count_ret ?: &own_count), (if (SUCCEEDED) __VA_ARGS__))
 #define HOOKS_clCreateSubDevices CREATES_SEVERAL(devices_forget(devices, *count_ret))
 #define HOOKS_clCreateSubDevicesEXT HOOKS_clCreateSubDevices
-#define HOOKS_clReleaseContext BEFORE(backlog_collect_abandoned())
+
+/* The layer's events must keep nothing alive that the program releases: see backlog.h. */
+#define RELEASES_COUNTED(class, handle) if (object_count_release(&(class), handle)) backlog_let_go()
+#define HOOKS_clReleaseMemObject BEFORE(backlog_let_go())
+#define HOOKS_clReleaseSampler HOOKS_clReleaseMemObject
+#define HOOKS_clReleaseContext AROUND((backlog_let_go()), (routes_unpin_idle()))
+#define HOOKS_clGetContextInfo BEFORE(waits_before_query(name))
+#define HOOKS_clGetMemObjectInfo HOOKS_clGetContextInfo
+#define HOOKS_clGetSamplerInfo HOOKS_clGetContextInfo
+#define HOOKS_clGetProgramInfo HOOKS_clGetContextInfo
+#define HOOKS_clGetKernelInfo HOOKS_clGetContextInfo
 
 #define CREATES_QUEUE(create, list) \
     ON_SUCCESS(returned = queue_created(returned, context, create, list))
@@ -51,7 +62,8 @@
 #define HOOKS_clCreateCommandQueueWithPropertiesKHR \
     CREATES_QUEUE(next->clCreateCommandQueueWithPropertiesKHR, properties)
 #define HOOKS_clRetainCommandQueue ON_SUCCESS(object_count_retain(&queue_class, queue))
-#define HOOKS_clReleaseCommandQueue INSTEAD(waits_release_queue(next, queue))
+#define HOOKS_clReleaseCommandQueue \
+    AROUND((RELEASES_COUNTED(queue_class, queue)), (routes_unpin_idle()))
 #define HOOKS_clGetCommandQueueInfo INSTEAD(queue_query(next, queue, name, size, value, size_ret))
 #define HOOKS_clSetCommandQueueProperty \
     ON_SUCCESS(queue_property_changed(queue, properties, enable, old))
@@ -65,7 +77,7 @@
 #define HOOKS_clSVMAlloc ON_SUCCESS(transfer_allocated(returned, returned ? size : 0))
 #define HOOKS_clDeviceMemAllocINTEL HOOKS_clSVMAlloc
 #define HOOKS_clSharedMemAllocINTEL HOOKS_clSVMAlloc
-#define HOOKS_clSVMFree BEFORE(transfer_freeing(1, &pointer))
+#define HOOKS_clSVMFree BEFORE(transfer_freeing(1, &pointer); backlog_let_go())
 #define HOOKS_clMemFreeINTEL HOOKS_clSVMFree
 #define HOOKS_clMemBlockingFreeINTEL HOOKS_clSVMFree
 
@@ -77,7 +89,7 @@
 #define HOOKS_clCreateProgramWithBuiltInKernels \
     ON_SUCCESS(program_created_from_code(returned, 1, (const void **)&names, NULL))
 #define HOOKS_clRetainProgram ON_SUCCESS(object_count_retain(&program_class, program))
-#define HOOKS_clReleaseProgram BEFORE(object_count_release(&program_class, program))
+#define HOOKS_clReleaseProgram BEFORE(RELEASES_COUNTED(program_class, program))
 
 #define BUILDS(links, program, content_hash) AROUND( \
     (struct build *build = build_begin(&call, links, &notify, &user_data)), \
@@ -91,11 +103,14 @@
 #define HOOKS_clCloneKernel HOOKS_clCreateKernel
 #define HOOKS_clCreateKernelsInProgram CREATES_SEVERAL(kernels_created(kernels, *count_ret))
 #define HOOKS_clRetainKernel ON_SUCCESS(object_count_retain(&kernel_class, kernel))
-#define HOOKS_clReleaseKernel BEFORE(object_count_release(&kernel_class, kernel))
+#define HOOKS_clReleaseKernel BEFORE(RELEASES_COUNTED(kernel_class, kernel))
 
-#define ENQUEUE_BEGIN(queue, recorded) \
+#define ENQUEUE_BEGIN_WITHOUT_LIST(queue, recorded) \
     struct enqueue enqueue; \
     event = enqueue_begin(&enqueue, &call, queue, event, recorded)
+#define ENQUEUE_BEGIN(queue, recorded) \
+    ENQUEUE_BEGIN_WITHOUT_LIST(queue, recorded); \
+    if (count) event = enqueue_spare_wait_list(&enqueue, event, count, wait_list)
 #define ENQUEUE_END(count, wait_list, blocking, record) \
     if (enqueue_end(&enqueue, count, wait_list, blocking)) \
         record; \
@@ -177,8 +192,8 @@
 #define HOOKS_clEnqueueMemAdviseINTEL OTHER_COMMAND
 
 /* Without an event this call is an error, which it must stay. */
-#define HOOKS_clEnqueueMarker \
-    AROUND((ENQUEUE_BEGIN(queue, event && ALLOWED(OTHER_COMMANDS))), (OTHER_END(0, NULL)))
+#define HOOKS_clEnqueueMarker AROUND( \
+    (ENQUEUE_BEGIN_WITHOUT_LIST(queue, event && ALLOWED(OTHER_COMMANDS))), (OTHER_END(0, NULL)))
 #define HOOKS_clEnqueueSVMFree AROUND( \
     (void *notice = callback_wrap_free(&notify, &user_data); \
      ENQUEUE_BEGIN(queue, ALLOWED(OTHER_COMMANDS))), \
@@ -190,7 +205,7 @@
 #define HOOKS_clRetainCommandBufferKHR \
     ON_SUCCESS(object_count_retain(&command_buffer_class, command_buffer))
 #define HOOKS_clReleaseCommandBufferKHR \
-    BEFORE(object_count_release(&command_buffer_class, command_buffer))
+    BEFORE(RELEASES_COUNTED(command_buffer_class, command_buffer))
 #define HOOKS_clEnqueueCommandBufferKHR AROUND( \
     (ENQUEUE_BEGIN(command_buffer_queue(command_buffer), ALLOWED(OTHER_COMMANDS))), \
     (if (SUCCEEDED && queue_count) enqueue_redirect(&enqueue, queues[0]); \

@@ -73,7 +73,8 @@ static inline struct object *search(struct shard *shard, const struct object_cla
                                     const void *handle)
 {
     struct object *object = *bucket_at(shard, hash_handle(handle));
-    while (object && (object->handle != handle || object->class != class))
+    while (object && (object->handle != handle || object->class != class ||
+                      (!object->held && object->unretained)))
         object = object->next;
     return object;
 }

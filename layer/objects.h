@@ -21,6 +21,7 @@ struct object {
     const void *handle;     /* NULL for an object that is not in the table */
     atomic_uint references; /* the layer's, and one for all of the program's */
     unsigned held;          /* the program's, under the table's lock */
+    atomic_bool unretained; /* see object_note_unretained */
     struct object *next;
 };
 
@@ -44,6 +45,13 @@ void object_drop(void *any);
  * since the handle may at once be reused. It says whether that was the program's last reference. */
 void object_count_retain(const struct object_class *class, const void *handle);
 bool object_count_release(const struct object_class *class, const void *handle);
+
+/* Comes before the layer releases its own reference to the handle. Once the program holds none
+ * either, the handle may be reused, and so no longer finds this object. */
+static inline void object_note_unretained(struct object *object)
+{
+    atomic_store_explicit(&object->unretained, true, memory_order_relaxed);
+}
 
 /* Calls `visit`, with no lock held, for each object of the class. */
 void objects_visit(const struct object_class *class, void (*visit)(void *object));

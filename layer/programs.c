@@ -1,8 +1,7 @@
 #include "layer/programs.h"
 
-#include "layer/control.h"
+#include "layer/call.h"
 #include "tracepoints/recording_format.h"
-#include "tracepoints/trace.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "layer/queues.h"
 
-#include "tracepoints/trace.h"
+#include "layer/call.h"
+#include "layer/waits.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@ static void destroy_queue(struct object *object)
 {
     struct queue *queue = (struct queue *)object;
     object_drop(queue->device);
+    route_let_go(route_of(queue->next));
     free(queue->asked_list);
     free(queue);
 }
@@ -52,12 +54,12 @@ static cl_command_queue create_from_list(cl_context context, cl_device_id device
 static void keep_asked_list(struct queue *queue, cl_command_queue handle)
 {
     size_t bytes = 0;
-    if (driver->clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES_ARRAY, 0, NULL, &bytes))
+    if (DRIVER->clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES_ARRAY, 0, NULL, &bytes))
         return;
     queue->asked_list = calloc(1, bytes + 1);
     queue->asked_list_bytes = bytes;
     if (queue->asked_list && bytes)
-        driver->clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES_ARRAY, bytes, queue->asked_list,
+        DRIVER->clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES_ARRAY, bytes, queue->asked_list,
                                       NULL);
 }
 
@@ -73,6 +75,8 @@ static struct queue *create_queue(cl_command_queue handle)
     }
     (void)QUERY_VALUE(queue->properties, clGetCommandQueueInfo, handle, CL_QUEUE_PROPERTIES);
     queue->id = object_new_id();
+    queue->next = DRIVER;
+    route_hold(route_of(queue->next));
     queue->timed_by_layer =
         !queue->device->description.builtin && queue->properties & CL_QUEUE_PROFILING_ENABLE;
     backlog_init(&queue->backlog, queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
@@ -87,12 +91,12 @@ static cl_command_queue add_profiling(struct queue *queue, cl_command_queue plai
     cl_device_id device = (cl_device_id)queue->device->object.handle;
     cl_command_queue profiled =
         create ? create_from_list(context, device, create, list)
-               : driver->clCreateCommandQueue(
+               : DRIVER->clCreateCommandQueue(
                      context, device, queue->properties | CL_QUEUE_PROFILING_ENABLE, &(cl_int){0});
     if (!profiled)
         return plain;
     keep_asked_list(queue, plain);
-    driver->clReleaseCommandQueue(plain);
+    DRIVER->clReleaseCommandQueue(plain);
     queue->timed_by_layer = true;
     queue->hides_profiling = true;
     return profiled;
@@ -147,6 +151,9 @@ static cl_int answer_asked_list(const struct dispatch *next, const struct queue 
 cl_int queue_query(const struct dispatch *next, cl_command_queue handle, cl_uint name, size_t size,
                    void *value, size_t *size_ret)
 {
+    int program_errno = errno;
+    waits_before_query(name);
+    errno = program_errno;
     bool telling = name == CL_QUEUE_PROPERTIES || name == CL_QUEUE_PROPERTIES_ARRAY;
     struct queue *queue = telling ? object_find(&queue_class, handle) : NULL;
     cl_int result = queue && queue->asked_list && name == CL_QUEUE_PROPERTIES_ARRAY
@@ -170,7 +177,7 @@ void queue_property_changed(cl_command_queue handle, cl_command_queue_properties
         *old &= ~(cl_command_queue_properties)CL_QUEUE_PROFILING_ENABLE;
     if (queue && queue->timed_by_layer && properties & CL_QUEUE_PROFILING_ENABLE) {
         queue->hides_profiling = !enable;
-        driver->clSetCommandQueueProperty(handle, CL_QUEUE_PROFILING_ENABLE, CL_TRUE, NULL);
+        DRIVER->clSetCommandQueueProperty(handle, CL_QUEUE_PROFILING_ENABLE, CL_TRUE, NULL);
     }
     object_drop(queue);
 }

@@ -9,6 +9,7 @@ struct queue {
     struct object object;
     uint32_t id;
     _Atomic uint32_t described;
+    const struct dispatch *next; /* for the layer's calls on its events; its route is held */
     struct device *device;
     cl_command_queue_properties properties; /* as the program asked for them */
     bool timed_by_layer;

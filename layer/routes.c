@@ -1,193 +1,171 @@
 #include "layer/routes.h"
 
 #include "layer/call.h"
-#include "layer/dlsym/substitute.h"
+#include "layer/devices.h"
+#include "layer/libraries.h"
 #include "layer/startup.h"
-#include "support/choice.h"
 #include "support/files.h"
-#include "support/macros.h"
+#include "support/message.h"
 #include "tracepoints/preload.h"
 
-#include <CL/cl_layer.h>
 #include <dlfcn.h>
-#include <link.h>
-#include <stdio.h>
 #include <string.h>
 
-struct dispatch loader_functions, layer_target;
-const struct dispatch *_Atomic preload_target;
+struct route routes[ROUTE_COUNT];
+THREAD_LOCAL struct route *entered_route;
 
-struct library_search {
-    size_t to_skip;
-    char path[PATH_MAX];
-};
+/* A leaf, which is never held across a call to the dynamic linker. */
+static pthread_mutex_t routes_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static int copy_library_path(struct dl_phdr_info *library, size_t size, void *data)
+static bool is_loaded(const void *anchor, uintptr_t base)
 {
-    (void)size;
-    struct library_search *search = data;
-    if (search->to_skip--)
-        return 0;
-    snprintf(search->path, sizeof search->path, "%s", library->dlpi_name);
-    return 1;
+    struct library library;
+    return library_at_address(anchor, &library) && library.base == base;
 }
 
-/* RTLD_NEXT does not see a loader that came in with a plug-in, such as a Python module, and a wheel
- * may bring its own under another name. So each loaded library is asked in turn. */
-static void *open_loader(void)
+void routes_retire_closed(void)
 {
-    for (size_t index = 0;; index++) {
-        struct library_search search = {.to_skip = index};
-        if (!dl_iterate_phdr(copy_library_path, &search))
-            return dlopen("libOpenCL.so.1", RTLD_LAZY);
-        void *library = search.path[0] ? dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        if (library && dlsym(library, "clGetPlatformIDs") &&
-            !dlsym(library, "clscope_handle_request"))
-            return library;
-        if (library)
-            dlclose(library);
+    for (struct route *route = routes; route < routes + ROUTE_COUNT; route++) {
+        pthread_mutex_lock(&routes_lock);
+        const void *anchor = route->kind == ROUTE_FREE ? NULL : route->anchor;
+        uintptr_t base = route->base;
+        pthread_mutex_unlock(&routes_lock);
+        if (!anchor || is_loaded(anchor, base))
+            continue;
+        pthread_mutex_lock(&routes_lock);
+        if (route->anchor == anchor)
+            route->kind = ROUTE_FREE;
+        pthread_mutex_unlock(&routes_lock);
+        devices_forget_all();
     }
 }
 
-/* Threads that get here at once all search, since a lock cannot be held across dlopen. */
-void routes_find_loader(void)
+/* Routes are taken in turn, so one that was freed just as its loader came back goes on working. */
+static struct route *find_free_locked(void)
 {
-    static atomic_bool done;
-    if (done)
-        return;
-    struct undisturbed program = undisturbed_begin();
-    startup_ensure();
-    struct dispatch found = {0};
-    dispatch_fill_with_failures(&found);
-
-    /* As if inside a call, so that dlsym gives the loader's own functions. */
-    struct thread_state suspended = call_suspend();
-    this_thread.next = &loader_functions;
-    void *loader = open_loader();
-    for (enum function i = 0; loader && i < FUNCTION_COUNT; i++)
-        if (found.by_function[i])
-            found.by_function[i] = dlsym(loader, entry_point_name(i)) ?: found.by_function[i];
-    dlerror();
-    call_resume(suspended);
-
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
-    if (!done)
-        loader_functions = found;
-    done = true;
-    pthread_mutex_unlock(&lock);
-    undisturbed_end(program);
+    static size_t turn;
+    for (size_t tries = 0; tries < ROUTE_COUNT; tries++) {
+        struct route *route = &routes[turn++ % ROUTE_COUNT];
+        if (route->kind == ROUTE_FREE && !route->users)
+            return route;
+    }
+    return NULL;
 }
 
-EXPORTED void *clscope_substitute(const char *name, void *found)
+static struct route *add_locked(enum route_kind kind, const struct dispatch *functions,
+                                const void *anchor, uintptr_t base)
 {
-    enum function function = this_thread.next ? FUNCTION_COUNT : entry_point_named(name);
-    if (function == FUNCTION_COUNT || !exported_wrappers.by_function[function])
-        return found;
-    routes_find_loader();
-    return found == loader_functions.by_function[function] ? exported_wrappers.by_function[function]
-                                                           : found;
+    for (struct route *route = routes; anchor && route < routes + ROUTE_COUNT; route++) {
+        if (route->kind != kind || route->base != base)
+            continue;
+        if (kind == ROUTE_SYMBOLS)
+            return route;
+        /* A loader starts its layers once, so this one has been closed and opened again. */
+        route->kind = ROUTE_FREE;
+    }
+    struct route *route = find_free_locked();
+    if (!route)
+        return NULL;
+    route->functions = *functions;
+    route->target = kind == ROUTE_SYMBOLS ? NULL : &route->functions;
+    route->anchor = anchor;
+    route->base = base;
+    route->kind = kind;
+    return route;
 }
 
-static struct dispatch runtime_functions;
+struct route *route_add(enum route_kind kind, const struct dispatch *functions, const void *anchor)
+{
+    routes_retire_closed();
+    struct library loader;
+    if (!anchor || !library_at_address(anchor, &loader)) {
+        anchor = NULL;
+        loader.base = 0;
+    }
+    pthread_mutex_lock(&routes_lock);
+    struct route *route = add_locked(kind, functions, anchor, loader.base);
+    pthread_mutex_unlock(&routes_lock);
+    static atomic_bool said;
+    if (!route && !atomic_exchange(&said, true))
+        message("too many OpenCL loaders and drivers are open at once; the latest is not traced");
+    return route;
+}
+
+static void close_quietly(void *handle)
+{
+    struct own_work work = own_work_begin();
+    dlclose(handle);
+    own_work_end(work);
+}
+
+static void keep_pin(struct route *route, void *handle)
+{
+    void *none = NULL;
+    if (handle && !atomic_compare_exchange_strong(&route->pin, &none, handle))
+        close_quietly(handle);
+}
+
+void route_hold(struct route *route)
+{
+    route->users++;
+    struct library loader;
+    if (route->anchor && !route->pin && library_at_address(route->anchor, &loader))
+        keep_pin(route, library_open(&loader));
+}
+
+void route_let_go(struct route *route)
+{
+    route->users--;
+}
+
+void routes_unpin_idle(void)
+{
+    for (struct route *route = routes; route < routes + ROUTE_COUNT; route++) {
+        void *handle = route->pin && !route->users ? atomic_exchange(&route->pin, NULL) : NULL;
+        if (handle && route->users)
+            keep_pin(route, handle);
+        else if (handle)
+            close_quietly(handle);
+    }
+}
+
+static struct route *runtime_route;
 static cl_platform_id runtime_platform;
 
 static void load_runtime(void)
 {
+    struct own_work work = own_work_begin();
     char path[PATH_MAX];
     void *runtime = installed_path(RUNTIME_PATH, path) ? dlopen(path, RTLD_NOW) : NULL;
     void *(*find)(const char *) = runtime ? dlsym(runtime, "clGetExtensionFunctionAddress") : NULL;
     clIcdGetPlatformIDsKHR_fn list_platforms = find ? find("clIcdGetPlatformIDsKHR") : NULL;
-    if (list_platforms && list_platforms(1, &runtime_platform, NULL) == CL_SUCCESS)
-        dispatch_fill_from_icd(&runtime_functions, *(const cl_icd_dispatch **)runtime_platform,
+    if (list_platforms && list_platforms(1, &runtime_platform, NULL) == CL_SUCCESS) {
+        struct dispatch functions = {0};
+        dispatch_fill_from_icd(&functions, *(const cl_icd_dispatch **)runtime_platform,
                                sizeof(cl_icd_dispatch) / sizeof(void *));
+        runtime_route = route_add(ROUTE_RUNTIME, &functions, NULL);
+    }
     dlerror();
+    own_work_end(work);
 }
 
-static bool has_runtime(void)
+const struct dispatch *routes_runtime(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_runtime);
-    return runtime_functions.clGetPlatformIDs;
+    return runtime_route ? &runtime_route->functions : NULL;
 }
 
 /* Under `builtin` the loader has been told to offer only our runtime, but the program may have told
  * it otherwise since. */
-const struct dispatch *routes_choose_target(void)
+const struct dispatch *route_choose_target(struct route *route)
 {
     cl_platform_id first = NULL;
     cl_uint count = 0;
-    loader_functions.clGetPlatformIDs(1, &first, &count);
+    route->functions.clGetPlatformIDs(1, &first, &count);
     enum runtime_choice choice = startup_runtime_choice();
     bool bypass = choice == RUNTIME_BUILTIN
-                      ? has_runtime() && (count != 1 || first != runtime_platform)
-                      : choice == RUNTIME_AUTO && !count && has_runtime();
-    const struct dispatch *target = bypass ? &runtime_functions : &loader_functions;
-    driver = target;
-    return preload_target = target;
-}
-
-/* Two installations would each record every call. */
-static bool another_copy_is_preloaded(void)
-{
-    void *program = dlopen(NULL, RTLD_LAZY);
-    void *first = dlsym(program, "clscope_substitute");
-    dlclose(program);
-    dlerror();
-    return first && first != (void *)clscope_substitute;
-}
-
-EXPORTED cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
-                               size_t *param_value_size_ret)
-{
-    static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    static const char name[] = "clscope " CLSCOPE_VERSION;
-    switch (param_name) {
-    case CL_LAYER_API_VERSION:
-        return query_answer(&version, sizeof version, param_value_size, param_value,
-                            param_value_size_ret);
-    case CL_LAYER_NAME:
-        return query_answer(name, sizeof name, param_value_size, param_value, param_value_size_ret);
-    default:
-        return CL_INVALID_VALUE;
-    }
-}
-
-EXPORTED cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
-                            cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
-{
-    static atomic_bool taken;
-    static cl_icd_dispatch wrappers;
-    if (!target_dispatch || !num_entries_ret || !layer_dispatch_ret)
-        return CL_INVALID_VALUE;
-    /* Named twice, the layer would pass calls on to itself. */
-    if (atomic_exchange(&taken, true) || another_copy_is_preloaded())
-        return CL_INVALID_OPERATION;
-
-    startup_ensure();
-    size_t entries = min_u64(num_entries, sizeof wrappers / sizeof(void *));
-    dispatch_fill_from_icd(&layer_target, target_dispatch, entries);
-    if (startup_runtime_choice() == RUNTIME_BUILTIN && !startup_was_preloaded() && has_runtime())
-        layer_target = runtime_functions;
-    const struct dispatch *none = NULL;
-    atomic_compare_exchange_strong(&driver, &none, &layer_target);
-    memcpy(&wrappers, target_dispatch, entries * sizeof(void *));
-    wrappers_fill_icd(&wrappers);
-    *num_entries_ret = (cl_uint)entries;
-    *layer_dispatch_ret = &wrappers;
-    return CL_SUCCESS;
-}
-
-/* Current Khronos loaders skip a layer that lacks this. */
-cl_int clInitLayerWithProperties(cl_uint, const cl_icd_dispatch *, cl_uint *,
-                                 const cl_icd_dispatch **, const cl_properties *);
-
-EXPORTED cl_int clInitLayerWithProperties(cl_uint num_entries,
-                                          const cl_icd_dispatch *target_dispatch,
-                                          cl_uint *num_entries_ret,
-                                          const cl_icd_dispatch **layer_dispatch_ret,
-                                          const cl_properties *properties)
-{
-    (void)properties;
-    return clInitLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
+                      ? routes_runtime() && (count != 1 || first != runtime_platform)
+                      : choice == RUNTIME_AUTO && !count && routes_runtime();
+    return route->target = bypass ? routes_runtime() : &route->functions;
 }

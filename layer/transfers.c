@@ -1,5 +1,6 @@
 #include "layer/transfers.h"
 
+#include "layer/call.h"
 #include "layer/objects.h"
 
 #include <search.h>

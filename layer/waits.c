@@ -17,7 +17,7 @@ void waits_after_finish(cl_command_queue handle)
 /* A command that is not timed itself may still follow some that are. */
 static void collect_up_to(struct command *command)
 {
-    if (command && (command_is_pending(command) || !command->timed_event))
+    if (command && (command_is_pending(command) || !command->timed))
         backlog_collect(command->queue, command);
 }
 
@@ -30,20 +30,34 @@ void waits_after_events(cl_uint count, const cl_event *events)
     }
 }
 
-void waits_after_event_query(cl_event event, cl_uint name, void *value)
+static cl_int read_answer(const void *value)
 {
     cl_int answer;
-    if (!value || (name != CL_EVENT_COMMAND_EXECUTION_STATUS && name != CL_EVENT_REFERENCE_COUNT))
-        return;
     memcpy(&answer, value, sizeof answer);
-    if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && answer > CL_COMPLETE)
+    return answer;
+}
+
+void waits_after_event_query(cl_event event, cl_uint name, void *value)
+{
+    bool has_ended =
+        value && name == CL_EVENT_COMMAND_EXECUTION_STATUS && read_answer(value) <= CL_COMPLETE;
+    if (!has_ended && (!value || name != CL_EVENT_REFERENCE_COUNT))
         return;
     struct command *command = object_find(&command_class, event);
-    if (name == CL_EVENT_COMMAND_EXECUTION_STATUS)
+    if (has_ended)
         collect_up_to(command);
-    else if (command && command->timed_event)
-        memcpy(value, &(cl_int){answer - 1}, sizeof answer);
+    else if (command_is_pending(command))
+        memcpy(value, &(cl_int){read_answer(value) - 1}, sizeof(cl_int));
     object_drop(command);
+}
+
+void waits_before_query(cl_uint name)
+{
+    if (name == CL_CONTEXT_REFERENCE_COUNT || name == CL_QUEUE_REFERENCE_COUNT ||
+        name == CL_MEM_REFERENCE_COUNT || name == CL_SAMPLER_REFERENCE_COUNT ||
+        name == CL_PROGRAM_REFERENCE_COUNT || name == CL_KERNEL_REFERENCE_COUNT ||
+        name == CL_EVENT_REFERENCE_COUNT)
+        backlog_let_go();
 }
 
 /* An extension function that the layer does not know may have made the event. */
@@ -78,6 +92,7 @@ cl_int waits_query_profiling(const struct dispatch *next, cl_event event, cl_uin
 }
 
 struct event_notice {
+    const struct dispatch *next;
     event_callback *notify;
     void *user_data;
     struct command *command; /* kept, since the program may have released the event by now */
@@ -86,20 +101,20 @@ struct event_notice {
 static void pass_on_notice(cl_event event, cl_int status, void *data)
 {
     struct event_notice notice = *(struct event_notice *)data;
-    struct errand errand = errand_begin();
+    struct internal_call own = internal_call_begin(notice.next);
     free(data);
     /* For the earlier stages, some drivers call with the event locked. */
     if (status <= CL_COMPLETE)
         collect_up_to(notice.command);
 
     struct thread_state suspended = call_suspend();
-    errno = errand.error;
+    errno = own.error;
     notice.notify(event, status, notice.user_data);
-    errand.error = errno;
+    own.error = errno;
     call_resume(suspended);
 
     object_drop(notice.command);
-    errand_end(errand);
+    internal_call_end(own);
 }
 
 cl_int waits_set_callback(const struct dispatch *next, cl_event event, cl_int status,
@@ -108,23 +123,11 @@ cl_int waits_set_callback(const struct dispatch *next, cl_event event, cl_int st
     struct event_notice *notice = notify ? malloc(sizeof *notice) : NULL;
     if (!notice)
         return next->clSetEventCallback(event, status, notify, user_data);
-    *notice = (struct event_notice){notify, user_data, object_find(&command_class, event)};
+    *notice = (struct event_notice){next, notify, user_data, object_find(&command_class, event)};
     cl_int result = next->clSetEventCallback(event, status, pass_on_notice, notice);
     if (result != CL_SUCCESS) {
         object_drop(notice->command);
         free(notice);
     }
     return result;
-}
-
-cl_int waits_release_queue(const struct dispatch *next, cl_command_queue handle)
-{
-    /* Events that the layer lets go of now cannot keep the queue alive past its release. */
-    int program_errno = errno;
-    struct queue *queue = object_find(&queue_class, handle);
-    if (queue && object_count_release(&queue_class, handle))
-        backlog_abandon(queue);
-    object_drop(queue);
-    errno = program_errno;
-    return next->clReleaseCommandQueue(handle);
 }

@@ -6,6 +6,9 @@
 void waits_after_finish(cl_command_queue handle);
 void waits_after_events(cl_uint count, const cl_event *events);
 
+/* Comes before a clGet*Info, so that the layer's events are in no reference count. */
+void waits_before_query(cl_uint name);
+
 /* Follows a clGetEventInfo that succeeded. */
 void waits_after_event_query(cl_event event, cl_uint name, void *value);
 
@@ -13,4 +16,3 @@ cl_int waits_query_profiling(const struct dispatch *next, cl_event event, cl_uin
                              void *value, size_t *size_ret);
 cl_int waits_set_callback(const struct dispatch *next, cl_event event, cl_int status,
                           event_callback *notify, void *user_data);
-cl_int waits_release_queue(const struct dispatch *next, cl_command_queue handle);

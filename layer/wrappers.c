@@ -1,6 +1,6 @@
 /* Expands the table of entry points into a wrapper for each function, and the ways into it. */
+#include "layer/bindings.h"
 #include "layer/hooks.h"
-#include "layer/routes.h"
 
 #include <string.h>
 
@@ -101,58 +101,39 @@ static inline uint64_t read_value(const void *value, size_t size)
         return RESULT_##returns; \
     }
 
-#define ENTER(target, name, ...) \
+#define ENTER(way_in, name, ...) \
     { \
-        const struct dispatch *next = target; \
+        const struct route *route = way_in; \
+        const struct dispatch *next = \
+            atomic_load_explicit(&route->target, memory_order_acquire) ?: &route->functions; \
         if (this_thread.next) \
             return next->name(ARGUMENTS(__VA_ARGS__)); \
         this_thread.next = next; \
         return traced_##name(ARGUMENTS(__VA_ARGS__)); \
     }
-#define DEFINE_CORE_ENTRIES(name, type, returns, ...) \
-    EXPORTED type name(PARAMETERS(__VA_ARGS__)) ENTER(preload_next(), name, __VA_ARGS__) \
-    static type layer_##name(PARAMETERS(__VA_ARGS__)) ENTER(&layer_target, name, __VA_ARGS__)
-#define DEFINE_SLOT_ENTRY(slot, name, type, ...) \
-    static type name##_in_slot_##slot(PARAMETERS(__VA_ARGS__)) \
-        ENTER(&extension_targets[slot], name, __VA_ARGS__)
-#define DEFINE_EXTENSION_ENTRIES(name, type, returns, ...) \
-    EXTENSION_SLOTS(DEFINE_SLOT_ENTRY, name, type, __VA_ARGS__)
+#define DEFINE_ROUTED(name, type, returns, ...) \
+    type routed_##name(PARAMETERS(__VA_ARGS__)) ENTER(entered_route, name, __VA_ARGS__)
+#define DEFINE_EXPORTED(name, type, returns, ...) \
+    EXPORTED type name(PARAMETERS(__VA_ARGS__)) \
+        ENTER(bindings_route(FUNCTION_##name, __builtin_return_address(0)), name, __VA_ARGS__)
 // clang-format on
 
 enum { MAX_WORDS = 16 };
-
-static inline const struct dispatch *preload_next(void)
-{
-    const struct dispatch *target = atomic_load_explicit(&preload_target, memory_order_acquire);
-    if (LIKELY(target))
-        return target;
-    routes_find_loader();
-    return &loader_functions;
-}
 
 static inline const struct dispatch *begin_call(struct call *call)
 {
     trace_prepare();
     call->begin = timebase_now();
     /* The loader starts the drivers here, which is part of what the first call costs. */
-    if (UNLIKELY(!atomic_load_explicit(&preload_target, memory_order_relaxed)) &&
-        this_thread.next == &loader_functions)
-        this_thread.next = routes_choose_target();
+    struct route *route = route_of(this_thread.next);
+    if (UNLIKELY(atomic_load_explicit(&route->target, memory_order_relaxed) != this_thread.next))
+        this_thread.next = route->target ?: route_choose_target(route);
     return this_thread.next;
 }
 
 ENTRY_POINTS(DEFINE_WRAPPER, DEFINE_WRAPPER)
-ENTRY_POINTS(DEFINE_CORE_ENTRIES, DEFINE_EXTENSION_ENTRIES)
-
-#define LIST_SLOT_ENTRY(slot, name) [slot].name = name##_in_slot_##slot,
-#define LIST_EXTENSION_ENTRIES(name, ...) EXTENSION_SLOTS(LIST_SLOT_ENTRY, name)
-const struct dispatch extension_wrappers[] = {ENTRY_POINTS(SKIP_ROW, LIST_EXTENSION_ENTRIES)};
+ENTRY_POINTS(DEFINE_ROUTED, DEFINE_ROUTED)
+ENTRY_POINTS(DEFINE_EXPORTED, SKIP_ROW)
 
 #define LIST_EXPORTED(name, ...) .name = name,
 const struct dispatch exported_wrappers = {ENTRY_POINTS(LIST_EXPORTED, SKIP_ROW)};
-
-void wrappers_fill_icd(cl_icd_dispatch *icd)
-{
-#define FILL_ENTRY(name, ...) icd->name = (void *)layer_##name;
-    ENTRY_POINTS(FILL_ENTRY, SKIP_ROW)
-}

@@ -1,14 +1,13 @@
-/* Stands in for dlsym, so that a program that opens the loader itself gets the layer's functions.
+/* Stands in for dlsym, so that a program that opens a loader itself gets the layer's functions.
  * OPENCL_LAYERS does that too, but some loaders lack it, and ocl-icd ignores it when it has no
- * platform. This library is preloaded whenever the layer is: see CMakeLists.txt.
+ * platform. It stands in for dlclose to tell the layer when a loader may have gone.
+ * This library is preloaded whenever the layer is: see CMakeLists.txt.
  *
  * Sanitizers call dlsym before they are ready, so this file is never instrumented. */
 #include <dlfcn.h>
 #include <stddef.h>
 
 #include "layer/dlsym/substitute.h"
-
-typedef void *dlsym_function(void *, const char *);
 
 #if defined(__x86_64__)
 #define FIRST_VERSION "GLIBC_2.2.5"
@@ -26,16 +25,27 @@ static dlsym_function *real_dlsym(void)
 
 static void *substituting_dlsym(void *handle, const char *name)
 {
-    __typeof__(clscope_substitute) *substitute = real_dlsym()(RTLD_DEFAULT, "clscope_substitute");
-    void *found = real_dlsym()(handle, name);
-    return found && substitute ? substitute(name, found) : found;
+    static __typeof__(clscope_substitute) *_Atomic substitute;
+    if (!substitute)
+        substitute = real_dlsym()(RTLD_DEFAULT, "clscope_substitute");
+    return substitute ? substitute(real_dlsym(), handle, name, __builtin_return_address(0))
+                      : real_dlsym()(handle, name);
 }
 
-__attribute__((used)) static dlsym_function *choose_dlsym(void *handle, const char *name)
+__attribute__((used)) static dlsym_function *choose_dlsym(void *handle)
 {
-    int of_opencl = handle != RTLD_DEFAULT && handle != RTLD_NEXT && name && name[0] == 'c' &&
-                    name[1] == 'l' && name[2] >= 'A' && name[2] <= 'Z';
-    return of_opencl ? substituting_dlsym : real_dlsym();
+    return handle != RTLD_DEFAULT && handle != RTLD_NEXT ? substituting_dlsym : real_dlsym();
+}
+
+__attribute__((visibility("default"))) int dlclose(void *handle)
+{
+    static dlclose_function *_Atomic real;
+    static __typeof__(clscope_close) *_Atomic close_in_layer;
+    if (!real) {
+        close_in_layer = real_dlsym()(RTLD_DEFAULT, "clscope_close");
+        real = real_dlsym()(RTLD_NEXT, "dlclose");
+    }
+    return close_in_layer ? close_in_layer(real, handle) : real(handle);
 }
 
 /* The real dlsym goes by its return address to know whose RTLD_NEXT is meant. It must therefore be

@@ -13,6 +13,17 @@ target_compile_options(layer_annotated PRIVATE -pedantic-errors -U_GNU_SOURCE)
 add_executable(layer_opener clients/opener.c)
 target_link_libraries(layer_opener PRIVATE ${CMAKE_DL_LIBS})
 
+add_executable(layer_lifetimes clients/lifetimes.c)
+target_link_libraries(layer_lifetimes PRIVATE layer_work)
+
+add_executable(layer_loaders clients/loaders.c)
+target_link_libraries(layer_loaders PRIVATE ${CMAKE_DL_LIBS})
+foreach(binding now lazy)
+    add_library(layer_plug_in_${binding} MODULE clients/plug_in.c)
+    target_link_libraries(layer_plug_in_${binding} PRIVATE opencl_session)
+    target_link_options(layer_plug_in_${binding} PRIVATE LINKER:-z,${binding})
+endforeach()
+
 add_library(layer_eager_library SHARED clients/eager_library.c)
 target_link_libraries(layer_eager_library PRIVATE layer_work)
 add_executable(layer_eager clients/endings.c)

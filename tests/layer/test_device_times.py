@@ -87,15 +87,15 @@ def test_queues_released_while_blocked(tmp_path, driver):
     assert trace(tmp_path, driver, "behaviour", "blocked-queues").launches() == {"increment": 100}
 
 
-def test_no_command_waits_for_itself(tmp_path):
-    _, second = trace(tmp_path, "mock", "behaviour", "own-wait-list").commands()
-    assert second["command"] not in second["waits_for"]
+def test_event_stored_over_its_own_wait_list(tmp_path):
+    first, second = trace(tmp_path, "mock", "behaviour", "own-wait-list").commands()
+    assert second["waits_for"] == [first["command"]]
 
 
 @real_drivers
 def test_calls_in_callbacks_are_the_programs(tmp_path, driver):
     traced = trace(tmp_path, driver, "behaviour", "callbacks")
-    assert traced.printed == "-7\n"
+    assert traced.printed == run(client("behaviour"), "callbacks", env=on(driver)).stdout
     calls = traced.calls()
     made_in_callbacks = ["clGetEventProfilingInfo", "clGetProgramInfo", "clGetPlatformInfo"]
     assert [calls[name] for name in made_in_callbacks] == [1, 1, 1]

@@ -94,6 +94,7 @@ static cl_int query(struct thing *thing, cl_uint name, size_t size, void *value,
     case CL_PLATFORM_EXTENSIONS:
         return ANSWER_TEXT("cl_khr_icd");
     case CL_PLATFORM_VERSION:
+    case CL_DEVICE_VERSION:
         return ANSWER_TEXT("OpenCL 3.0 mock");
     case CL_DEVICE_NAME:
         return ANSWER_TEXT("mock GPU");
@@ -243,6 +244,35 @@ static cl_int wait_for_events(cl_uint count, struct thing **events)
     return count ? CL_SUCCESS : CL_INVALID_VALUE;
 }
 
+struct notice {
+    struct thing *event;
+    void (*notify)(struct thing *, cl_int, void *);
+    void *data;
+};
+
+static void *notify_at_end(void *data)
+{
+    struct notice *notice = data;
+    sleep_until(notice->event->ended);
+    notice->notify(notice->event, CL_COMPLETE, notice->data);
+    release(notice->event);
+    free(notice);
+    return NULL;
+}
+
+static cl_int set_callback(struct thing *event, cl_int status, void *notify, void *data)
+{
+    struct notice *notice = malloc(sizeof *notice);
+    *notice = (struct notice){event, notify, data};
+    retain(event);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, notify_at_end, notice) == 0)
+        return pthread_detach(thread);
+    release(event);
+    free(notice);
+    return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int finish(struct thing *queue)
 {
     cl_int (*flush)(struct thing *) = dlsym(RTLD_DEFAULT, "clFlush");
@@ -339,6 +369,7 @@ __attribute__((constructor)) static void start(void)
     SET(clEnqueueReadBuffer, transfer), SET(clEnqueueWriteBuffer, transfer);
     SET(clWaitForEvents, wait_for_events);
     SET(clFinish, finish);
+    SET(clSetEventCallback, set_callback);
     SET(clRetainEvent, retain);
     SET(clReleaseContext, release), SET(clReleaseCommandQueue, release);
     SET(clReleaseMemObject, release), SET(clReleaseProgram, release);

@@ -23,12 +23,16 @@ static const double sample_seconds = 0.004;
 
 static const char source[] = "kernel void add(global int *sums, int term) {\n"
                              "    sums[get_global_id(0)] += term;\n"
+                             "}\n"
+                             "kernel void add_often(global int *sums, int times) {\n"
+                             "    for (int i = 0; i < times; i++)\n"
+                             "        sums[get_global_id(0) + i * get_global_size(0)]++;\n"
                              "}\n";
 
 struct rig {
     struct session session;
     cl_command_queue profiling_queue;
-    cl_kernel kernel;
+    cl_kernel kernel, looping_kernel;
     cl_mem sums, first, second;
     char *host;
     cl_int launches;
@@ -46,6 +50,16 @@ static void launch_and_wait(struct rig *rig, size_t count)
 {
     while (count--) {
         launch(rig, rig->session.queue, ITEMS, NULL);
+        CHECK(clFinish(rig->session.queue));
+    }
+}
+
+/* Its cost depends on an argument, so the runtime may not run it inside the enqueue. */
+static void launch_loop_and_wait(struct rig *rig, size_t count)
+{
+    while (count--) {
+        session_launch(&rig->session, rig->looping_kernel, ITEMS, 0);
+        rig->launches++;
         CHECK(clFinish(rig->session.queue));
     }
 }
@@ -165,6 +179,7 @@ static const struct trial {
     size_t bytes; /* 0 for those that take a count */
 } trials[] = {
     {{"launch and wait", 2}, launch_and_wait, 0},
+    {{"launch with a loop and wait", 2}, launch_loop_and_wait, 0},
     {{"pipelined launch", 2}, launch_pipelined, 0},
     {{"launch, setting 2 arguments", 2}, launch_with_arguments, 0},
     {{"launch, profile and wait", 2}, launch_profiled, 0},
@@ -224,7 +239,11 @@ static void rig_open(struct rig *rig)
     rig->sums = session_buffer(&rig->session, MIB, NULL);
     CHECK(clEnqueueFillBuffer(rig->session.queue, rig->sums, "", 1, 0, MIB, 0, NULL, NULL));
     CHECK(clFinish(rig->session.queue));
-    rig->kernel = session_kernel(session_program(&rig->session, source, ""), "add");
+    cl_program program = session_program(&rig->session, source, "");
+    rig->kernel = session_kernel(program, "add");
+    rig->looping_kernel = session_kernel(program, "add_often");
+    SET_ARGUMENT(rig->looping_kernel, 0, rig->sums);
+    SET_ARGUMENT(rig->looping_kernel, 1, one);
     SET_ARGUMENT(rig->kernel, 0, rig->sums);
     SET_ARGUMENT(rig->kernel, 1, one);
 }

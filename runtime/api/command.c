@@ -1,5 +1,6 @@
 #include "runtime/api/command.h"
 
+#include "support/relaxed.h"
 #include "tracepoints/clock.h"
 
 #include <stdlib.h>
@@ -84,7 +85,8 @@ struct command *command_create(const struct request *request, size_t objects, si
     event->type = request->type;
     event->dependents = NULL;
     atomic_init(&event->status, CL_QUEUED);
-    atomic_init(&event->busy, 1);
+    atomic_init(&event->busy, EVENT_UNFINISHED);
+    atomic_init(&event->end_was_seen, false);
     atomic_init(&event->callbacks, NULL);
 
     char *room = (char *)command + round_up(sizeof *command, KERNEL_ALIGNMENT);
@@ -94,6 +96,7 @@ struct command *command_create(const struct request *request, size_t objects, si
     command->held_count = 0;
     command->has_job = false;
     command->conclude = NULL;
+    command->call_program = NULL;
     command->awaits_turn = false;
     command->exposed = request->event;
     command->profiled = request->event && (queue->properties & CL_QUEUE_PROFILING_ENABLE);
@@ -158,6 +161,15 @@ static struct command *queue_remove(cl_command_queue queue, struct command *comm
     return next && next->awaits_turn ? next : NULL;
 }
 
+static void drop_held(struct command *command)
+{
+    struct destruction_cause *cause = &destruction_cause, outer = *cause;
+    *cause = (struct destruction_cause){.command = &command->event};
+    for (unsigned i = 0; i < command->held_count; i++)
+        object_drop(command->held[i]);
+    *cause = outer;
+}
+
 static void command_complete(struct command *command, cl_int status, struct ready_list *ready)
 {
     cl_event event = &command->event;
@@ -174,33 +186,34 @@ static void command_complete(struct command *command, cl_int status, struct read
                     .submitted = ticks[STAGE_SUBMITTED], .started = ticks[STAGE_STARTED],
                     .ended = ticks[STAGE_ENDED]);
     }
-    for (unsigned i = 0; i < command->held_count; i++)
-        object_drop(command->held[i]);
+    drop_held(command);
 
     pthread_mutex_lock(&queue->lock);
-    bool calls_back = event->callbacks;
-    if (calls_back)
-        queue->calling_back++;
     atomic_store_explicit(&event->status, status, memory_order_release);
+    if (LOAD(event->callbacks))
+        event_post_due_callbacks(event, status);
     struct command *successor = queue_remove(queue, command);
     pthread_mutex_unlock(&queue->lock);
 
     event_settle(event);
-    if (calls_back && --queue->calling_back == 0)
-        queue->device->driver->wake(&queue->calling_back);
     release_dependents(event->dependents, status, ready);
     if (successor)
         remove_blocker(successor, ready);
     object_drop(command);
 }
 
-static void command_start(struct command *command, bool caller_waits, struct ready_list *ready)
+static void command_start(struct command *command, enum caller caller, struct ready_list *ready)
 {
     if (atomic_load_explicit(&command->doomed, memory_order_relaxed)) {
+        if (command->call_program)
+            callback_cancel(&command->callback);
         command_complete(command, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, ready);
     } else if (command->has_job) {
         event_advance(&command->event, CL_SUBMITTED);
-        command->event.queue->device->driver->submit(&command->job, caller_waits);
+        command->event.queue->device->driver->submit(&command->job, caller);
+    } else if (command->call_program) {
+        event_advance(&command->event, CL_SUBMITTED);
+        callback_post(&command->callback, NULL);
     } else {
         command_complete(command, CL_COMPLETE, ready);
     }
@@ -211,7 +224,7 @@ static void start_all(struct ready_list *ready)
     while (ready->first) {
         struct command *command = ready->first;
         ready->first = command->next_ready;
-        command_start(command, false, ready);
+        command_start(command, CALLER_RELAYS, ready);
     }
 }
 
@@ -286,7 +299,8 @@ static bool queue_append(cl_command_queue queue, struct command *command, cl_uin
     }
     if (!in_order && type == CL_COMMAND_BARRIER)
         queue->barrier = command;
-    command->serial = queue->next_serial++;
+    command->serial = LOAD(queue->next_serial);
+    STORE(queue->next_serial, command->serial + 1);
     command->previous = queue->last;
     command->next = NULL;
     if (queue->last)
@@ -312,6 +326,7 @@ cl_int command_enqueue(struct command *command, const struct request *request)
     command->job.command = tracer ? tracer->current_command() : 0;
     command->job.started = command->exposed || command->job.command ? job_started : NULL;
     command->job.finished = job_finished;
+    command->job.owner = request->queue;
     command_stamp(command, STAGE_QUEUED, STAGE_ENDED);
     atomic_init(&command->event.object.references,
                 OBJECT_HELD * (request->blocking ? 2 : 1) + OBJECT_RETAINED * command->exposed);
@@ -322,7 +337,7 @@ cl_int command_enqueue(struct command *command, const struct request *request)
     if (blocked)
         remove_blocker(command, &ready);
     else
-        command_start(command, request->blocking, &ready);
+        command_start(command, request->blocking ? CALLER_WAITS : CALLER_RETURNS, &ready);
     start_all(&ready);
 
     cl_int status = request->blocking ? wait_for_blocking(command) : CL_SUCCESS;
@@ -331,6 +346,30 @@ cl_int command_enqueue(struct command *command, const struct request *request)
     else if (request->event)
         clReleaseEvent(&command->event);
     return status;
+}
+
+static void begin_call(struct callback *callback)
+{
+    struct command *command = CONTAINER_OF(callback, struct command, callback);
+    job_started(&command->job);
+    command->call_program(command);
+}
+
+static void end_call(struct callback *callback)
+{
+    job_finished(&CONTAINER_OF(callback, struct command, callback)->job, CL_COMPLETE);
+}
+
+cl_int command_enqueue_call(struct command *command, const struct request *request,
+                            void (*call_program)(struct command *command))
+{
+    command->call_program = call_program;
+    command->callback = (struct callback){.call = begin_call, .returned = end_call};
+    if (callback_register(&command->callback))
+        return command_enqueue(command, request);
+    drop_held(command);
+    command_recycle(command);
+    return CL_OUT_OF_RESOURCES;
 }
 
 cl_int command_enqueue_empty(const struct request *request, void *handle)

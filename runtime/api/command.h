@@ -53,6 +53,10 @@ struct command {
     struct command *previous, *next; /* in its queue */
     struct command *next_ready;
     size_t capacity; /* of the memory that follows it */
+
+    /* For a command whose work is to call the program. */
+    void (*call_program)(struct command *command);
+    struct callback callback;
 };
 
 /* Makes a command for a checked request, with room to hold `objects` objects. It must be enqueued.
@@ -70,6 +74,10 @@ static inline void command_hold(struct command *command, void *handle)
 
 /* Takes the command over, and waits for it if the request is blocking. */
 cl_int command_enqueue(struct command *command, const struct request *request);
+
+/* The same for a command whose work is `call_program`, which runs on a callback thread. */
+cl_int command_enqueue_call(struct command *command, const struct request *request,
+                            void (*call_program)(struct command *command));
 
 /* Enqueues a command that has no work of its own, and that keeps `handle` unless that is NULL. */
 cl_int command_enqueue_empty(const struct request *request, void *handle);

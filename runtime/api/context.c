@@ -12,8 +12,8 @@ static void context_destroy(struct object *object)
     cl_context context = (cl_context)object;
     svm_free_all(context);
     storage_release_spares();
-    for (struct destructor destructor; destructor_pop(&context->destructors, &destructor);)
-        destructor.of_context(context, destructor.user_data);
+    if (!destructors_run(&context->destructors, object, context_destroy))
+        return;
     pthread_mutex_destroy(&context->lock);
     free(context);
 }
@@ -127,6 +127,7 @@ cl_int clSetContextDestructorCallback(cl_context context,
         return CL_INVALID_CONTEXT;
     if (!pfn_notify)
         return CL_INVALID_VALUE;
-    return destructor_push(&context->destructors,
-                           (struct destructor){.of_context = pfn_notify, .user_data = user_data});
+    return destructor_push(
+        &context->destructors,
+        (struct destructor_function){.of_context = pfn_notify, .user_data = user_data});
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/api/callback.h"
+#include "runtime/api/destructor.h"
 #include "runtime/api/platform.h"
 
 #include <pthread.h>
@@ -10,9 +12,11 @@ struct _cl_context {
     cl_context_properties properties[5]; /* as given: each of the two keys at most once, then 0 */
     size_t property_count;
     struct destructor *_Atomic destructors;
+    struct callback_sequence user_event_callbacks;
     atomic_bool has_shared_memory; /* now or earlier */
 
-    /* Guards user events, mappings and `shared_allocations`. No other lock is taken under it. */
+    /* Guards user events, mappings and `shared_allocations`. Only callback_post() takes a lock
+     * under it. */
     pthread_mutex_t lock;
     void *shared_allocations; /* a tsearch() tree, kept by svm.c */
 };

@@ -2,28 +2,18 @@
 
 #include "runtime/api/command.h"
 #include "runtime/api/query.h"
+#include "support/relaxed.h"
 
 #include <stdlib.h>
 
-/* A callback may set off another at once, as when it enqueues a short command and sets itself on
- * that. Past this depth the next goes to a worker, so that the stack unwinds. */
-enum { MAX_CALLBACK_DEPTH = 16 };
-
 struct event_callback {
+    struct callback callback;
     struct event_callback *next;
-    cl_int status;
+    cl_event event;
+    cl_int status; /* the one that it was set for, or the error that ended the event */
     void(CL_CALLBACK *notify)(cl_event event, cl_int status, void *user_data);
     void *user_data;
 };
-
-struct postponed_callback {
-    struct job job;
-    cl_event event; /* held */
-    struct event_callback callback;
-    cl_int status;
-};
-
-static _Thread_local unsigned callback_depth;
 
 static void event_destroy(struct object *object)
 {
@@ -35,6 +25,7 @@ static void event_destroy(struct object *object)
     /* A user event may be released without ever being set. */
     for (struct event_callback *callback = event->callbacks, *next; callback; callback = next) {
         next = callback->next;
+        callback_cancel(&callback->callback);
         free(callback);
     }
     object_drop(event->context);
@@ -48,57 +39,73 @@ static const struct driver *event_driver(cl_event event)
     return (event->queue ? event->queue->device : event->context->devices.items[0])->driver;
 }
 
-static void call_back_now(cl_event event, const struct event_callback *callback, cl_int status)
+static int posted_callbacks(int busy)
 {
-    callback_depth++;
-    callback->notify(event, status < 0 ? status : callback->status, callback->user_data);
-    callback_depth--;
+    return busy % EVENT_UNFINISHED;
 }
 
-static void run_nothing(struct job *job, uint64_t first_part, uint64_t parts)
+/* Needs the lock. */
+static void post_callback(cl_event event, struct callback *callback)
 {
-    (void)job, (void)first_part, (void)parts;
-}
-
-/* Called like any other callback, at a job's end, and also if no worker could be started. */
-static void call_back_postponed(struct job *job, cl_int job_status)
-{
-    (void)job_status;
-    struct postponed_callback *postponed = CONTAINER_OF(job, struct postponed_callback, job);
-    call_back_now(postponed->event, &postponed->callback, postponed->status);
-    object_drop(postponed->event);
-    free(postponed);
-}
-
-static void call_back(cl_event event, const struct event_callback *callback, cl_int status)
-{
-    struct postponed_callback *postponed =
-        callback_depth < MAX_CALLBACK_DEPTH ? NULL : malloc(sizeof *postponed);
-    if (!postponed) {
-        call_back_now(event, callback, status);
-        return;
-    }
+    cl_command_queue queue = event->queue;
     object_hold(event);
-    struct job job = {.kind = JOB_MEMORY,
-                      .memory = {run_nothing, 1, JOB_BYTES_UNKNOWN},
-                      .finished = call_back_postponed};
-    *postponed = (struct postponed_callback){job, event, *callback, status};
-    event_driver(event)->submit(&postponed->job, false);
+    if (posted_callbacks(event->busy++) == 0 && queue) {
+        TAILQ_INSERT_TAIL(&queue->calling_back, event, calling_back);
+        queue->calling_back_count++;
+    }
+    callback_post(callback, queue ? &queue->callbacks : &event->context->user_event_callbacks);
 }
 
-bool event_in_callback(void)
+void event_post_callback(cl_event event, struct callback *callback)
 {
-    return callback_depth > 0;
+    pthread_mutex_lock(event_lock(event));
+    post_callback(event, callback);
+    pthread_mutex_unlock(event_lock(event));
 }
 
-static void run_due_callbacks(cl_event event, cl_int status)
+void event_callback_returned(cl_event event)
+{
+    cl_command_queue queue = event->queue;
+    pthread_mutex_lock(event_lock(event));
+    if (posted_callbacks(--event->busy) == 0 && queue) {
+        TAILQ_REMOVE(&queue->calling_back, event, calling_back);
+        queue->calling_back_count--;
+    }
+    pthread_mutex_unlock(event_lock(event));
+    event_driver(event)->wake(&event->busy);
+    object_drop(event);
+}
+
+static void notify_program(struct callback *base)
+{
+    const struct event_callback *callback = CONTAINER_OF(base, struct event_callback, callback);
+    callback->notify(callback->event, callback->status, callback->user_data);
+}
+
+static void retire_callback(struct callback *base)
+{
+    struct event_callback *callback = CONTAINER_OF(base, struct event_callback, callback);
+    event_callback_returned(callback->event);
+    free(callback);
+}
+
+static void run_in_place_or_post(struct event_callback *callback)
+{
+    if (callback_run_in_place(&callback->callback))
+        free(callback);
+    else
+        event_post_callback(callback->event, &callback->callback);
+}
+
+/* Needs the lock. Returns them in the order in which they were set. */
+static struct event_callback *take_due_callbacks(cl_event event, cl_int status)
 {
     struct event_callback *due = NULL, *kept = NULL, **kept_end = &kept;
-    pthread_mutex_lock(event_lock(event));
     for (struct event_callback *callback = event->callbacks, *next; callback; callback = next) {
         next = callback->next;
         if (callback->status >= status) {
-            callback->next = due; /* turns them into the order in which they were set */
+            callback->status = status < 0 ? status : callback->status;
+            callback->next = due;
             due = callback;
         } else {
             *kept_end = callback;
@@ -107,36 +114,49 @@ static void run_due_callbacks(cl_event event, cl_int status)
     }
     *kept_end = NULL;
     event->callbacks = kept;
-    pthread_mutex_unlock(event_lock(event));
+    return due;
+}
 
-    for (struct event_callback *next; due; due = next) {
+void event_post_due_callbacks(cl_event event, cl_int status)
+{
+    for (struct event_callback *due = take_due_callbacks(event, status), *next; due; due = next) {
         next = due->next;
-        call_back(event, due, status);
-        free(due);
+        post_callback(event, &due->callback);
     }
 }
 
 void event_advance(cl_event event, cl_int status)
 {
-    /* A callback that is being set just now is missed here, and runs at the next step. */
+    /* A callback that is being set just now is missed here, and is posted at the next step. */
     atomic_store_explicit(&event->status, status, memory_order_release);
-    if (atomic_load_explicit(&event->callbacks, memory_order_relaxed))
-        run_due_callbacks(event, status);
+    if (LOAD(event->callbacks)) {
+        pthread_mutex_lock(event_lock(event));
+        event_post_due_callbacks(event, status);
+        pthread_mutex_unlock(event_lock(event));
+    }
 }
 
 void event_settle(cl_event event)
 {
-    if (event->callbacks)
-        run_due_callbacks(event, event->status);
-    event->busy = 0;
+    event->busy -= EVENT_UNFINISHED;
     event_driver(event)->wake(&event->busy);
+}
+
+static cl_int show_status(cl_event event)
+{
+    cl_int status = event->status;
+    if (status <= CL_COMPLETE)
+        STORE(event->end_was_seen, true);
+    return status;
 }
 
 cl_int event_wait(cl_event event)
 {
-    if (event->busy && !(event->status <= CL_COMPLETE && event_in_callback()))
-        event_driver(event)->wait(&event->busy, 0);
-    return event->status;
+    if (event->busy >= EVENT_UNFINISHED && !(event->status <= CL_COMPLETE && callback_is_running()))
+        event_driver(event)->wait(&event->busy, EVENT_UNFINISHED - 1, event->queue);
+    if (event->busy && !callback_is_running())
+        event_driver(event)->wait(&event->busy, 0, NULL);
+    return show_status(event);
 }
 
 cl_int event_list_check(cl_context context, cl_uint count, const cl_event *events)
@@ -179,7 +199,7 @@ cl_event clCreateUserEvent(cl_context context, cl_int *errcode_ret)
     event->context = context;
     event->type = CL_COMMAND_USER;
     atomic_init(&event->status, CL_SUBMITTED);
-    atomic_init(&event->busy, 1);
+    atomic_init(&event->busy, EVENT_UNFINISHED);
     return created(event, errcode_ret);
 }
 
@@ -192,18 +212,32 @@ cl_int clSetUserEventStatus(cl_event event, cl_int execution_status)
 
     pthread_mutex_lock(event_lock(event));
     bool was_set = event->status <= CL_COMPLETE;
+    struct event_callback *due = NULL;
     if (!was_set) {
         object_hold(event); /* whoever sees the status may release it */
         event->status = execution_status;
+        due = take_due_callbacks(event, execution_status);
     }
     pthread_mutex_unlock(event_lock(event));
     if (was_set)
         return CL_INVALID_OPERATION;
 
+    for (struct event_callback *next; due; due = next) {
+        next = due->next;
+        run_in_place_or_post(due);
+    }
     event_settle(event);
     commands_unblock(event->dependents, execution_status);
     object_drop(event);
     return CL_SUCCESS;
+}
+
+/* A short command is over before its enqueue returns. A program that has not learnt so may hold a
+ * lock that the callback takes, as it safely could on a slower device. */
+static bool program_knows_it_ended(cl_event event)
+{
+    return !event->queue || LOAD(event->end_was_seen) ||
+           CONTAINER_OF(event, struct command, event)->serial < LOAD(event->queue->finished_serial);
 }
 
 cl_int clSetEventCallback(cl_event event, cl_int command_exec_callback_type,
@@ -217,20 +251,32 @@ cl_int clSetEventCallback(cl_event event, cl_int command_exec_callback_type,
     struct event_callback *callback = malloc(sizeof *callback);
     if (!callback)
         return CL_OUT_OF_HOST_MEMORY;
+    *callback = (struct event_callback){
+        .callback = {.call = notify_program, .returned = retire_callback},
+        .event = event,
+        .status = command_exec_callback_type,
+        .notify = pfn_notify,
+        .user_data = user_data,
+    };
+    if (!callback_register(&callback->callback)) {
+        free(callback);
+        return CL_OUT_OF_RESOURCES;
+    }
 
     pthread_mutex_lock(event_lock(event));
-    *callback = (struct event_callback){event->callbacks, command_exec_callback_type, pfn_notify,
-                                        user_data};
     cl_int status = event->status;
-    bool due = status <= command_exec_callback_type;
-    if (!due)
+    bool in_place = !event->busy && program_knows_it_ended(event);
+    if (status < 0)
+        callback->status = status;
+    if (status > command_exec_callback_type) {
+        callback->next = event->callbacks;
         event->callbacks = callback;
-    pthread_mutex_unlock(event_lock(event));
-
-    if (due) {
-        call_back(event, callback, status);
-        free(callback);
+    } else if (!in_place) {
+        post_callback(event, &callback->callback);
     }
+    pthread_mutex_unlock(event_lock(event));
+    if (in_place)
+        run_in_place_or_post(callback);
     return CL_SUCCESS;
 }
 
@@ -259,7 +305,7 @@ cl_int clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_val
     case CL_EVENT_COMMAND_TYPE:
         return ANSWER(query, cl_command_type, event->type);
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
-        return ANSWER(query, cl_int, event->status);
+        return ANSWER(query, cl_int, show_status(event));
     case CL_EVENT_REFERENCE_COUNT:
         return ANSWER(query, cl_uint, object_reference_count(event));
     default:

@@ -14,17 +14,22 @@ struct dependency {
 
 struct event_callback;
 
+enum { EVENT_UNFINISHED = 1 << 30 };
+
 struct _cl_event {
     struct object object;
     cl_context context;
     cl_command_queue queue; /* NULL for a user event */
     cl_command_type type;
     atomic_int status;
-    /* 1 until the status is final and its callbacks have returned. Threads wait on this. */
+    /* EVENT_UNFINISHED until the status is final, plus the callbacks that have been posted and have
+     * not returned. Threads wait on this. */
     atomic_int busy;
-    /* The lock of event_lock() guards these two, and the step to a final status. */
+    atomic_bool end_was_seen; /* by a wait or a query */
+    /* The lock of event_lock() guards these three, and the step to a final status. */
     struct dependency *dependents;
     struct event_callback *_Atomic callbacks;
+    TAILQ_ENTRY(_cl_event) calling_back; /* in its queue's list, while `busy` counts any */
     uint64_t profiled_ns[STAGE_COUNT];
 };
 
@@ -38,14 +43,18 @@ static inline pthread_mutex_t *event_lock(cl_event event)
 /* Moves on to CL_SUBMITTED or CL_RUNNING. */
 void event_advance(cl_event event, cl_int status);
 
-/* Follows the step to a final status, without the lock: runs the callbacks and wakes waiters. */
+/* Needs the lock. Posts the callbacks that a command's status makes due. */
+void event_post_due_callbacks(cl_event event, cl_int status);
+
+/* Follows the step to a final status, without the lock: wakes the waiters. */
 void event_settle(cl_event event);
 
-/* Returns the final status. */
-cl_int event_wait(cl_event event);
+/* Posts a callback that waits for the event are to cover. Its `returned` must call the second. */
+void event_post_callback(cl_event event, struct callback *callback);
+void event_callback_returned(cl_event event);
 
-/* Whether this thread is inside an event callback, where it must not wait for callbacks. */
-bool event_in_callback(void);
+/* Returns the final status. Outside a callback, it waits for the event's callbacks too. */
+cl_int event_wait(cl_event event);
 
 /* Gives CL_INVALID_EVENT or CL_INVALID_CONTEXT unless all are events of this context. */
 cl_int event_list_check(cl_context context, cl_uint count, const cl_event *events);

@@ -27,8 +27,8 @@ static void forget_mapping(void *pointer)
 static void memory_destroy(struct object *object)
 {
     cl_mem memory = (cl_mem)object;
-    for (struct destructor destructor; destructor_pop(&memory->destructors, &destructor);)
-        destructor.of_memory(memory, destructor.user_data);
+    if (!destructors_run(&memory->destructors, object, memory_destroy))
+        return;
     if (memory->parent)
         object_drop(memory->parent);
     else if (!(memory->flags & CL_MEM_USE_HOST_PTR))
@@ -164,8 +164,9 @@ cl_int clSetMemObjectDestructorCallback(cl_mem memobj,
         return CL_INVALID_MEM_OBJECT;
     if (!pfn_notify)
         return CL_INVALID_VALUE;
-    return destructor_push(&memobj->destructors,
-                           (struct destructor){.of_memory = pfn_notify, .user_data = user_data});
+    return destructor_push(
+        &memobj->destructors,
+        (struct destructor_function){.of_memory = pfn_notify, .user_data = user_data});
 }
 
 static int compare_pointers(const void *a, const void *b)

@@ -9,10 +9,9 @@ struct native_payload {
     _Alignas(KERNEL_ALIGNMENT) char arguments[];
 };
 
-static void run_native(struct job *job, uint64_t first_part, uint64_t parts)
+static void run_native(struct command *command)
 {
-    (void)first_part, (void)parts;
-    struct native_payload *payload = CONTAINER_OF(job, struct command, job)->payload;
+    struct native_payload *payload = command->payload;
     payload->function(payload->has_arguments ? payload->arguments : NULL);
 }
 
@@ -52,11 +51,5 @@ cl_int clEnqueueNativeKernel(cl_command_queue command_queue, void(CL_CALLBACK *u
                sizeof data);
         command_hold(command, mem_list[i]);
     }
-
-    command->has_job = true;
-    command->job.kind = JOB_MEMORY;
-    command->job.memory.run = run_native;
-    command->job.memory.parts = 1;
-    command->job.memory.bytes = JOB_BYTES_UNKNOWN;
-    return command_enqueue(command, request);
+    return command_enqueue_call(command, request, run_native);
 }

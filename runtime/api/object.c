@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+_Thread_local struct destruction_cause destruction_cause;
+
 void *object_create(const struct object_type *type, size_t size)
 {
     struct object *object = calloc(1, size);
@@ -40,28 +42,9 @@ cl_int object_release(void *handle, const struct object_type *type)
 {
     if (!object_is(handle, type) || object_reference_count(handle) == 0)
         return type->invalid;
+    struct destruction_cause outer = destruction_cause;
+    destruction_cause = (struct destruction_cause){.is_release = true};
     object_subtract(handle, OBJECT_RETAINED);
+    destruction_cause = outer;
     return CL_SUCCESS;
-}
-
-cl_int destructor_push(struct destructor *_Atomic *stack, struct destructor destructor)
-{
-    struct destructor *top = malloc(sizeof *top);
-    if (!top)
-        return CL_OUT_OF_HOST_MEMORY;
-    *top = destructor;
-    /* Nothing reads the stack until the object is destroyed, so it may be linked afterwards. */
-    top->next = atomic_exchange(stack, top);
-    return CL_SUCCESS;
-}
-
-bool destructor_pop(struct destructor *_Atomic *stack, struct destructor *destructor)
-{
-    struct destructor *top = *stack;
-    if (!top)
-        return false;
-    *destructor = *top;
-    *stack = top->next;
-    free(top);
-    return true;
 }

@@ -51,6 +51,13 @@ static inline void object_hold(void *handle)
 
 void object_drop(void *handle);
 
+/* Why the calling thread is destroying objects, which decides where their destructors run. */
+struct destruction_cause {
+    bool is_release;  /* a clRelease* call: they run inside it */
+    cl_event command; /* this command's end: a wait for it covers them */
+};
+extern _Thread_local struct destruction_cause destruction_cause;
+
 cl_int object_retain(void *handle, const struct object_type *type);
 cl_int object_release(void *handle, const struct object_type *type);
 
@@ -80,17 +87,3 @@ static inline bool at_most_one_bit(cl_bitfield bits)
 {
     return (bits & (bits - 1)) == 0;
 }
-
-/* A function of the program's, to be called when an object is destroyed. They form a stack, as the
- * last one to be set is called first. */
-struct destructor {
-    struct destructor *next;
-    union {
-        void(CL_CALLBACK *of_context)(cl_context context, void *user_data);
-        void(CL_CALLBACK *of_memory)(cl_mem memory, void *user_data);
-    };
-    void *user_data;
-};
-
-cl_int destructor_push(struct destructor *_Atomic *stack, struct destructor destructor);
-bool destructor_pop(struct destructor *_Atomic *stack, struct destructor *destructor);

@@ -3,6 +3,7 @@
 #include "runtime/api/command.h"
 #include "runtime/api/device_limits.h"
 #include "runtime/api/query.h"
+#include "support/relaxed.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +51,7 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
     queue->context = context;
     queue->device = device;
     queue->properties = properties;
+    TAILQ_INIT(&queue->calling_back);
     /* It is held too briefly to be worth a sleep when a worker and the program meet there. */
     queue->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     return created(queue, errcode_ret);
@@ -128,18 +130,33 @@ cl_int clFlush(cl_command_queue command_queue)
     return object_is(command_queue, &queue_type) ? CL_SUCCESS : CL_INVALID_COMMAND_QUEUE;
 }
 
-/* Commands that other threads enqueue meanwhile are not waited for. */
-static void wait_for_commands(cl_command_queue queue)
+static uint64_t serial_of(cl_event event)
+{
+    return CONTAINER_OF(event, struct command, event)->serial;
+}
+
+/* Needs the lock. Finds a command before `end` that is unfinished or still calling back. */
+static cl_event next_to_wait_for(cl_command_queue queue, uint64_t end)
+{
+    /* The last one first: in an in-order queue it is the only one to wait for. */
+    if (queue->last && queue->last->serial < end)
+        return &queue->last->event;
+    if (queue->first && queue->first->serial < end)
+        return &queue->first->event;
+    cl_event event = callback_is_running() ? NULL : TAILQ_FIRST(&queue->calling_back);
+    while (event && serial_of(event) >= end)
+        event = TAILQ_NEXT(event, calling_back);
+    return event;
+}
+
+static void wait_for_commands(cl_command_queue queue, uint64_t end)
 {
     pthread_mutex_lock(&queue->lock);
-    uint64_t end = queue->next_serial;
-    /* The last one first: in an in-order queue it is the only one to wait for. */
-    for (struct command *command = queue->last; command && command->serial < end;
-         command = queue->first) {
-        object_hold(command);
+    for (cl_event event; (event = next_to_wait_for(queue, end));) {
+        object_hold(event);
         pthread_mutex_unlock(&queue->lock);
-        event_wait(&command->event);
-        object_drop(command);
+        event_wait(event);
+        object_drop(event);
         pthread_mutex_lock(&queue->lock);
     }
     pthread_mutex_unlock(&queue->lock);
@@ -149,9 +166,10 @@ cl_int clFinish(cl_command_queue command_queue)
 {
     if (!object_is(command_queue, &queue_type))
         return CL_INVALID_COMMAND_QUEUE;
-    if (command_queue->first)
-        wait_for_commands(command_queue);
-    if (command_queue->calling_back && !event_in_callback())
-        command_queue->device->driver->wait(&command_queue->calling_back, 0);
+    /* Commands that other threads or callbacks enqueue meanwhile are not waited for. */
+    uint64_t end = LOAD(command_queue->next_serial);
+    if (command_queue->first || command_queue->calling_back_count)
+        wait_for_commands(command_queue, end);
+    STORE(command_queue->finished_serial, end);
     return queue_take_failure(command_queue);
 }

@@ -2,6 +2,8 @@
 
 #include "runtime/api/context.h"
 
+#include <sys/queue.h>
+
 struct command;
 
 struct _cl_command_queue {
@@ -15,17 +17,21 @@ struct _cl_command_queue {
     /* A driver's error that no call has returned yet. Without it, a program that asks for no event
      * would take a launch that never ran for one that did. */
     atomic_int failure;
-    /* Commands that have left the list and are still calling the program back. */
-    atomic_int calling_back;
+    /* Commands with a lower serial were over when a clFinish returned. */
+    _Atomic uint64_t finished_serial;
+    struct callback_sequence callbacks;
 
-    /* Guards what follows, and the events of this queue's commands. No other lock is taken under
-     * it, and neither the program nor a driver is called. */
+    /* Guards what follows, and the events of this queue's commands. Only callback_post() takes a
+     * lock under it, and neither the program nor a driver is called. */
     pthread_mutex_t lock;
     struct command
         *_Atomic first; /* unfinished commands, oldest first; peeked at without the lock */
     struct command *last;
     struct command *barrier; /* the latest unfinished one, if the queue is out of order */
-    uint64_t next_serial;
+    _Atomic uint64_t next_serial;
+    /* Events whose posted callbacks have not all returned. The count is read without the lock. */
+    TAILQ_HEAD(, _cl_event) calling_back;
+    atomic_uint calling_back_count;
     struct command *spare; /* for reuse, so that a hot launch allocates nothing */
     unsigned spare_count;
 };

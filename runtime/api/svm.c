@@ -47,6 +47,7 @@ size_t svm_room_at(cl_context context, const void *pointer)
 void svm_free_all(cl_context context)
 {
     tdestroy(context->shared_allocations, allocation_destroy);
+    context->shared_allocations = NULL;
 }
 
 void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
@@ -94,15 +95,18 @@ struct free_payload {
     void *pointers[];
 };
 
-static void conclude_free(struct command *command)
+static void call_free_function(struct command *command)
 {
     struct free_payload *payload = command->payload;
-    if (payload->free_function)
-        payload->free_function(command->event.queue, payload->count, payload->pointers,
-                               payload->user_data);
-    else
-        for (cl_uint i = 0; i < payload->count; i++)
-            clSVMFree(command->event.context, payload->pointers[i]);
+    payload->free_function(command->event.queue, payload->count, payload->pointers,
+                           payload->user_data);
+}
+
+static void conclude_free(struct command *command)
+{
+    const struct free_payload *payload = command->payload;
+    for (cl_uint i = 0; i < payload->count; i++)
+        clSVMFree(command->event.context, payload->pointers[i]);
 }
 
 cl_int
@@ -126,6 +130,8 @@ clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void 
     *payload = (struct free_payload){pfn_free_func, user_data, num_svm_pointers};
     if (svm_pointers)
         memcpy(payload->pointers, svm_pointers, bytes);
+    if (pfn_free_func)
+        return command_enqueue_call(command, request, call_free_function);
     command->conclude = conclude_free;
     return command_enqueue(command, request);
 }

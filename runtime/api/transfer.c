@@ -163,8 +163,9 @@ void transfer_run(const struct transfer *transfer, cl_context context)
                                      .busy = 1};
         join_rows(&lone.transfer);
         job_set_transfer(&lone.job, &lone.transfer, run_lone_parts);
-        lone.driver->submit(&lone.job, true);
-        lone.driver->wait(&lone.busy, 0);
+        lone.job.owner = &lone;
+        lone.driver->submit(&lone.job, CALLER_WAITS);
+        lone.driver->wait(&lone.busy, 0, &lone);
         if (lone.status == CL_SUCCESS)
             return;
     }

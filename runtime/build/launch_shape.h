@@ -11,8 +11,5 @@ void launch_choose_local_size(struct kernel_launch *launch, const struct kernel_
 bool launch_wants_specialised(const struct kernel_launch *launch,
                               const struct kernel_info *generic);
 
-/* The private memory that each worker needs. Beyond it, a kernel uses at most KERNEL_STACK_BYTES of
- * the stack. */
+/* The private memory that each worker needs. */
 uint64_t launch_private_bytes(const struct kernel_launch *launch, const struct kernel_info *kernel);
-
-enum { KERNEL_STACK_BYTES = 256 * 1024 };

@@ -11,9 +11,6 @@ struct kernel_history;
 struct kernel_history *kernel_history_create(void);
 void kernel_history_destroy(struct kernel_history *history);
 
-/* For a job that may take any time, and must not pass for a short copy. */
-#define JOB_BYTES_UNKNOWN UINT32_MAX
-
 /* The submitter owns a job, and may reuse it from the moment that `finished` is called. */
 struct job {
     enum { JOB_KERNEL, JOB_MEMORY } kind;
@@ -31,16 +28,25 @@ struct job {
             uint64_t bytes;
         } memory;
     };
-    uint64_t command; /* the tracer's id, or 0 */
+    uint64_t command;  /* the tracer's id, or 0 */
+    const void *owner; /* such as its queue; see `wait` */
 
     /* Called just before any of the work, unless NULL. */
     void (*started)(struct job *job);
-    /* Called on any thread, perhaps before `submit` returns. It may submit more jobs. */
+    /* Called on any thread, perhaps before `submit` returns. It may submit more jobs, but
+     * must not wait or call the program. */
     void (*finished)(struct job *job, cl_int status);
 
     /* For the driver's use. */
     struct job *next;
     uint64_t first_left; /* the first group or part that has not been run */
+};
+
+/* What the submitting thread does next, which limits what it may be made to run. */
+enum caller {
+    CALLER_RETURNS, /* from the job's own enqueue: only work whose cost is bounded and short */
+    CALLER_WAITS,   /* for this job: any of it */
+    CALLER_RELAYS,  /* the job was held back by something else, and may be one of many: nothing */
 };
 
 struct driver {
@@ -49,11 +55,11 @@ struct driver {
     /* Such as "cpu-alderlake-12th Gen Intel(R) Core(TM) i5-12400". */
     const char *(*device_name)(void);
     unsigned (*worker_count)(void);
-    /* Takes a job that is ready to run; threads start with the first. Short jobs run on the calling
-     * thread, and so may long ones when `caller_waits` says that it has nothing else to do. */
-    void (*submit)(struct job *job, bool caller_waits);
-    /* Returns once *word is at most `target`. The thread may run jobs meanwhile. */
-    void (*wait)(atomic_int *word, int target);
+    /* Takes a job that is ready to run. */
+    void (*submit)(struct job *job, enum caller caller);
+    /* Returns once *word is at most `target`. Meanwhile the thread may run jobs of `owner`, unless
+     * that is NULL. */
+    void (*wait)(atomic_int *word, int target, const void *owner);
     /* Follows each sequentially consistent store to a word that may be waited on. Cheap when
      * nobody sleeps. */
     void (*wake)(atomic_int *word);

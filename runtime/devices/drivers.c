@@ -1,13 +1,16 @@
 /* The two drivers. `basic` is a pool of one worker that takes each launch whole, and `pthread` is
  * `basic` with the pool that the settings ask for. */
 #include "runtime/devices/describe.h"
+#include "runtime/devices/float_mode.h"
 #include "runtime/devices/pool.h"
 #include "runtime/devices/processor.h"
 #include "runtime/devices/sampling/sampler.h"
 #include "runtime/devices/submit.h"
 #include "runtime/devices/this_thread.h"
+#include "runtime/devices/waiting.h"
 #include "support/choice.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,37 +18,75 @@
 struct device {
     struct driver driver;
     char name[192];
+    /* Until there is a pool, these follow the process's affinity mask. */
     struct pool_settings settings;
-    uint32_t first_worker_id;
-    struct pool *_Atomic pool; /* made for the first job, and again after a fork */
+    struct topology *topology;
+    struct pool *_Atomic pool; /* made for the first job that needs it, and again after a fork */
 };
 
 enum { BASIC, PTHREAD, DRIVER_COUNT };
 
 static struct device devices[DRIVER_COUNT];
 static const struct driver *selected[DRIVER_COUNT + 1];
+/* Guards `worker_total`, and each device's settings and topology. */
 static pthread_mutex_t creation_lock = PTHREAD_MUTEX_INITIALIZER;
+static uint32_t worker_total;
 
-static struct pool *device_pool(struct device *device)
+static const struct topology *device_topology(const struct device *device)
 {
-    struct pool *pool = atomic_load(&device->pool);
-    if (LIKELY(pool))
-        return pool;
-    pthread_mutex_lock(&creation_lock);
-    if (!device->pool)
-        device->pool = pool_create(device->driver.name, &device->settings,
-                                   processor_topology()->xml, device->first_worker_id);
-    pthread_mutex_unlock(&creation_lock);
-    return device->pool;
+    return device->topology ? device->topology : processor_topology();
 }
 
-static void submit_to(struct device *device, struct job *job, bool caller_waits)
+/* A program may confine itself after it has listed the platforms, as a forked worker does. */
+static bool follow_affinity(struct device *device)
 {
-    struct pool *pool = device_pool(device);
-    if (pool)
-        pool_submit(pool, job, caller_waits);
+    struct cpu_mask allowed;
+    cpu_mask_of_process(&allowed);
+    if (cpu_mask_equal(&allowed, &device->settings.allowed))
+        return true;
+    struct float_mode program = float_mode_enter();
+    struct topology *topology = topology_load(NULL);
+    float_mode_leave(program);
+    if (!topology)
+        return false;
+    topology_destroy(device->topology);
+    device->topology = topology;
+    if (device == &devices[BASIC])
+        device->settings.allowed = topology->allowed;
     else
-        job_finish(job, CL_OUT_OF_HOST_MEMORY);
+        pool_settings_place(topology, &device->settings);
+    return true;
+}
+
+static struct pool *start_pool(struct device *device)
+{
+    const struct pool_settings *settings = &device->settings;
+    if (!follow_affinity(device) || !scheduler_check(settings->scheduler, &settings->cores))
+        return NULL;
+    struct pool *pool =
+        pool_create(device->driver.name, settings, device_topology(device)->xml, worker_total);
+    if (pool) {
+        worker_total += pool->worker_count;
+        waiting_start_threads(pool);
+    }
+    return pool;
+}
+
+static void submit_to(struct device *device, struct job *job, enum caller caller)
+{
+    if (UNLIKELY(!device->pool) && job_needs_pool(job, caller)) {
+        int saved_errno = errno;
+        pthread_mutex_lock(&creation_lock);
+        if (!device->pool)
+            device->pool = start_pool(device);
+        pthread_mutex_unlock(&creation_lock);
+        errno = saved_errno;
+        if (!device->pool) {
+            job_finish(job, CL_OUT_OF_RESOURCES);
+            return;
+        }
+    }
+    pool_submit(device->pool, job, caller);
 }
 
 static const char *basic_name(void)
@@ -58,14 +99,14 @@ static unsigned basic_worker_count(void)
     return 1;
 }
 
-static void basic_submit(struct job *job, bool caller_waits)
+static void basic_submit(struct job *job, enum caller caller)
 {
-    submit_to(&devices[BASIC], job, caller_waits);
+    submit_to(&devices[BASIC], job, caller);
 }
 
-static void basic_wait(atomic_int *word, int target)
+static void basic_wait(atomic_int *word, int target, const void *owner)
 {
-    pool_wait(device_pool(&devices[BASIC]), word, target);
+    pool_wait(devices[BASIC].pool, word, target, owner);
 }
 
 static const char *pthread_name(void)
@@ -75,20 +116,29 @@ static const char *pthread_name(void)
 
 static unsigned pthread_worker_count(void)
 {
-    return devices[PTHREAD].settings.cores.count;
+    struct device *device = &devices[PTHREAD];
+    const struct pool *pool = device->pool;
+    if (LIKELY(pool))
+        return pool->worker_count;
+    pthread_mutex_lock(&creation_lock);
+    if (!device->pool)
+        follow_affinity(device);
+    unsigned count = device->settings.cores.count;
+    pthread_mutex_unlock(&creation_lock);
+    return count;
 }
 
-static void pthread_submit(struct job *job, bool caller_waits)
+static void pthread_submit(struct job *job, enum caller caller)
 {
-    submit_to(&devices[PTHREAD], job, caller_waits);
+    submit_to(&devices[PTHREAD], job, caller);
 }
 
-static void pthread_wait(atomic_int *word, int target)
+static void pthread_wait(atomic_int *word, int target, const void *owner)
 {
-    pool_wait(device_pool(&devices[PTHREAD]), word, target);
+    pool_wait(devices[PTHREAD].pool, word, target, owner);
 }
 
-static void set_up_basic(struct device *device)
+static void set_up_basic(struct device *device, const struct topology *topology)
 {
     device->driver = (struct driver){
         .name = driver_choices[BASIC],
@@ -99,6 +149,7 @@ static void set_up_basic(struct device *device)
         .wake = pool_wake,
     };
     device->settings.scheduler.policy = POLICY_STATIC;
+    device->settings.allowed = topology->allowed;
     device->settings.cores.count = 1;
     device->settings.cores.cores[0] = (struct core){CORE_UNIFORM, -1, 1};
 }
@@ -121,6 +172,7 @@ static void forget_threads(void)
     creation_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     for (int i = 0; i < DRIVER_COUNT; i++)
         devices[i].pool = NULL;
+    worker_total = 0;
     this_thread = (struct this_thread){0};
     describe_after_fork();
     sampler_after_fork();
@@ -134,7 +186,6 @@ static void select_device(int index, unsigned *count)
     const struct identity *identity = &processor_topology()->identity;
     snprintf(device->name, sizeof device->name, "%s-%s-%s", index == BASIC ? "basic" : "cpu",
              identity->microarchitecture, identity->model);
-    device->first_worker_id = *count ? selected[0]->worker_count() : 0;
     selected[(*count)++] = &device->driver;
 }
 
@@ -156,8 +207,10 @@ static void select_drivers(void)
 {
     const struct topology *topology = processor_topology();
     const char *list = getenv("CLSCOPE_DEVICES");
-    set_up_basic(&devices[BASIC]);
-    if (!topology || !sampler_configure() || !set_up_pthread(&devices[PTHREAD], topology) ||
+    if (!topology)
+        return;
+    set_up_basic(&devices[BASIC], topology);
+    if (!sampler_configure() || !set_up_pthread(&devices[PTHREAD], topology) ||
         !select_listed(list) || pthread_atfork(NULL, NULL, forget_threads) != 0)
         selected[0] = NULL;
 }

@@ -42,6 +42,7 @@ struct pool *pool_create(const char *driver_name, const struct pool_settings *se
     pool->topology_xml = topology_xml;
     pool->scheduler = settings->scheduler;
     pool->emulated = settings->emulated;
+    pool->allowed = settings->allowed;
     struct float_mode program = float_mode_enter();
     pool->ticks_per_ns = clock_ticks_per_ns();
     pool->ticks_per_65536_ns = (uint64_t)(pool->ticks_per_ns * 65536);
@@ -57,6 +58,8 @@ struct pool *pool_create(const char *driver_name, const struct pool_settings *se
         worker->index = i;
         worker->used = policy_uses_kind(pool->scheduler.policy, worker->core.kind);
         pool->used_count += worker->used;
+        if (worker->used && !pool->first_used)
+            pool->first_used = worker;
         if (worker->used && worker->core.cpu >= 0)
             pool->worker_on_cpu[worker->core.cpu] = worker;
     }

@@ -1,11 +1,12 @@
 /* A pool of workers, and the launches that they share.
  *
  * A worker is a place to run groups: a CPU, scratch memory and a track in the timeline. Each has a
- * thread of its own, pinned to that CPU. A thread of the program that waits for the pool, or has a
+ * thread of its own, usually pinned. A thread of the program that waits for the pool, or has a
  * short job, stands in for the worker of the CPU that it is on, whose own thread stays asleep. So
  * no core is ever wanted by two threads, and the thread that waits needs no waking.
  *
- * submit.c takes jobs, runs.c shares them out, shift.c runs them, and waiting.c has the threads. */
+ * submit.c takes jobs, parking.c keeps one for a thread that is about to wait, runs.c shares them
+ * out, shift.c runs them, and waiting.c has the threads. */
 #pragma once
 
 #include "runtime/devices/driver.h"
@@ -21,6 +22,7 @@
 enum {
     RUN_SLOTS = 8,    /* jobs that can be shared out at once */
     SPIN_NS = 100000, /* how long an idle thread stays awake */
+    WORKER_STACK_BYTES = 8 * 1024 * 1024,
 };
 
 struct worker {
@@ -66,6 +68,12 @@ struct run {
     struct experience *experience; /* on loan from the kernel's history, or NULL */
 };
 
+/* See parking.h. */
+struct parking {
+    _Alignas(CACHE_LINE) struct job *_Atomic job; /* NULL while no worker watches */
+    atomic_uint offers;
+};
+
 struct pool {
     const char *driver_name;
     const char *topology_xml;
@@ -76,8 +84,9 @@ struct pool {
     uint32_t first_worker_id;
     unsigned worker_count;
     unsigned used_count;
-    struct worker *workers;
-    unsigned cpu_limit;
+    struct worker *workers, *first_used;
+    struct cpu_mask allowed;
+    unsigned cpu_limit; /* 0 if the workers are not pinned */
     struct worker **worker_on_cpu;
     uint32_t described_in; /* the tracer's generation */
     atomic_bool threads_started;
@@ -89,6 +98,8 @@ struct pool {
      * is left asleep for a moment, since that thread will probably come to wait. */
     struct worker *_Atomic expected;
     _Atomic uint64_t seen_at;
+
+    struct parking parking;
 
     /* Guards the fields below and the starting of threads. No other lock is taken under it. */
     _Alignas(CACHE_LINE) pthread_mutex_t lock;
@@ -103,9 +114,11 @@ struct pool {
 struct pool *pool_create(const char *driver_name, const struct pool_settings *settings,
                          const char *topology_xml, uint32_t first_worker_id);
 
-/* These serve struct driver's operations of the same names. A wait needs no pool. */
-void pool_submit(struct pool *pool, struct job *job, bool caller_waits);
-void pool_wait(struct pool *pool, atomic_int *word, int target);
+/* These serve struct driver's operations of the same names. A wait needs no pool, and nor does a
+ * job of which job_needs_pool() says so. */
+bool job_needs_pool(const struct job *job, enum caller caller);
+void pool_submit(struct pool *pool, struct job *job, enum caller caller);
+void pool_wait(struct pool *pool, atomic_int *word, int target, const void *owner);
 void pool_wake(atomic_int *word);
 
 /* In integers, since a waiting thread has the program's floating-point mode and flags. */
@@ -123,9 +136,11 @@ static inline int current_cpu(void)
     return LIKELY(__rseq_size) ? sched_getcpu() : current_cpu_slowly();
 }
 
-/* The worker that is pinned to the calling thread's CPU, or NULL. */
+/* The worker that is pinned to the calling thread's CPU, or NULL. The first, if none is pinned. */
 static inline struct worker *pool_local_worker(const struct pool *pool)
 {
+    if (!pool->cpu_limit)
+        return pool->first_used;
     unsigned cpu = (unsigned)current_cpu();
     return cpu < pool->cpu_limit ? pool->worker_on_cpu[cpu] : NULL;
 }

@@ -7,6 +7,7 @@
 #include "runtime/devices/submit.h"
 #include "runtime/devices/waiting.h"
 #include "support/relaxed.h"
+#include "support/thread.h"
 
 enum {
     GATE_OPEN = 1 << 30,
@@ -262,6 +263,36 @@ static struct tally take_ranges(struct worker *worker, unsigned slot, const stru
     return tally;
 }
 
+struct deep_call {
+    struct worker *worker;
+    unsigned slot;
+    struct tally tally;
+};
+
+static void *take_ranges_deeply(void *argument)
+{
+    struct deep_call *call = argument;
+    this_thread.own = call->worker;
+    call->tally = take_ranges(call->worker, call->slot, NULL);
+    return NULL;
+}
+
+/* For a kernel whose frame is larger than a worker's stack. The new thread inherits the worker's
+ * CPU and floating-point mode. */
+static struct tally take_ranges_on_larger_stack(struct worker *worker, unsigned slot,
+                                                uint64_t bytes)
+{
+    struct deep_call call = {.worker = worker, .slot = slot};
+    pthread_t thread;
+    if (thread_start(&thread, "clscope/deep", WORKER_STACK_BYTES + bytes, take_ranges_deeply,
+                     &call) != 0) {
+        atomic_store(&worker->pool->runs[slot].status, CL_OUT_OF_RESOURCES);
+        return take_ranges(worker, slot, NULL);
+    }
+    pthread_join(thread, NULL);
+    return call.tally;
+}
+
 /* The slot of the oldest run among `slots` that may have groups for the worker, or RUN_SLOTS. */
 static unsigned oldest_run(const struct worker *worker, unsigned slots)
 {
@@ -291,12 +322,18 @@ static struct service serve_run(struct worker *worker, unsigned slot, const stru
         return (struct service){0};
     }
     struct float_mode program = float_mode_enter();
-    struct tally tally = take_ranges(worker, slot, goal);
+    uint64_t stack_bytes = job_stack_bytes(run->job);
+    bool fits = stack_has_room(stack_bytes);
+    bool declined = goal && (!fits || run->job->owner != goal->owner);
+    struct tally tally = {0};
+    if (!declined)
+        tally = fits ? take_ranges(worker, slot, goal)
+                     : take_ranges_on_larger_stack(worker, slot, stack_bytes);
     worker_release(worker);
 
     /* The program's thread has the job's queue in its cache, so it finishes the job soonest. */
     uint64_t linger_until = 0;
-    if (goal)
+    if (goal && !declined)
         linger_until =
             min_u64(clock_ticks() + pool_ticks(pool, LINGER_NS), tally.retry_at ?: UINT64_MAX);
     unsigned gate = leave(run, tally.groups, tally.ticks, linger_until);
@@ -309,7 +346,7 @@ static struct service serve_run(struct worker *worker, unsigned slot, const stru
         job_finish(done, status);
     /* Coming back early would take the run's cache lines from those who are still at work. */
     bool stays_away = tally.retry_at && (gate & ~GATE_OPEN);
-    return (struct service){true, (tally.groups && !stays_away) || done, tally.retry_at};
+    return (struct service){true, (tally.groups && !stays_away) || done, declined, tally.retry_at};
 }
 
 struct service runs_serve(struct worker *worker, const struct goal *goal)
@@ -320,6 +357,7 @@ struct service runs_serve(struct worker *worker, const struct goal *goal)
         struct service one = serve_run(worker, slot, goal);
         service.entered |= one.entered;
         service.worked = one.worked;
+        service.declined |= one.declined;
         if (one.retry_at && (!service.retry_at || one.retry_at < service.retry_at))
             service.retry_at = one.retry_at;
         slots &= ~(1U << slot);

@@ -1,29 +1,20 @@
 /* Jobs that are shared among the workers. */
 #pragma once
 
-#include "runtime/devices/pool.h"
+#include "runtime/devices/this_thread.h"
 
 /* Opens a job from job->first_left on, or queues it when every slot is in use. Fails only when the
  * pool's threads cannot be started. */
 bool runs_open(struct pool *pool, struct job *job, const struct forecast *forecast);
 
-/* What a waiting thread waits for. */
-struct goal {
-    atomic_int *word;
-    int target;
-};
-
-static inline bool goal_reached(const struct goal *goal)
-{
-    return atomic_load(goal->word) <= goal->target;
-}
-
 struct service {
     bool entered;
     bool worked;       /* and should look for more at once */
+    bool declined;     /* a stand-in left a run to the worker's own thread */
     uint64_t retry_at; /* unless 0, there may be work at this time, with no news of it */
 };
 
 /* Works on the oldest run that has groups for this worker. A stand-in gives its goal, and stops
- * early when that is reached or it has moved to another CPU. */
+ * early when that is reached or it has moved to another CPU. It declines a run that has another
+ * owner, or is too large for its stack. */
 struct service runs_serve(struct worker *worker, const struct goal *goal);

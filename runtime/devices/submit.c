@@ -1,9 +1,10 @@
-/* Decides where a job runs: at once on the calling thread, or shared among the workers. */
+/* Decides where a job runs: at once on the calling thread, parked, or shared among the workers. */
 #include "runtime/devices/submit.h"
 
 #include "runtime/build/print.h"
 #include "runtime/devices/float_mode.h"
 #include "runtime/devices/history.h"
+#include "runtime/devices/parking.h"
 #include "runtime/devices/runs.h"
 #include "runtime/devices/shift.h"
 #include "runtime/devices/this_thread.h"
@@ -16,8 +17,17 @@ enum {
     /* A launch that outlasts its forecast by this much goes to the workers after all. */
     OVERRUN_NS = 10000,
     PIECE_GROWTH = 16,
-    /* The jobs that one call of the program's may be kept for. */
-    LONGEST_CHAIN = 256,
+    /* The most instructions that an enqueue runs between two looks at the clock. */
+    BOUNDED_PIECE_STEPS = 1 << 18,
+};
+
+/* What the calling thread may be made to run, of a job that is predicted to be short. A prediction
+ * is no bound: the same launch may loop for far longer once its buffers have changed. */
+enum permit {
+    RUN_NOTHING,
+    RUN_BOUNDED,
+    RUN_SHORT,
+    RUN_AWAITED, /* also a long job that could not be shared anyway */
 };
 
 /* A job's end, which has yet to be told to its submitter. */
@@ -31,29 +41,50 @@ static struct worker *hold_any_worker(struct pool *pool)
     struct worker *local = this_thread.own && this_thread.own->pool == pool
                                ? this_thread.own
                                : pool_local_worker(pool);
-    if (local)
-        return worker_hold(local) ? local : NULL;
+    if (local && worker_hold(local))
+        return local;
+    if (local && pool->cpu_limit)
+        return NULL;
     for (unsigned i = 0; i < pool->worker_count; i++)
         if (pool->workers[i].used && worker_hold(&pool->workers[i]))
             return &pool->workers[i];
     return NULL;
 }
 
-static bool is_short(struct pool *pool, const struct forecast *forecast, uint64_t groups)
+static bool is_short(const struct pool *pool, const struct forecast *forecast)
 {
-    if (!forecast->reliable || forecast->ticks > SHORT_WHILE_ASLEEP_NS * pool->ticks_per_ns)
-        return false;
-    if (forecast->ticks < SHORTEST_SHARED_NS * pool->ticks_per_ns || groups == 1 ||
-        pool->used_count == 1)
-        return true;
+    return forecast->reliable && forecast->ticks <= SHORT_WHILE_ASLEEP_NS * pool->ticks_per_ns;
+}
+
+/* Whether a short launch would gain nothing from workers that are awake. */
+static bool is_brief(const struct pool *pool, const struct forecast *forecast, uint64_t groups)
+{
+    return forecast->ticks < SHORTEST_SHARED_NS * pool->ticks_per_ns || groups == 1 ||
+           pool->used_count == 1;
+}
+
+static bool begins_a_burst(struct pool *pool)
+{
     /* The first of a burst stays here, and the second wakes the workers for the rest. */
     uint64_t now = clock_ticks();
     uint64_t seen_at = atomic_exchange_explicit(&pool->seen_at, now, memory_order_relaxed);
     return (int64_t)(now - seen_at) > (int64_t)pool_ticks(pool, SPIN_NS);
 }
 
+/* How many groups are sure to end soon, whatever their arguments and buffers hold. It may be 0. */
+static uint64_t bounded_groups(const struct job *job)
+{
+    const uint64_t *local = job->kernel.launch.local_size;
+    uint64_t item_steps = job->kernel.code->info->max_item_steps;
+    if (item_steps > BOUNDED_PIECE_STEPS)
+        return 0;
+    uint64_t group_steps = max_u64(item_steps, 1) * local[0] * local[1] * local[2];
+    return BOUNDED_PIECE_STEPS / group_steps;
+}
+
 /* Runs growing pieces while the launch keeps to its forecast, and advances job->first_left. */
-static cl_int run_here(struct worker *worker, struct job *job, const struct forecast *forecast)
+static cl_int run_here(struct worker *worker, struct job *job, const struct forecast *forecast,
+                       uint64_t largest_piece)
 {
     struct pool *pool = worker->pool;
     struct shift shift;
@@ -64,7 +95,7 @@ static cl_int run_here(struct worker *worker, struct job *job, const struct fore
     uint64_t deadline = begin + (uint64_t)forecast->ticks + pool_ticks(pool, OVERRUN_NS);
     for (uint64_t piece = job_grain(pool, job); job->first_left < groups && now <= deadline;
          piece *= PIECE_GROWTH) {
-        piece = min_u64(piece, groups - job->first_left);
+        piece = min_u64(min_u64(piece, largest_piece), groups - job->first_left);
         now = shift_run(&shift, job->first_left, piece, now);
         job->first_left += piece;
     }
@@ -74,49 +105,83 @@ static cl_int run_here(struct worker *worker, struct job *job, const struct fore
     return CL_SUCCESS;
 }
 
-static struct ending start_kernel(struct pool *pool, struct job *job, bool may_stay, bool waits)
+static struct ending share(struct pool *pool, struct job *job, const struct forecast *forecast)
+{
+    return runs_open(pool, job, forecast) ? (struct ending){0}
+                                          : (struct ending){job, CL_OUT_OF_RESOURCES};
+}
+
+static struct ending start_kernel(struct pool *pool, struct job *job, enum permit permit)
 {
     struct forecast forecast = history_foretell(job);
     uint64_t groups = job_size(job);
-    bool stays = may_stay && ((waits && groups == 1) || is_short(pool, &forecast, groups));
-    struct worker *worker = stays && kernel_stack_fits() ? hold_any_worker(pool) : NULL;
+    uint64_t largest_piece = permit >= RUN_SHORT     ? groups
+                             : permit == RUN_BOUNDED ? bounded_groups(job)
+                                                     : 0;
+    bool brief = is_short(pool, &forecast) && is_brief(pool, &forecast, groups);
+    if (!largest_piece && brief && parking_offer(&pool->parking, job))
+        return (struct ending){0};
+
+    bool stays = largest_piece && (brief || (permit == RUN_AWAITED && groups == 1) ||
+                                   (is_short(pool, &forecast) && begins_a_burst(pool)));
+    struct worker *worker =
+        stays && stack_has_room(job_stack_bytes(job)) ? hold_any_worker(pool) : NULL;
     if (worker) {
-        cl_int status = run_here(worker, job, &forecast);
+        cl_int status = run_here(worker, job, &forecast, largest_piece);
         worker_release(worker);
         if (status != CL_SUCCESS || job->first_left == groups)
             return (struct ending){job, status};
         forecast.reliable = forecast.steady = false;
     }
-    return runs_open(pool, job, &forecast) ? (struct ending){0}
-                                           : (struct ending){job, CL_OUT_OF_RESOURCES};
+    return share(pool, job, &forecast);
 }
 
-/* A copy that its caller waits for must not queue behind another queue's kernel. */
-static bool copies_alone(struct pool *pool, const struct job *job, bool waits)
+static bool is_short_copy(const struct job *job)
 {
-    return job->memory.bytes <= SHORT_COPY_BYTES ||
-           (waits &&
-            (job->memory.parts == 1 || pool->used_count == 1 || atomic_load(&pool->open_slots)));
+    return job->kind == JOB_MEMORY && job->memory.bytes <= SHORT_COPY_BYTES;
 }
 
-static struct ending start(struct pool *pool, struct job *job, bool may_stay, bool waits)
+bool job_needs_pool(const struct job *job, enum caller caller)
+{
+    return caller == CALLER_RELAYS || this_thread.finishing || !is_short_copy(job);
+}
+
+static bool copies_alone(struct pool *pool, const struct job *job, enum permit permit)
+{
+    if (is_short_copy(job))
+        return permit != RUN_NOTHING;
+    /* A copy that its caller waits for must not queue behind another queue's kernel. */
+    return job->kind == JOB_MEMORY && permit == RUN_AWAITED &&
+           (job->memory.parts == 1 || pool->used_count == 1 || atomic_load(&pool->open_slots));
+}
+
+static struct ending start(struct pool *pool, struct job *job, enum permit permit)
 {
     uint64_t size = job_size(job);
     job->first_left = 0;
-    if (!size || (may_stay && job->kind == JOB_MEMORY && copies_alone(pool, job, waits))) {
+    if (!size || copies_alone(pool, job, permit)) {
         job_announce(pool, job);
         if (size)
             job->memory.run(job, 0, size);
         return (struct ending){job, CL_SUCCESS};
     }
+    if (is_short_copy(job) && parking_offer(&pool->parking, job))
+        return (struct ending){0};
     struct float_mode program = float_mode_enter();
-    struct ending ending = {0};
-    if (job->kind == JOB_KERNEL)
-        ending = start_kernel(pool, job, may_stay, waits);
-    else if (!runs_open(pool, job, &(struct forecast){0}))
-        ending = (struct ending){job, CL_OUT_OF_RESOURCES};
+    struct ending ending = job->kind == JOB_KERNEL ? start_kernel(pool, job, permit)
+                                                   : share(pool, job, &(struct forecast){0});
     float_mode_leave(program);
     return ending;
+}
+
+/* For a job that the calling thread has come upon. A thread of the program runs it only while it
+ * has to wait for the job's owner anyway. */
+static enum permit permit_in_passing(const struct job *job)
+{
+    const struct goal *goal = this_thread.goal;
+    return this_thread.own || (goal && goal->owner == job->owner && !goal_reached(goal))
+               ? RUN_SHORT
+               : RUN_NOTHING;
 }
 
 void job_finish(struct job *job, cl_int status)
@@ -124,7 +189,7 @@ void job_finish(struct job *job, cl_int status)
     struct this_thread *self = &this_thread;
     struct ending ending = {job, status};
     bool nested = self->finishing;
-    for (unsigned chain = 0; ending.job; chain++) {
+    while (ending.job) {
         if (ending.job->kind == JOB_KERNEL && ending.job->kernel.code->info->prints)
             kernel_print_flush();
         self->finishing = true;
@@ -135,32 +200,32 @@ void job_finish(struct job *job, cl_int status)
         if (!next)
             return;
         self->deferred = NULL;
-        ending = start(self->deferred_pool, next, self->own || chain < LONGEST_CHAIN, false);
+        ending = start(self->deferred_pool, next, permit_in_passing(next));
     }
 }
 
-static void submit(struct pool *pool, struct job *job, bool may_stay, bool waits)
+static void submit(struct pool *pool, struct job *job, enum permit permit)
 {
-    struct ending ending = start(pool, job, may_stay, waits);
+    struct ending ending = start(pool, job, permit);
     if (ending.job)
         job_finish(ending.job, ending.status);
 }
 
-void submit_deferred(void)
+void job_start_parked(struct pool *pool, struct job *job)
 {
-    struct job *job = this_thread.deferred;
-    this_thread.deferred = NULL;
-    if (job)
-        submit(this_thread.deferred_pool, job, false, false);
+    submit(pool, job, permit_in_passing(job));
 }
 
-void pool_submit(struct pool *pool, struct job *job, bool caller_waits)
+void pool_submit(struct pool *pool, struct job *job, enum caller caller)
 {
+    static const enum permit permits[] = {[CALLER_RETURNS] = RUN_BOUNDED,
+                                          [CALLER_WAITS] = RUN_AWAITED,
+                                          [CALLER_RELAYS] = RUN_NOTHING};
     struct this_thread *self = &this_thread;
     if (self->finishing && !self->deferred) {
         self->deferred = job;
         self->deferred_pool = pool;
     } else {
-        submit(pool, job, !self->finishing, caller_waits);
+        submit(pool, job, self->finishing ? RUN_NOTHING : permits[caller]);
     }
 }

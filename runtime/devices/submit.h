@@ -2,9 +2,9 @@
 
 #include "runtime/devices/pool.h"
 
-/* Tells the submitter that a job is over, then runs the short jobs that this sets off. The caller
+/* Tells the submitter that a job is over, then starts the jobs that this sets off. The caller
  * holds no worker, and the floating-point mode is the program's. */
 void job_finish(struct job *job, cl_int status);
 
-/* Hands on a job that the calling thread has kept for later, because it is about to block. */
-void submit_deferred(void);
+/* Starts a job that a worker or a waiting thread has taken from the pool's parking place. */
+void job_start_parked(struct pool *pool, struct job *job);

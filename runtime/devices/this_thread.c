@@ -1,9 +1,6 @@
 #include "runtime/devices/this_thread.h"
 
-#include "runtime/build/launch_shape.h"
-
-/* For printf, the tracer and a signal frame. */
-enum { STACK_MARGIN_BYTES = 64 * 1024 };
+enum { STACK_MARGIN_BYTES = 128 * 1024 };
 enum { CPU_KNOWN_NS = 500000 };
 
 _Thread_local struct this_thread this_thread;
@@ -32,12 +29,19 @@ static void find_stack(struct this_thread *self)
     self->stack_high = (uintptr_t)low + size;
 }
 
-bool kernel_stack_fits(void)
+uint64_t job_stack_bytes(const struct job *job)
+{
+    /* More than any system gives, and little enough that no sum overflows. */
+    const uint64_t impossible_bytes = UINT64_C(1) << 48;
+    uint64_t own = job->kind == JOB_KERNEL ? job->kernel.code->info->stack_bytes : 0;
+    return min_u64(own, impossible_bytes) + STACK_MARGIN_BYTES;
+}
+
+bool stack_has_room(uint64_t bytes)
 {
     struct this_thread *self = &this_thread;
     if (UNLIKELY(!self->stack_high))
         find_stack(self);
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    return frame < self->stack_high &&
-           frame > self->stack_low + KERNEL_STACK_BYTES + STACK_MARGIN_BYTES;
+    return frame < self->stack_high && frame > self->stack_low + bytes;
 }

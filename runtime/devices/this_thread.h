@@ -3,8 +3,21 @@
 
 #include "runtime/devices/pool.h"
 
+/* What a waiting thread waits for, and whose jobs it may run meanwhile. */
+struct goal {
+    atomic_int *word;
+    int target;
+    const void *owner;
+};
+
+static inline bool goal_reached(const struct goal *goal)
+{
+    return atomic_load(goal->word) <= goal->target;
+}
+
 struct this_thread {
     struct worker *own;      /* for a pool's thread */
+    const struct goal *goal; /* for a thread of the program that waits */
     struct worker *standing; /* the worker that a waiting thread stands in for */
     bool woke_a_waiter;
 
@@ -20,6 +33,8 @@ struct this_thread {
 
 extern _Thread_local struct this_thread this_thread;
 
-/* Whether a kernel's stack fits below the caller's frame. It does not on a small thread, on a
- * coroutine or on a signal stack. */
-bool kernel_stack_fits(void);
+/* The stack that a job needs, with room for libraries, the tracer and a signal's frame. */
+uint64_t job_stack_bytes(const struct job *job);
+
+/* Whether that much lies below the caller's frame. None does on a coroutine or a signal stack. */
+bool stack_has_room(uint64_t bytes);

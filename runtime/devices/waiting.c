@@ -1,6 +1,7 @@
 #include "runtime/devices/waiting.h"
 
 #include "runtime/devices/futex.h"
+#include "runtime/devices/parking.h"
 #include "runtime/devices/runs.h"
 #include "runtime/devices/submit.h"
 #include "runtime/devices/this_thread.h"
@@ -21,8 +22,8 @@ enum {
     BRIEF_PATIENCE_NS = 2000,
     /* Waking takes microseconds for each thread, so those that are woken wake the rest. */
     WAKES_AT_ONCE = 4,
-    /* Event callbacks run on these threads too. */
-    THREAD_STACK_BYTES = 8 * 1024 * 1024,
+    /* Each look at the parking place costs the thread that uses it a cache miss. */
+    PARKING_LOOK_NS = 3000,
     WAITER_HASH_BITS = 8,
 };
 
@@ -127,6 +128,7 @@ struct watch {
     unsigned news;
     const struct goal *goal; /* NULL for a pool's thread */
     uint64_t retry_at;
+    struct parking_watch parked;
 };
 
 static bool watch_is_over(const struct watch *watch, uint64_t now)
@@ -136,13 +138,26 @@ static bool watch_is_over(const struct watch *watch, uint64_t now)
            (watch->retry_at && now >= watch->retry_at);
 }
 
-/* Returns false once `limit_ns` have passed since `begin`. */
-static bool spin(const struct watch *watch, uint64_t begin, uint64_t limit_ns)
+/* Returns false once `limit_ns` have passed since `begin`, and since a job was last parked. */
+static bool spin(struct watch *watch, uint64_t begin, uint64_t limit_ns)
 {
     struct pool *pool = watch->pool;
     uint64_t sleep_at = begin + pool_ticks(pool, limit_ns);
     uint64_t yield_at = begin + (pool->cpu_limit ? pool_ticks(pool, YIELD_AFTER_NS) : 0);
-    for (uint64_t now; (now = clock_ticks()) < sleep_at;) {
+    uint64_t look_at =
+        watch->parked.parking ? begin + pool_ticks(pool, PARKING_LOOK_NS) : UINT64_MAX;
+    for (;;) {
+        uint64_t now = clock_ticks();
+        if (now >= look_at) {
+            enum parking_news news = parking_look(&watch->parked);
+            if (news == PARKING_JOB_STAYED)
+                return true;
+            if (news == PARKING_IN_USE)
+                sleep_at = now + pool_ticks(pool, limit_ns);
+            look_at = now + pool_ticks(pool, PARKING_LOOK_NS);
+        }
+        if (now >= sleep_at)
+            return false;
         if (watch_is_over(watch, now))
             return true;
         if (now < yield_at) {
@@ -153,7 +168,6 @@ static bool spin(const struct watch *watch, uint64_t begin, uint64_t limit_ns)
             stop_expecting(pool);
         sched_yield();
     }
-    return false;
 }
 
 static void sleep_until_called(struct worker *worker, const struct watch *watch, bool displaced)
@@ -171,15 +185,14 @@ static void sleep_until_called(struct worker *worker, const struct watch *watch,
 }
 
 /* By the thread's creator, since a new thread may be queued behind a busy one until it moves. */
-static void pin(pthread_t thread, int cpu)
+static void pin(pthread_t thread, int cpu, const struct cpu_mask *allowed)
 {
-    cpu_set_t *mask = cpu < 0 ? NULL : CPU_ALLOC(cpu + 1);
-    if (!mask)
-        return;
-    CPU_ZERO_S(CPU_ALLOC_SIZE(cpu + 1), mask);
-    CPU_SET_S(cpu, CPU_ALLOC_SIZE(cpu + 1), mask);
-    pthread_setaffinity_np(thread, CPU_ALLOC_SIZE(cpu + 1), mask);
-    CPU_FREE(mask);
+    struct cpu_mask mask = *allowed;
+    if (cpu_mask_has(allowed, cpu)) {
+        mask = (struct cpu_mask){0};
+        CPU_SET_S(cpu, sizeof mask, mask.sets);
+    }
+    pthread_setaffinity_np(thread, sizeof mask, mask.sets);
 }
 
 static void *work_forever(void *argument)
@@ -204,7 +217,13 @@ static void *work_forever(void *argument)
         if (this_thread.woke_a_waiter)
             sched_yield();
         this_thread.woke_a_waiter = false;
-        if (!spin(&watch, idle_since, SPIN_NS)) {
+        watch.parked = parking_watch_begin(&pool->parking);
+        bool called = spin(&watch, idle_since, SPIN_NS);
+        struct job *parked = parking_watch_end(&watch.parked);
+        if (parked) {
+            job_start_parked(pool, parked);
+            idle_since = 0;
+        } else if (!called) {
             stop_expecting(pool);
             sleep_until_called(worker, &watch, false);
             idle_since = 0;
@@ -226,10 +245,10 @@ bool waiting_start_threads(struct pool *pool)
         char name[24];
         snprintf(name, sizeof name, "clscope/%u", pool->first_worker_id + i);
         pthread_t thread;
-        error = thread_start(&thread, name, THREAD_STACK_BYTES, work_forever, worker);
+        error = thread_start(&thread, name, WORKER_STACK_BYTES, work_forever, worker);
         if (error)
             break;
-        pin(thread, worker->core.cpu);
+        pin(thread, worker->core.cpu, &pool->allowed);
         /* A batch thread that wakes does not push aside the program's, which may still be
          * enqueuing. The other workers take over its groups meanwhile. */
         if (pool->used_count > 1 && worker->core.cpu >= 0 && sched_getscheduler(0) == SCHED_OTHER)
@@ -253,8 +272,8 @@ static bool stand_in(struct worker *worker, const struct goal *goal)
         struct watch watch = {.pool = pool, .news = atomic_load(&pool->news), .goal = goal};
         struct service service = runs_serve(worker, goal);
         watch.retry_at = service.retry_at;
-        if (!service.worked &&
-            (atomic_load(&worker->held) || !spin(&watch, clock_ticks(), STAND_IN_SPIN_NS)))
+        if (!service.worked && (service.declined || atomic_load(&worker->held) ||
+                                !spin(&watch, clock_ticks(), STAND_IN_SPIN_NS)))
             return false;
     }
     return true;
@@ -262,14 +281,13 @@ static bool stand_in(struct worker *worker, const struct goal *goal)
 
 static bool try_standing_in(struct pool *pool, const struct goal *goal)
 {
-    struct worker *worker = pool_local_worker(pool);
+    struct worker *worker = goal->owner ? pool_local_worker(pool) : NULL;
     struct this_thread *self = &this_thread;
     if (!worker) {
         struct watch watch = {.pool = pool, .news = atomic_load(&pool->news), .goal = goal};
         return spin(&watch, clock_ticks(), YIELD_AFTER_NS);
     }
-    if (atomic_load(&worker->held) || !kernel_stack_fits() ||
-        atomic_exchange(&worker->has_stand_in, true))
+    if (atomic_load(&worker->held) || atomic_exchange(&worker->has_stand_in, true))
         return false;
     self->standing = worker;
     bool awake = stand_in(worker, goal);
@@ -285,26 +303,27 @@ static bool try_standing_in(struct pool *pool, const struct goal *goal)
 
 static void sleep_until_reached(struct pool *pool, const struct goal *goal)
 {
-    /* A callback that waits keeps its worker from the job that it may be waiting for. */
-    struct worker *worker = this_thread.own ? this_thread.own : this_thread.standing;
     if (pool)
         stop_expecting(pool);
     atomic_fetch_add(waiters_on(goal->word), 1);
     for (int value; (value = atomic_load(goal->word)) > goal->target;)
-        if (!worker || !runs_serve(worker, NULL).worked)
-            futex_wait(goal->word, value, worker ? SPIN_NS : 0);
+        futex_wait(goal->word, value, 0);
     atomic_fetch_sub(waiters_on(goal->word), 1);
 }
 
-void pool_wait(struct pool *pool, atomic_int *word, int target)
+void pool_wait(struct pool *pool, atomic_int *word, int target, const void *owner)
 {
-    struct goal goal = {word, target};
+    struct goal goal = {word, target, owner};
     if (goal_reached(&goal))
         return;
-    submit_deferred();
-    bool awake = pool && !this_thread.own && !this_thread.standing;
-    while (awake && !goal_reached(&goal))
+    struct this_thread *self = &this_thread;
+    self->goal = &goal;
+    struct job *parked = pool && owner ? parking_take(&pool->parking) : NULL;
+    if (parked)
+        job_start_parked(pool, parked);
+    for (bool awake = pool; awake && !goal_reached(&goal);)
         awake = try_standing_in(pool, &goal);
+    self->goal = NULL;
     if (!goal_reached(&goal))
         sleep_until_reached(pool, &goal);
 }

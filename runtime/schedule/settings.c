@@ -36,18 +36,39 @@ static bool read_threads(unsigned *threads)
     return true;
 }
 
-static bool read_emulated_cores(const struct topology *topology, struct setting speeds,
-                                struct core_list *cores)
+static void place_emulated_cores(const struct topology *topology, struct core_list *cores)
 {
-    if (!core_list_parse(speeds.label, speeds.text, cores))
-        return false;
     struct core_list *real = malloc(sizeof *real);
     if (real)
         topology_pick_cores(topology, cores->count, sched_getcpu(), real);
-    for (unsigned i = 0; real && i < cores->count; i++)
-        cores->cores[i].cpu = real->cores[i].cpu;
+    for (unsigned i = 0; i < cores->count; i++)
+        cores->cores[i].cpu = real ? real->cores[i].cpu : -1;
     free(real);
-    return true;
+}
+
+/* Under a quota the CPUs are shared with other containers, and only the system knows which are
+ * free. A policy that asks for one kind of core still needs its workers to stay on that kind. */
+static bool must_float(const struct topology *topology, const struct pool_settings *settings)
+{
+    enum policy_name policy = settings->scheduler.policy;
+    return topology->quota && topology->quota < topology->cpu_count &&
+           settings->cores.count < topology->cpu_count &&
+           (settings->emulated || (policy != POLICY_P_ONLY && policy != POLICY_E_ONLY));
+}
+
+void pool_settings_place(const struct topology *topology, struct pool_settings *settings)
+{
+    struct core_list *cores = &settings->cores;
+    settings->allowed = topology->allowed;
+    if (settings->emulated)
+        place_emulated_cores(topology, cores);
+    else
+        topology_pick_cores(topology, settings->threads, sched_getcpu(), cores);
+    for (unsigned i = 0; must_float(topology, settings) && i < cores->count; i++) {
+        cores->cores[i].cpu = -1;
+        if (!settings->emulated)
+            cores->cores[i].kind = CORE_UNIFORM;
+    }
 }
 
 bool pool_settings_read(const struct topology *topology, const char *scheduler,
@@ -55,16 +76,13 @@ bool pool_settings_read(const struct topology *topology, const char *scheduler,
 {
     struct setting name = choose("--scheduler", scheduler, "CLSCOPE_SCHEDULER");
     struct setting speeds = choose("--emulate-cores", emulate_cores, "CLSCOPE_EMULATE_CORES");
-    unsigned threads;
     settings->scheduler = (struct scheduler){0};
     settings->emulated = speeds.text;
     if ((name.text && !scheduler_parse(name.label, name.text, &settings->scheduler)) ||
-        !read_threads(&threads))
+        !read_threads(&settings->threads) ||
+        (settings->emulated && !core_list_parse(speeds.label, speeds.text, &settings->cores)))
         return false;
-    if (!settings->emulated)
-        topology_pick_cores(topology, threads, sched_getcpu(), &settings->cores);
-    else if (!read_emulated_cores(topology, speeds, &settings->cores))
-        return false;
+    pool_settings_place(topology, settings);
     return scheduler_check(settings->scheduler, &settings->cores);
 }
 

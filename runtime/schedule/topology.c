@@ -4,8 +4,8 @@
 #include "runtime/schedule/classify.h"
 #include "support/message.h"
 
+#include <hwloc/glibc-sched.h>
 #include <string.h>
-#include <unistd.h>
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -24,10 +24,12 @@ static bool must_visit_each_cpu(void)
 #endif
 }
 
-static void allow_only_affinity_mask(hwloc_topology_t machine)
+static void allow_only(hwloc_topology_t machine, const struct cpu_mask *allowed)
 {
     hwloc_bitmap_t mask = hwloc_bitmap_alloc();
-    if (mask && hwloc_get_proc_cpubind(machine, getpid(), mask, HWLOC_CPUBIND_PROCESS) == 0 &&
+    if (mask &&
+        hwloc_cpuset_from_glibc_sched_affinity(machine, mask, allowed->sets, sizeof *allowed) ==
+            0 &&
         hwloc_bitmap_and(mask, mask, hwloc_topology_get_allowed_cpuset(machine)) == 0)
         hwloc_topology_allow(machine, mask, NULL, HWLOC_ALLOW_FLAG_CUSTOM);
     hwloc_bitmap_free(mask);
@@ -43,8 +45,6 @@ static bool discover(hwloc_topology_t machine, const char *xml)
         (xml && hwloc_topology_set_xmlbuffer(machine, xml, (int)strlen(xml) + 1) != 0) ||
         hwloc_topology_load(machine) != 0)
         return false;
-    if (hwloc_topology_is_thissystem(machine))
-        allow_only_affinity_mask(machine);
     return true;
 }
 
@@ -109,6 +109,9 @@ struct topology *topology_load(const char *xml)
         topology = calloc(1, sizeof *topology + units * sizeof *topology->cpus);
     }
     if (topology) {
+        cpu_mask_of_process(&topology->allowed);
+        if (hwloc_topology_is_thissystem(machine))
+            allow_only(machine, &topology->allowed);
         list_cpus(machine, topology);
         describe_machine(machine, topology);
         if (hwloc_topology_is_thissystem(machine))

@@ -3,6 +3,7 @@
 
 #include "runtime/schedule/cores.h"
 #include "runtime/schedule/identity.h"
+#include "support/affinity.h"
 
 #include <stdint.h>
 
@@ -20,7 +21,8 @@ struct cpu {
  * whole machine, so a process confined to efficiency cores is told so. */
 struct topology {
     struct identity identity;
-    char *xml; /* hwloc's, with those CPUs as the allowed set */
+    char *xml;               /* hwloc's, with those CPUs as the allowed set */
+    struct cpu_mask allowed; /* the process's affinity mask when this was read */
     unsigned cache_line_bytes;
     unsigned quota; /* the CPUs' worth of time that the cgroup grants, or 0 for no limit */
     unsigned cpu_count;

@@ -11,3 +11,4 @@ endforeach()
 
 clscope_client(api_guest guest guest.c)
 clscope_client(api_threads threads threads.c)
+clscope_client(api_caller caller caller.c)

@@ -193,6 +193,49 @@ TEST(a_callback_may_set_itself_again_and_again)
     assert_ok(clReleaseMemObject(relay.buffer));
 }
 
+static atomic_bool relay_may_end;
+
+static void mark_again(cl_event event, cl_int reached, void *done)
+{
+    assert_ok(reached | clReleaseEvent(event));
+    if (relay_may_end)
+        assert_ok(clSetUserEventStatus(done, CL_COMPLETE));
+    else
+        assert_ok(
+            clSetEventCallback(marker_after(session.queue, NULL), CL_COMPLETE, mark_again, done));
+}
+
+TEST(a_finish_does_not_wait_for_later_callbacks)
+{
+    cl_event done = user_event();
+    mark_again(marker_after(session.queue, NULL), CL_COMPLETE, done);
+    assert_ok(clFinish(session.queue));
+    relay_may_end = true;
+    assert_ok(clWaitForEvents(1, &done));
+    RELEASE_EVENTS(done);
+}
+
+static size_t callbacks_in_order;
+
+static void count_in_order(cl_event event, cl_int reached, void *place)
+{
+    assert_ok(reached | clReleaseEvent(event));
+    callbacks_in_order += callbacks_in_order == (size_t)place;
+}
+
+TEST(the_callbacks_of_a_queue_run_one_at_a_time_and_in_order)
+{
+    enum { COUNT = 2000 };
+    cl_event gate = user_event();
+    for (size_t i = 0; i < COUNT; i++)
+        assert_ok(clSetEventCallback(marker_after(session.queue, i == COUNT / 2 ? gate : NULL),
+                                     CL_COMPLETE, count_in_order, (void *)i));
+    assert_ok(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_ok(clFinish(session.queue));
+    assert_int_equal(callbacks_in_order, COUNT);
+    RELEASE_EVENTS(gate);
+}
+
 static void complete_next(cl_event event, cl_int reached, void *next)
 {
     assert_ok(clSetUserEventStatus(next, reached) | clReleaseEvent(event));
@@ -341,6 +384,8 @@ int main(void)
         cmocka_unit_test(a_callback_may_call_opencl),
         cmocka_unit_test(a_long_chain_needs_no_stack),
         cmocka_unit_test(a_callback_may_set_itself_again_and_again),
+        cmocka_unit_test(a_finish_does_not_wait_for_later_callbacks),
+        cmocka_unit_test(the_callbacks_of_a_queue_run_one_at_a_time_and_in_order),
         cmocka_unit_test(a_long_chain_of_callbacks_needs_no_stack),
         cmocka_unit_test(commands_and_events_outlive_their_queue),
         cmocka_unit_test(profiling_times_are_in_order_on_the_host_clock),

@@ -43,10 +43,19 @@ static void run_groups(const struct kernel_launch *sizes, void *local_memory, vo
     }
 }
 
-static const struct kernel_info plain_info = {.name = "plain", .argument_bytes = 1, .lanes = 1},
-                                ordered_info = {.name = "ordered", .lanes = 1, .ordered = true};
+static const struct kernel_info
+    plain_info = {.name = "plain", .argument_bytes = 1, .lanes = 1, .stack_bytes = 256 * 1024},
+    ordered_info = {.name = "ordered", .lanes = 1, .ordered = true},
+    looping_info = {.name = "looping", .lanes = 1, .max_item_steps = UINT64_MAX},
+    lengthy_info = {.name = "lengthy", .lanes = 1, .max_item_steps = 100000000},
+    deep_info = {.name = "deep", .lanes = 1, .stack_bytes = 30 << 20},
+    bottomless_info = {.name = "bottomless", .lanes = 1, .stack_bytes = UINT64_MAX};
 static const struct kernel_code plain_code = {.info = &plain_info, .run = run_groups},
-                                ordered_code = {.info = &ordered_info, .run = run_groups};
+                                ordered_code = {.info = &ordered_info, .run = run_groups},
+                                looping_code = {.info = &looping_info, .run = run_groups},
+                                lengthy_code = {.info = &lengthy_info, .run = run_groups},
+                                deep_code = {.info = &deep_info, .run = run_groups},
+                                bottomless_code = {.info = &bottomless_info, .run = run_groups};
 
 static void on_start(struct job *job)
 {
@@ -59,7 +68,7 @@ static void on_finish(struct job *job, cl_int status)
     launch->status = status;
     if (launch->repeats) {
         launch->repeats--;
-        pool_submit(launch->pool, job, false);
+        pool_submit(launch->pool, job, CALLER_RETURNS);
         return;
     }
     atomic_store(&launch->pending, 0);
@@ -93,6 +102,7 @@ static void prepare(struct launch *launch, struct pool *pool, struct kernel_hist
                               .dimensions = 1},
                    .code = &plain_code,
                    .history = history},
+        .owner = pool,
         .started = on_start,
         .finished = on_finish,
     };
@@ -108,13 +118,13 @@ static bool ran_whole(struct launch *launch, unsigned times)
 
 static void run_and_wait(struct launch *launch)
 {
-    pool_submit(launch->pool, &launch->job, false);
-    pool_wait(launch->pool, &launch->pending, 0);
+    pool_submit(launch->pool, &launch->job, CALLER_RETURNS);
+    pool_wait(launch->pool, &launch->pending, 0, launch->pool);
 }
 
 static void run_and_poll(struct launch *launch)
 {
-    pool_submit(launch->pool, &launch->job, false);
+    pool_submit(launch->pool, &launch->job, CALLER_RETURNS);
     while (atomic_load(&launch->pending))
         usleep(20);
 }
@@ -132,12 +142,13 @@ static void *launch_at_random(void *pool)
         for (size_t i = 0; i < count; i++) {
             prepare(&launches[i], pool, history, 1 + rand_r(&seed) % (i % 2 ? MAX_GROUPS : 9));
             launches[i].group_ns = i % 2 ? 0 : rand_r(&seed) % 20000;
-            pool_submit(pool, &launches[i].job, count == 1 && round % 2);
+            pool_submit(pool, &launches[i].job,
+                        count == 1 && round % 2 ? CALLER_WAITS : CALLER_RETURNS);
         }
         for (size_t i = 0; i < count; i++) {
             while (round % 4 == 2 && atomic_load(&launches[i].pending))
                 usleep(20);
-            pool_wait(pool, &launches[i].pending, 0);
+            pool_wait(pool, &launches[i].pending, 0, pool);
             whole &= ran_whole(&launches[i], 1);
         }
     }
@@ -257,6 +268,78 @@ static void a_launch_with_new_arguments_is_not_taken_for_a_short_one(void **stat
     assert_int_equal(launch.witness, 0);
 }
 
+static void only_a_small_bounded_launch_runs_inside_its_enqueue(void **state)
+{
+    (void)state;
+    assert_true(learns_to_stay(1));
+    for (int round = 0; round < 90; round++) {
+        const struct kernel_code *codes[] = {&looping_code, &lengthy_code, &plain_code};
+        prepare(&launch, pool, history, 1);
+        launch.body = note_submitter;
+        launch.job.kernel.code = codes[round / 30];
+        pool_submit(pool, &launch.job, round < 60 ? CALLER_RETURNS : CALLER_RELAYS);
+        pool_wait(pool, &launch.pending, 0, &launch); /* as for another queue */
+        assert_true(ran_whole(&launch, 1));
+        assert_int_equal(launch.witness, 0);
+    }
+}
+
+static void a_waiting_thread_runs_a_launch_that_has_no_bound(void **state)
+{
+    (void)state;
+    do {
+        prepare(&launch, pool, history, 1);
+        launch.body = note_submitter;
+        launch.job.kernel.code = &looping_code;
+        run_and_wait(&launch);
+        assert_true(ran_whole(&launch, 1));
+    } while (!launch.witness);
+}
+
+static void use_much_stack(struct launch *self, uint64_t group)
+{
+    volatile char frame[29 << 20];
+    for (size_t i = sizeof frame; i > 0; i -= 1 << 20)
+        frame[i - 1] = (char)group;
+    atomic_fetch_add(&self->witness, frame[sizeof frame - 1] == (char)group);
+}
+
+static void a_frame_may_be_larger_than_any_threads_stack(void **state)
+{
+    (void)state;
+    prepare(&launch, pool, history, 20);
+    launch.body = use_much_stack;
+    launch.job.kernel.code = &deep_code;
+    run_and_wait(&launch);
+    assert_true(ran_whole(&launch, 1));
+    assert_int_equal(launch.witness, 20);
+
+    prepare(&launch, pool, history, 20);
+    launch.job.kernel.code = &bottomless_code;
+    run_and_wait(&launch);
+    assert_int_equal(launch.status, CL_OUT_OF_RESOURCES);
+}
+
+static void workers_float_where_a_quota_leaves_them_fewer_than_the_cpus(void **state)
+{
+    (void)state;
+    struct pool_settings settings;
+    struct topology *machine = calloc(1, sizeof *machine + 4 * sizeof *machine->cpus);
+    machine->cpu_count = 4;
+    for (int i = 0; i < 4; i++)
+        machine->cpus[i] =
+            (struct cpu){.number = i, .kind = i < 2 ? CORE_PERFORMANCE : CORE_EFFICIENCY};
+    for (machine->quota = 1; machine->quota < 6; machine->quota++) {
+        assert_true(pool_settings_read(machine, NULL, NULL, &settings));
+        assert_int_equal(settings.cores.count, min_u64(machine->quota, 4));
+        for (unsigned i = 0; i < settings.cores.count; i++)
+            assert_int_equal(settings.cores.cores[i].cpu, machine->quota < 4 ? -1 : (int)i);
+        assert_true(pool_settings_read(machine, "p-only", NULL, &settings));
+        assert_in_range(settings.cores.cores[0].cpu, 0, 1);
+    }
+    free(machine);
+}
+
 static void *run_on_small_stack(void *stayed)
 {
     *(bool *)stayed = learns_to_stay(1);
@@ -346,6 +429,10 @@ int main(void)
         POOL_TEST(a_long_chain_of_jobs_needs_no_stack),
         POOL_TEST(a_short_launch_that_turns_out_long_leaves_the_caller),
         POOL_TEST(a_launch_with_new_arguments_is_not_taken_for_a_short_one),
+        POOL_TEST(only_a_small_bounded_launch_runs_inside_its_enqueue),
+        POOL_TEST(a_waiting_thread_runs_a_launch_that_has_no_bound),
+        POOL_TEST(a_frame_may_be_larger_than_any_threads_stack),
+        cmocka_unit_test(workers_float_where_a_quota_leaves_them_fewer_than_the_cpus),
         POOL_TEST(a_thread_with_a_small_stack_runs_no_kernel),
         POOL_TEST(kernels_have_their_own_floating_point_mode),
         POOL_TEST(memory_that_is_refused_fails_only_its_launch),

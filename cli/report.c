@@ -12,6 +12,19 @@ static int format = FORMAT_TEXT;
 static const char *kernel, *baseline_directory;
 static double fail_above = INFINITY;
 
+/* Gives the exit status of --fail-above. */
+static int judge(const struct report *report, const struct model *baseline)
+{
+    g_autoptr(GPtrArray) obstacles = report_obstacles(report, baseline);
+    g_autofree char *slower = report_regressions(report);
+    fflush(stdout);
+    for (unsigned i = 0; i < obstacles->len; i++)
+        message("cannot judge the change: %s", (char *)obstacles->pdata[i]);
+    if (slower)
+        message("more than %g%% slower than the baseline: %s", fail_above, slower);
+    return slower || obstacles->len > 0 ? EXIT_REGRESSION : EXIT_SUCCESS;
+}
+
 static int print_report(const struct model *model, const struct model *baseline)
 {
     g_autoptr(GError) error = NULL;
@@ -20,13 +33,9 @@ static int print_report(const struct model *model, const struct model *baseline)
     if (!report)
         return subcommand_fail(error);
     report_print(report, format, stdout);
-    g_autofree char *slower = report_regressions(report);
+    int status = isfinite(fail_above) ? judge(report, baseline) : EXIT_SUCCESS;
     report_free(report);
-    if (!slower)
-        return EXIT_SUCCESS;
-    fflush(stdout);
-    message("more than %g%% slower than the baseline: %s", fail_above, slower);
-    return EXIT_REGRESSION;
+    return status;
 }
 
 static int run(char **operands)
@@ -63,7 +72,7 @@ static const struct subcommand subcommand = {
             {"baseline", 'b', "DIR", "compare with this earlier run", .text = &baseline_directory},
             {"fail-above", 0, "PERCENT",
              "exit with status 3 if a kernel or transfer is this much slower than the baseline, "
-             "and not within the noise",
+             "and not within the noise; or if either run is incomplete, empty or lacks a kernel",
              .number = &fail_above},
             {0}},
     .examples =

@@ -1,6 +1,7 @@
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET GLOBAL glib-2.0)
 pkg_check_modules(VIEWER REQUIRED IMPORTED_TARGET GLOBAL
     jansson libdeflate libdw libelf libprotobuf-c libxxhash)
+find_library(IBERTY iberty REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 
 add_subdirectory(read)
@@ -32,6 +33,6 @@ file(CONFIGURE OUTPUT format/opencl_constants.inc CONTENT "${names}\n")
 file(GLOB sources CONFIGURE_DEPENDS *.c format/*.c model/*.c report/*.c timeline/*.c trace/*.c)
 add_library(viewer STATIC ${sources} ${generated}.c)
 target_include_directories(viewer PRIVATE ${PROJECT_BINARY_DIR})
-target_link_libraries(viewer PUBLIC viewer_read tracepoints PkgConfig::GLIB PkgConfig::VIEWER m)
+target_link_libraries(viewer PUBLIC viewer_read tracepoints PkgConfig::GLIB PkgConfig::VIEWER ${IBERTY} m)
 
 add_subdirectory(compare)

@@ -127,7 +127,7 @@ static void append_command(GString *line, const struct command *command)
 {
     if (command->kind == COMMAND_KERNEL) {
         const struct launch_size *size = &command->size;
-        g_autofree char *name = text_printable(command->kernel->name);
+        g_autofree char *name = text_printable(kernel_title(command->kernel));
         append(line, "  ");
         append(line, name);
         append(line, " global ");

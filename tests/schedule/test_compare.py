@@ -111,13 +111,17 @@ def test_compare_says_what_went_wrong(tmp_path, arguments, status, cause):
 def test_simulate_agrees_with_arithmetic(recording, tmp_path):
     slices = Trace(recording / "trace.pftrace").of("work_group")
     launches = Trace(recording / "trace.pftrace").of("kernel")
-    work = sum(each.duration for each in slices)
+
+    def cost(groups):
+        return groups.duration - groups.args.get("off_cpu_ns", 0)
+
+    work = sum(map(cost, slices))
 
     def static_ns(launch):
         halves = [0, 0]
         for each in slices:
             if launch.begin <= each.begin < launch.end:
-                halves[each.args["first_group"] >= GROUPS // 2] += each.duration
+                halves[each.args["first_group"] >= GROUPS // 2] += cost(each)
         return max(halves[0], halves[1] / 0.25)
 
     path = tmp_path / "simulated.pftrace"

@@ -233,7 +233,7 @@ def test_changes_from_a_baseline_stand_out_from_the_noise(tmp_path):
         "new",
         up=scaled(steady, 1.3),
         down=scaled(steady, 0.5),
-        noisy=scaled(jumpy, 1.6),
+        noisy=[300, 600, 3000, 1700, 3200, 800],
         once=[1080],
         added=[5],
     )
@@ -249,7 +249,7 @@ def test_changes_from_a_baseline_stand_out_from_the_noise(tmp_path):
         "device_to_host": "within noise",
     }
     assert changes["up"]["change"] == pytest.approx(0.3)
-    clscope("report", after, "--baseline", before, "--fail-above", 35)
+    clscope("report", after, "--baseline", before, "--fail-above", 35, "--kernel", "up")
     failed = clscope("report", after, "--baseline", before, "--fail-above", 15, status=3)
     assert failed.stderr.endswith("up (+30.0%), once (+20.0%)\n")
     clscope("report", after, "--baseline", before, "--fail-above", 15, "--kernel", "down")
@@ -257,7 +257,7 @@ def test_changes_from_a_baseline_stand_out_from_the_noise(tmp_path):
 
 def test_a_limit_below_the_usual_noise_is_kept(tmp_path):
     before = baseline_run(tmp_path / "a", "", steady=[1000] * 4, jumpy=[900, 1100] * 2)
-    after = baseline_run(tmp_path / "b", "", steady=[1030] * 4, jumpy=[930, 1130] * 2)
+    after = baseline_run(tmp_path / "b", "", steady=[1030] * 4, jumpy=[1130, 930] * 2)
     arguments = [after, "--baseline", before]
     assert by_name(report(*arguments)["baseline"])["steady"]["verdict"] == "within noise"
     clscope("report", *arguments, "--fail-above", 4)

@@ -108,7 +108,7 @@ def test_too_few_samples_are_called_that(tmp_path):
 
 @pytest.mark.parametrize("gathers", [True, False])
 def test_a_hot_gather_is_a_finding(tmp_path, gathers):
-    load = "x += data[get_global_id(0) * 4099 + i & 16383];" if gathers else "x += data[i];"
+    load = "x += data[get_local_id(0) * 211 + i];" if gathers else "x += data[i];"
     traced(tmp_path, kernel("for (int i = 0; i < 2000; i++)", load, "x *= 0;"), 300)
     result = report(tmp_path / "run")
     assert ("hot_gather" in [each["id"] for each in result["findings"]]) == gathers

@@ -40,11 +40,11 @@ static bool add_listed(struct comparison *comparison, const char *schedulers)
 }
 
 static struct compared_kernel make_kernel(const struct comparison *comparison, const char *name,
-                                          unsigned number)
+                                          const char *title, unsigned number)
 {
     return (struct compared_kernel){
         .name = g_strdup(name),
-        .label = number > 1 ? g_strdup_printf("%s#%u", name, number) : g_strdup(name),
+        .label = number > 1 ? g_strdup_printf("%s#%u", title, number) : g_strdup(title),
         .tallies = g_new0(struct tally, (size_t)comparison->contenders->len * comparison->rounds),
     };
 }
@@ -79,7 +79,7 @@ struct comparison *comparison_new(const struct core_list *cores, const char *sch
         comparison_free(comparison);
         return NULL;
     }
-    comparison->all = make_kernel(comparison, NULL, 1);
+    comparison->all = make_kernel(comparison, NULL, NULL, 1);
     return comparison;
 }
 
@@ -101,10 +101,10 @@ struct compared_kernel *comparison_kernel(struct comparison *comparison,
     if (kernel)
         return kernel;
     unsigned number =
-        GPOINTER_TO_UINT(g_hash_table_lookup(comparison->name_counts, launch->name)) + 1;
-    g_hash_table_insert(comparison->name_counts, g_strdup(launch->name), GUINT_TO_POINTER(number));
+        GPOINTER_TO_UINT(g_hash_table_lookup(comparison->name_counts, launch->title)) + 1;
+    g_hash_table_insert(comparison->name_counts, g_strdup(launch->title), GUINT_TO_POINTER(number));
     kernel = g_new(struct compared_kernel, 1);
-    *kernel = make_kernel(comparison, launch->name, number);
+    *kernel = make_kernel(comparison, launch->name, launch->title, number);
     g_ptr_array_add(comparison->kernels, kernel);
     g_hash_table_insert(comparison->kernels_by_key, g_strdup(launch->key), kernel);
     return kernel;

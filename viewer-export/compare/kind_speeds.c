@@ -20,7 +20,7 @@ static void measure(void *measurements, struct timed_launch *launch)
         const struct timed_groups *slice = &g_array_index(launch->slices, struct timed_groups, i);
         enum core_kind kind = launch->cores->cores[slice->worker].kind;
         measurement->items[kind] += (double)slice->groups * (double)launch->group_items;
-        measurement->ns[kind] += (double)(slice->end_ns - slice->begin_ns);
+        measurement->ns[kind] += timed_groups_cost_ns(slice);
     }
 }
 

@@ -113,8 +113,9 @@ static void take_event(void *data, struct process *process, struct thread *threa
         take_launch(view, &event->launch);
     } else if (event->type == EVENT_work_groups) {
         const struct work_groups_event *groups = &event->work_groups;
-        struct timed_groups slice = {groups->worker, (int32_t)groups->cpu, groups->first_group,
-                                     groups->groups, groups->begin,        groups->end};
+        struct timed_groups slice = {groups->worker,    (int32_t)groups->cpu, groups->first_group,
+                                     groups->groups,    groups->begin,        groups->end,
+                                     groups->off_cpu_ns};
         g_array_append_val(running_launch(view, groups->command)->slices, slice);
     } else if (event->type == EVENT_process_end && visitor->end_process) {
         visitor->end_process(visitor->data, process);
@@ -157,6 +158,7 @@ static void visit(struct reading *reading, const struct command *command,
     const struct execution *execution = command->execution;
     struct timed_launch launch = {
         .name = command->kernel->name,
+        .title = kernel_title(command->kernel),
         .key = key_of(reading, command->kernel),
         .process = command->process,
         .groups = size_product(execution->group_count),
@@ -172,6 +174,12 @@ static void visit(struct reading *reading, const struct command *command,
         launch.kind_speeds[kind] = 1;
     if (settle_slices(running, command, launch.groups)) {
         reading->launches++;
+        for (unsigned i = 0; i < launch.slices->len; i++) {
+            const struct timed_groups *slice =
+                &g_array_index(launch.slices, struct timed_groups, i);
+            reading->visitor->cost_ns += timed_groups_cost_ns(slice);
+            reading->visitor->off_cpu_ns += (double)slice->off_cpu_ns;
+        }
         reading->visitor->visit(reading->visitor->data, &launch);
     } else {
         reading->visitor->incomplete = true;

@@ -12,12 +12,19 @@ struct timed_groups {
     int32_t cpu;
     uint64_t first_group, groups;
     uint64_t begin_ns, end_ns;
+    uint64_t off_cpu_ns;
 };
 
+static inline double timed_groups_cost_ns(const struct timed_groups *slice)
+{
+    uint64_t ns = slice->end_ns - slice->begin_ns;
+    return (double)(ns - MIN(ns, slice->off_cpu_ns));
+}
+
 struct timed_launch {
-    const char *name;
-    const char *key;     /* the same for this kernel in every run of the program */
-    const void *process; /* tells processes apart, and no more */
+    const char *name, *title; /* see kernel_title */
+    const char *key;          /* the same for this kernel in every run of the program */
+    const void *process;      /* tells processes apart, and no more */
     uint64_t groups, group_items, shape;
     bool ordered;
     bool emulated;
@@ -37,7 +44,8 @@ struct launch_visitor {
     void (*visit)(void *data, struct timed_launch *launch);
     void (*end_process)(void *data, const void *process); /* may be NULL */
     void *data;
-    bool incomplete; /* is set if the recording lacks events */
+    bool incomplete;            /* is set if the recording lacks events */
+    double cost_ns, off_cpu_ns; /* of the launches visited */
 };
 
 /* Visits the launches that ran whole, as they end. Fails if there is none. */

@@ -3,6 +3,7 @@
 #include "viewer-export/compare/kind_speeds.h"
 #include "viewer-export/compare/stack.h"
 #include "viewer-export/compare/standings.h"
+#include "viewer-export/model/process.h"
 #include "viewer-export/summary.h"
 
 struct reading {
@@ -72,6 +73,11 @@ static bool read_run(struct reading *reading, void (*visit)(void *, struct timed
     if (visitor.incomplete)
         comparison_add_note(reading->comparison,
                             "Some runs lack events, and only their whole launches are counted.");
+    if (off_cpu_is_large(visitor.off_cpu_ns, visitor.cost_ns))
+        comparison_add_note(
+            reading->comparison,
+            "In some runs, workers were off their CPUs for a tenth of their time or "
+            "more, so the times show the machine's other load too.");
     return read;
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/schedule/replay.h"
 #include "viewer-export/compare/kind_speeds.h"
+#include "viewer-export/model/process.h"
 
 #include <math.h>
 
@@ -51,8 +52,7 @@ static double find_costs(GArray *steps, const struct timed_launch *launch)
     g_array_set_size(steps, 0);
     for (unsigned i = 0; i < launch->slices->len; i++) {
         const struct timed_groups *slice = &g_array_index(launch->slices, struct timed_groups, i);
-        double cost =
-            (double)(slice->end_ns - slice->begin_ns) * launch_worker_speed(launch, slice->worker);
+        double cost = timed_groups_cost_ns(slice) * launch_worker_speed(launch, slice->worker);
         step.cost_each = cost / (double)slice->groups;
         g_array_append_val(steps, step);
         step.first_group += slice->groups;
@@ -110,7 +110,8 @@ static void keep_range(void *data, const struct replayed_range *range)
                                      first,
                                      groups,
                                      whole_ns(begin_ns),
-                                     whole_ns(end_ns)};
+                                     whole_ns(end_ns),
+                                     0};
         slice_sums_add(&simulation->sums, &slice);
         if (simulation->slices->len <= simulation->room)
             g_array_append_val(simulation->slices, slice);
@@ -194,7 +195,7 @@ bool simulation_run(struct comparison *comparison, struct stack *stack, const ch
     struct plan *plan = plan_create(&comparison->cores);
     struct simulation simulation = {comparison, stack, speeds,          experiences,
                                     plan,       steps, .slices = slices};
-    struct launch_visitor visitor = {simulate, forget_process, &simulation, false};
+    struct launch_visitor visitor = {simulate, forget_process, .data = &simulation};
     comparison->simulated = true;
     if (!plan)
         g_error("out of memory");
@@ -203,6 +204,10 @@ bool simulation_run(struct comparison *comparison, struct stack *stack, const ch
     if (visitor.incomplete)
         comparison_add_note(comparison,
                             "The recording lacks events, and only its whole launches are counted.");
+    if (off_cpu_is_large(visitor.off_cpu_ns, visitor.cost_ns))
+        comparison_add_note(comparison,
+                            "The recording was made on a busy machine. The time for which "
+                            "workers were off their CPUs is left out of the groups' costs.");
     plan_destroy(plan);
     return done;
 }

@@ -98,7 +98,7 @@ static struct moment *next_moment(struct stack *stack, unsigned contender,
     if (stack->full)
         return NULL;
     struct moment *moment = g_malloc0(sizeof *moment + contenders * sizeof *moment->launches);
-    moment->name = g_string_chunk_insert_const(stack->names, launch->name);
+    moment->name = g_string_chunk_insert_const(stack->names, launch->title);
     moment->kernel = kernel;
     g_ptr_array_add(kernel->moments, moment);
     g_ptr_array_add(stack->moments, moment);

@@ -22,7 +22,7 @@ void slice_sums_begin(struct slice_sums *sums, const struct timed_launch *launch
 
 void slice_sums_add(struct slice_sums *sums, const struct timed_groups *slice)
 {
-    double ns = (double)(slice->end_ns - slice->begin_ns);
+    double ns = timed_groups_cost_ns(slice);
     double work = ns * launch_worker_speed(sums->launch, slice->worker);
     sums->busy_ns += ns;
     sums->work[sums->launch->cores->cores[slice->worker].kind] += work;

@@ -52,6 +52,8 @@ struct table {
     const struct column *columns;
     size_t column_count, row_count;
     size_t text_rows; /* the most that text shows, or 0 for all */
+    /* Further texts that a cell must not be taken for when it is cut, or NULL. Not owned. */
+    const GPtrArray *similar_texts;
     GArray *cells;
     GStringChunk *strings;
 };

@@ -1,5 +1,8 @@
+#include "viewer-export/format/abbreviation.h"
 #include "viewer-export/format/table.h"
 #include "viewer-export/format/text.h"
+
+#include <string.h>
 
 enum { GAP = 2, NARROWEST_TEXT = 8 };
 
@@ -9,6 +12,21 @@ static char *printable_cell(const struct table *table, size_t row, size_t column
     return text_shortened(
         cell_for_people(table_cell(table, row, column), table->columns[column].kind, &storage),
         width);
+}
+
+static char *fitted_cell(const struct table *table, size_t row, size_t column, int width)
+{
+    const struct cell *cell = table_cell(table, row, column);
+    if (cell->type != CELL_TYPE_TEXT ||
+        (strlen(cell->text) <= (size_t)width && !strchr(cell->text, '\t')))
+        return printable_cell(table, row, column, width);
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (size_t other = 0; other < table->row_count; other++)
+        if (table_cell(table, other, column)->type == CELL_TYPE_TEXT)
+            g_ptr_array_add(others, (char *)table_cell(table, other, column)->text);
+    if (table->similar_texts)
+        g_ptr_array_extend(others, (GPtrArray *)table->similar_texts, NULL, NULL);
+    return abbreviate(cell->text, others, width);
 }
 
 /* A hidden column gets a width of 0. */
@@ -54,7 +72,7 @@ static void print_row(const struct table *table, ssize_t row, const int *widths,
             continue;
         g_autofree char *text = row < 0
                                     ? text_shortened(table->columns[column].heading, widths[column])
-                                    : printable_cell(table, (size_t)row, column, widths[column]);
+                                    : fitted_cell(table, (size_t)row, column, widths[column]);
         int padding = widths[column] - text_width(text);
         int before = table->columns[column].kind == COLUMN_TEXT ? 0 : padding;
         g_string_append_printf(line, "%*s%s%*s", GAP + before, "", text, padding - before, "");

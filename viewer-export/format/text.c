@@ -45,8 +45,7 @@ int text_width(const char *text)
     return width;
 }
 
-/* The end of the longest start of `text` that fits. */
-static const char *fitting_end(const char *text, int columns)
+const char *text_fitting_end(const char *text, int columns)
 {
     while (*text && (columns -= character_width(g_utf8_get_char(text))) >= 0)
         text = g_utf8_next_char(text);
@@ -56,9 +55,9 @@ static const char *fitting_end(const char *text, int columns)
 char *text_shortened(const char *text, int columns)
 {
     g_autofree char *line = text_printable(text);
-    if (!*fitting_end(line, columns))
+    if (!*text_fitting_end(line, columns))
         return g_steal_pointer(&line);
-    return g_strdup_printf("%.*s...", (int)(fitting_end(line, columns - 3) - line), line);
+    return g_strdup_printf("%.*s...", (int)(text_fitting_end(line, columns - 3) - line), line);
 }
 
 void text_print_wrapped(FILE *out, const char *lead, const char *text)
@@ -67,7 +66,7 @@ void text_print_wrapped(FILE *out, const char *lead, const char *text)
     int indent = text_width(lead);
     fputs(lead, out);
     for (const char *rest = line;;) {
-        const char *end = fitting_end(rest, MAX(TEXT_COLUMNS - indent, 2));
+        const char *end = text_fitting_end(rest, MAX(TEXT_COLUMNS - indent, 2));
         const char *space = *end ? memrchr(rest, ' ', (size_t)(end - rest) + 1) : NULL;
         if (space && space > rest)
             end = space;

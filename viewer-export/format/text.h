@@ -14,6 +14,9 @@ char *text_printable(const char *text);
 /* Of printable text, in columns. */
 int text_width(const char *text);
 
+/* The end of the longest start of printable text that fits. */
+const char *text_fitting_end(const char *text, int columns);
+
 /* Printable text cut to a width, with "..." where something is missing. The caller frees it. */
 char *text_shortened(const char *text, int columns);
 

@@ -87,8 +87,11 @@ static void take_arguments(struct model *model, struct process *process,
         const struct argument *argument =
             i < entry->argument_count ? &entry->arguments[i] : entry->list;
         uint64_t word = call->arguments.items[i];
-        if (argument->kind == ARGUMENT_DEVICE_TYPE)
+        if (argument->kind == ARGUMENT_DEVICE_TYPE) {
+            model->asked_for_cpu |= word == CL_DEVICE_TYPE_CPU;
             model->asked_for_gpu |= word == CL_DEVICE_TYPE_GPU;
+            model->found_gpu |= word == CL_DEVICE_TYPE_GPU && call->result == CL_SUCCESS;
+        }
         if ((argument->kind == ARGUMENT_CREATED || argument->kind == ARGUMENT_RETAINED ||
              argument->kind == ARGUMENT_RELEASED) &&
             word && call->result == CL_SUCCESS)
@@ -102,6 +105,14 @@ static bool is_mistake(const struct call_event *call)
     case FUNCTION_clGetPlatformInfo:
     case FUNCTION_clGetDeviceInfo:
         return call->result != CL_INVALID_VALUE;
+    case FUNCTION_clGetKernelArgInfo:
+        return call->result != CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+    case FUNCTION_clGetKernelSubGroupInfo:
+        return call->result != CL_INVALID_OPERATION;
+    case FUNCTION_clCreateProgramWithBinary:
+        return call->result != CL_INVALID_BINARY; /* how a program finds its cache stale */
+    case FUNCTION_clCreateSubDevices:
+        return call->result != CL_DEVICE_PARTITION_FAILED;
     default:
         return call->result != CL_DEVICE_NOT_FOUND;
     }
@@ -143,7 +154,10 @@ static struct leak *leak_of(struct model *model, const struct process *process, 
                             uint16_t function)
 {
     struct leak *leak = leak_row(model->leaks, object, function, false);
-    leak->processes += leak->last_process != process;
+    if (leak->last_process != process) {
+        leak->processes++;
+        leak->distinct += g_hash_table_size(process->state->kernels);
+    }
     leak->last_process = process;
     return leak;
 }

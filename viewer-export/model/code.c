@@ -1,5 +1,6 @@
 #include "viewer-export/model/code.h"
 
+#include "viewer-export/format/demangle.h"
 #include "viewer-export/model/line_map.h"
 
 #include <dwarf.h>
@@ -227,6 +228,8 @@ static void collect_frames(const struct code *code, uint64_t address, GArray *fr
     if (frames->len == 0)
         g_array_append_vals(frames, &(struct frame){.function = symbol_at(code->elf, address)}, 1);
     place_frame(frames, dwarf_linesrc(line, NULL, NULL), (unsigned)number);
+    if (dwarf_linecol(line, &number) == 0)
+        g_array_index(frames, struct frame, frames->len - 1).column = (unsigned)number;
 }
 
 const GArray *site_frames(struct site *site)
@@ -249,7 +252,8 @@ const GArray *site_frames(struct site *site)
             continue;
         /* The compiler names what it makes from a kernel by adding a dot and a suffix. */
         g_autofree char *function = g_strdelimit(g_strdup(frame.function ?: "?"), ".", 0);
-        frame.function = g_string_chunk_insert_const(code->names, function);
+        g_autofree char *demangled = demangle(function);
+        frame.function = g_string_chunk_insert_const(code->names, demangled);
         frame.file = users ? frame.file : NULL;
         g_array_append_val(site->frames, frame);
         if (!users)

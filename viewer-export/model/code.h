@@ -7,6 +7,7 @@
 struct frame {
     const char *function, *file;
     unsigned line;
+    unsigned column; /* of the instruction itself; 0 in the frames that call it */
 };
 
 /* A sampled address. */

@@ -50,6 +50,8 @@ void command_free(struct command *command)
 {
     execution_free(command->execution);
     g_free(command->waits_for);
+    g_clear_pointer(&command->links_in, g_array_unref);
+    g_clear_pointer(&command->links_out, g_array_unref);
     g_free(command);
 }
 
@@ -63,12 +65,27 @@ static void add_activity(struct activity *activity, const struct command *comman
         activity->pauses++;
         activity->paused_ns += pause;
         activity->longest_pause_ns = max_u64(activity->longest_pause_ns, pause);
+        uint64_t fillable = min_u64(pause, activity->busy_ns - activity->busy_at_last_pause_ns);
+        activity->fillable_ns += fillable;
+        activity->most_fillable_ns = max_u64(activity->most_fillable_ns, fillable);
+        activity->busy_at_last_pause_ns = activity->busy_ns;
     }
     activity->build_ns = 0;
     activity->busy_ns +=
         coverage_add(&command->process->state->busy, command->started, command->ended);
     activity->first_start = min_u64(activity->first_start, command->started);
     activity->last_end = max_u64(activity->last_end, command->ended);
+}
+
+/* Time spent waiting for earlier commands, or for an event, is not the transfer's fault. */
+static void add_small_transfer(struct transfer_total *total, const struct command *command)
+{
+    uint64_t ready = max_u64(command->call_begin, command->process->activity.last_end);
+    total->small_blocking++;
+    total->small_blocking_in_series += command->follows_transfer;
+    total->small_blocking_bytes += command->bytes;
+    total->small_blocking_ns += min_u64(elapsed(ready, command->call_end),
+                                        command->ended - command->started + LONGEST_LATENCY_NS);
 }
 
 static void add_times(struct model *model, const struct command *command)
@@ -81,12 +98,14 @@ static void add_times(struct model *model, const struct command *command)
         command->kernel->latency_ns +=
             min_u64(elapsed(ready, command->started), LONGEST_LATENCY_NS);
         distribution_add(&command->kernel->time, ns, 1);
-        distribution_add(&command->shape->time, ns, 1);
+        distribution_append(&command->shape->time, ns);
     } else if (command->kind == COMMAND_TRANSFER) {
         struct transfer_total *total = &model->transfers[command->direction];
         total->timed_bytes += command->bytes;
         distribution_add(&total->time, ns, 1);
-        distribution_add(&total->time_by_size[g_bit_storage(command->bytes) - 1], ns, 1);
+        distribution_append(&total->time_by_size[g_bit_storage(command->bytes) - 1], ns);
+        if (command->blocking && command->has_call && command->bytes <= SMALL_TRANSFER_BYTES)
+            add_small_transfer(total, command);
     }
     add_activity(activity, command);
 }
@@ -121,6 +140,8 @@ static void finish(struct model *model, struct command *command)
     }
     if (command->execution)
         execution_finish(model, command);
+    if (command->enqueued)
+        queue_drop_command(model, command);
     g_hash_table_remove(command->process->state->commands, GSIZE_TO_POINTER(command->id));
 }
 
@@ -175,6 +196,7 @@ static void describe(struct model *model, struct command *command, const struct 
         command->kind = COMMAND_TRANSFER;
         command->direction = event->enqueue_transfer.direction;
         command->blocking = event->enqueue_transfer.blocking;
+        command->follows_transfer = command->process->state->last_was_transfer;
         command->bytes = event->enqueue_transfer.bytes;
         model->transfers[command->direction].count++;
         model->transfers[command->direction].bytes += command->bytes;
@@ -191,6 +213,30 @@ static void stop_awaiting_call(struct model *model, struct thread *thread)
     }
 }
 
+void command_add_link(GArray **links, uint64_t link)
+{
+    if (!*links)
+        *links = g_array_new(false, false, sizeof link);
+    g_array_append_val(*links, link);
+}
+
+static void take_waits(struct model *model, struct command *command,
+                       const struct enqueue_other_event *event)
+{
+    for (uint32_t i = 0; i < event->waits_for.count; i++) {
+        uint64_t id = event->waits_for.items[i];
+        struct command *source =
+            g_hash_table_lookup(command->process->state->commands, GSIZE_TO_POINTER(id));
+        if (source) {
+            command_add_link(&source->links_out, ++model->state->last_link);
+            command_add_link(&command->links_in, model->state->last_link);
+        } else {
+            command->waits_for = command->waits_for ?: g_new(uint64_t, event->waits_for.count);
+            command->waits_for[command->wait_count++] = id;
+        }
+    }
+}
+
 void command_enqueue(struct model *model, struct process *process, struct thread *thread,
                      const struct event *event)
 {
@@ -203,10 +249,12 @@ void command_enqueue(struct model *model, struct process *process, struct thread
     command->enqueued = command->awaits_call = true;
     thread->enqueued = command;
     command->queue = process_queue(model, process, common->queue);
+    command->queue->commands++;
     command->queue->device->commands++;
-    command->wait_count = common->waits_for.count;
-    command->waits_for = g_memdup2(common->waits_for.items, command->wait_count * sizeof(uint64_t));
+    if (model->state->observer.command)
+        take_waits(model, command, common);
     describe(model, command, event);
+    process->state->last_was_transfer = command->kind == COMMAND_TRANSFER;
     if (command->execution)
         execution_catch_up(model, command, false);
 }
@@ -219,17 +267,9 @@ void command_take_call(struct model *model, struct thread *thread, const struct 
     command->has_call = true;
     command->function = call->function;
     command->call_begin = call->begin;
-    if (command->kind == COMMAND_KERNEL) {
+    command->call_end = call->end;
+    if (command->kind == COMMAND_KERNEL)
         command->kernel->enqueue_ns += min_u64(elapsed(call->begin, call->end), LONGEST_LATENCY_NS);
-    } else if (command->kind == COMMAND_TRANSFER && command->blocking &&
-               command->bytes <= SMALL_TRANSFER_BYTES) {
-        struct transfer_total *total = &model->transfers[command->direction];
-        total->small_blocking++;
-        total->small_blocking_bytes += command->bytes;
-        /* Time spent waiting for earlier commands is not the transfer's fault. */
-        total->small_blocking_ns +=
-            elapsed(max_u64(call->begin, command->process->activity.last_end), call->end);
-    }
     stop_awaiting_call(model, thread);
 }
 

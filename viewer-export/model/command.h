@@ -7,7 +7,8 @@ enum command_kind { COMMAND_KERNEL, COMMAND_TRANSFER, COMMAND_OTHER };
 
 struct worker_share {
     struct worker *worker;
-    uint64_t groups, busy_ns;
+    uint64_t groups, busy_ns, off_cpu_ns;
+    uint64_t last_end;
     double fastest_group_ns;
 };
 
@@ -33,8 +34,11 @@ struct command {
     uint16_t function; /* of its call */
     bool enqueued, awaits_call, has_call, timed, settling;
     uint32_t wait_count;
-    uint64_t *waits_for; /* commands' ids */
-    uint64_t call_begin, queued, submitted, started, ended;
+    uint64_t *waits_for; /* the ids of commands that were over when it was enqueued */
+    /* A wait for one that was not over has a number, which both commands hold. Either may be NULL.
+     */
+    GArray *links_in, *links_out;
+    uint64_t call_begin, call_end, queued, submitted, started, ended;
     union {
         struct {
             struct kernel *kernel;
@@ -44,12 +48,23 @@ struct command {
         struct {
             enum transfer_direction direction;
             bool blocking;
+            bool follows_transfer; /* in its process */
             uint64_t bytes;
         };
     };
     struct execution *execution; /* or NULL */
     GList settling_link;
 };
+
+/* Makes the list if it is NULL. */
+void command_add_link(GArray **links, uint64_t link);
+
+/* What the groups cost: their time, without that for which the worker had no CPU. */
+static inline uint64_t work_groups_cost_ns(const struct work_groups_event *groups)
+{
+    uint64_t ns = groups->end > groups->begin ? groups->end - groups->begin : 0;
+    return ns - MIN(ns, groups->off_cpu_ns);
+}
 
 /* "host_to_device", and "host to device". */
 const char *transfer_key(enum transfer_direction direction);

@@ -12,11 +12,6 @@ enum { EXACT_VALUES = 4096, STEPS = 128, LOWEST_EXPONENT = -8, OCTAVES = 74 };
 enum { MANY_VALUES = 1 << 19, FEW_VALUES = 63 };
 static size_t values_held;
 
-struct weighted {
-    double value;
-    uint64_t weight;
-};
-
 static void drop_values(struct distribution *distribution)
 {
     values_held -= distribution->values ? distribution->values->len : 0;
@@ -27,6 +22,7 @@ void distribution_clear(struct distribution *distribution)
 {
     drop_values(distribution);
     g_clear_pointer(&distribution->octaves, g_ptr_array_unref);
+    series_clear(&distribution->in_order);
 }
 
 static void add_to_octaves(GPtrArray *octaves, struct weighted entry)
@@ -79,13 +75,19 @@ void distribution_add(struct distribution *distribution, uint64_t total, uint64_
     }
 }
 
+void distribution_append(struct distribution *distribution, uint64_t ns)
+{
+    distribution_add(distribution, ns, 1);
+    series_add(&distribution->in_order, ns);
+}
+
 static int compare_values(const void *left, const void *right)
 {
     const struct weighted *a = left, *b = right;
     return (a->value > b->value) - (a->value < b->value);
 }
 
-static GArray *sorted_values(const struct distribution *distribution)
+GArray *distribution_sorted(const struct distribution *distribution)
 {
     if (distribution->values) {
         g_array_sort(distribution->values, compare_values);
@@ -117,7 +119,7 @@ double distribution_quantile(const struct distribution *distribution, double sha
 {
     if (distribution->count == 0)
         return NAN;
-    g_autoptr(GArray) values = sorted_values(distribution);
+    g_autoptr(GArray) values = distribution_sorted(distribution);
     double rank = share * (double)(distribution->count - 1);
     double below = value_at_rank(values, floor(rank));
     return below + (rank - floor(rank)) * (value_at_rank(values, ceil(rank)) - below);
@@ -133,7 +135,7 @@ double distribution_deviation(const struct distribution *distribution)
 void distribution_histogram(const struct distribution *distribution, double low, double high,
                             uint64_t *bins, size_t bin_count)
 {
-    g_autoptr(GArray) values = sorted_values(distribution);
+    g_autoptr(GArray) values = distribution_sorted(distribution);
     memset(bins, 0, bin_count * sizeof *bins);
     for (unsigned i = 0; i < values->len; i++) {
         const struct weighted *entry = &g_array_index(values, struct weighted, i);

@@ -81,15 +81,19 @@ static void add_groups_to_statistics(const struct command *command, struct worke
                                      const struct work_groups_event *event)
 {
     struct execution *execution = command->execution;
-    uint64_t ns = elapsed(event->begin, event->end);
+    uint64_t ns = work_groups_cost_ns(event), off_cpu_ns = elapsed(event->begin, event->end) - ns;
     struct worker_share *share = share_of(execution->shares, worker);
     share->groups += event->groups;
     share->busy_ns += ns;
+    share->off_cpu_ns += off_cpu_ns;
+    share->last_end = max_u64(share->last_end, event->end);
     execution->busy_ns += ns;
     double group_ns = (double)ns / (double)event->groups;
     share->fastest_group_ns = fmin(share->fastest_group_ns, group_ns);
     execution->slowest_group_ns = fmax(execution->slowest_group_ns, group_ns);
     worker->total->busy_ns += ns;
+    worker->total->off_cpu_ns += off_cpu_ns;
+    command->kernel->off_cpu_ns += off_cpu_ns;
     worker->total->work_groups += event->groups;
     if (!worker->total->pinned)
         worker->total->cpu = (int32_t)event->cpu;
@@ -211,6 +215,23 @@ static bool groups_cost_alike(const GArray *shares)
     return true;
 }
 
+/* How long the average worker waits for the last one because that one's groups cost more. A worker
+ * may also end last because it began late, lost its CPU, or took over the groups of one that did.
+ */
+static double wait_for_costly_groups(const struct execution *execution, double group_ns)
+{
+    const struct worker_share *first = &g_array_index(execution->shares, struct worker_share, 0);
+    const struct worker_share *end = first + execution->shares->len, *last = first;
+    for (const struct worker_share *share = first; share < end; share++)
+        last = share->last_end > last->last_end ? share : last;
+    double workers = execution->shares->len, wait = 0;
+    for (const struct worker_share *share = first; share < end; share++)
+        wait += fmax(0, (double)(last->last_end - share->last_end) - (double)last->off_cpu_ns);
+    double more_work = (double)last->busy_ns - (double)execution->busy_ns / workers;
+    double costlier_work = (double)last->busy_ns - (double)last->groups * group_ns;
+    return fmax(0, fmin(wait / workers, fmin(more_work, costlier_work)));
+}
+
 static void add_balance(const struct command *command)
 {
     const struct execution *execution = command->execution;
@@ -223,8 +244,7 @@ static void add_balance(const struct command *command)
     if (execution->shares->len < 2)
         return;
 
-    uint64_t most_busy = 0;
-    bool alike = groups_cost_alike(execution->shares);
+    bool alike = groups_cost_alike(execution->shares), one_kind = true;
     for (unsigned i = 0; i < execution->shares->len; i++) {
         const struct worker_share *share =
             &g_array_index(execution->shares, struct worker_share, i);
@@ -232,11 +252,13 @@ static void add_balance(const struct command *command)
             share->worker->total->shared_ns += (double)share->busy_ns;
             share->worker->total->average_ns += (double)share->groups * group_ns;
         }
-        most_busy = max_u64(most_busy, share->busy_ns);
+        one_kind &= share->worker->kind ==
+                    g_array_index(execution->shares, struct worker_share, 0).worker->kind;
     }
-    if (execution->slowest_group_ns > 1.5 * group_ns)
-        command->kernel->uneven_ns +=
-            (double)most_busy - (double)execution->busy_ns / execution->shares->len;
+    /* Groups that differ only from one kind of core to another are even. */
+    if (ns >= WORTH_SHARING_NS && execution->slowest_group_ns > 1.5 * group_ns &&
+        (one_kind || !alike))
+        command->kernel->uneven_ns += wait_for_costly_groups(execution, group_ns);
 }
 
 void execution_finish(struct model *model, struct command *command)

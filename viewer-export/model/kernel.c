@@ -1,6 +1,8 @@
 #include "viewer-export/model/kernel.h"
 
 #include "support/macros.h"
+#include "viewer-export/format/abbreviation.h"
+#include "viewer-export/format/demangle.h"
 #include "viewer-export/format/digits.h"
 
 #include <xxhash.h>
@@ -24,6 +26,7 @@ void kernel_free(struct kernel *kernel)
     for (unsigned i = 0; i < kernel->shapes->len; i++)
         shape_free(kernel->shapes->pdata[i]);
     g_ptr_array_unref(kernel->shapes);
+    g_free(kernel->demangled);
     g_free(kernel->label);
     g_free(kernel);
 }
@@ -46,6 +49,13 @@ static struct shape *add_shape(struct kernel *kernel, const struct launch_size *
     if (kernel->shapes_by_size)
         g_hash_table_insert(kernel->shapes_by_size, &shape->size, shape);
     return shape;
+}
+
+struct shape *kernel_shape_of_size(const struct kernel *kernel, const struct launch_size *size)
+{
+    if (kernel->last_shape && equal_sizes(&kernel->last_shape->size, size))
+        return kernel->last_shape;
+    return kernel->shapes_by_size ? g_hash_table_lookup(kernel->shapes_by_size, size) : NULL;
 }
 
 struct shape *kernel_find_shape(struct kernel *kernel, const struct launch_size *size)
@@ -76,6 +86,7 @@ struct shape *kernel_add_launch(struct kernel *kernel, const struct launch_size 
     for (size_t i = 0; i < 3; i++)
         groups *= size->local[i] ? divide_up(size->global[i], size->local[i]) : 0;
     kernel->groups_enqueued += groups;
+    kernel->items_enqueued += (double)size_product(size->global);
     kernel->left_local_size |= !size->local[0];
     return shape;
 }
@@ -101,9 +112,40 @@ void kernel_add_groups(struct kernel *kernel, const struct shape *shape, uint64_
     slowest[place] = entry;
 }
 
+const char *kernel_title(const struct kernel *kernel)
+{
+    if (!kernel->demangled)
+        ((struct kernel *)kernel)->demangled = demangle(kernel->name);
+    return kernel->demangled;
+}
+
+bool kernel_is_named(const struct kernel *kernel, const char *word)
+{
+    const char *title = kernel_title(kernel);
+    return g_str_equal(word, kernel->name) ||
+           (g_str_has_prefix(title, word) && strchr("(<", title[strlen(word)]));
+}
+
 bool kernel_answers_to(const struct kernel *kernel, const char *word)
 {
-    return g_str_equal(word, kernel->name) || g_str_equal(word, kernel->label);
+    return kernel_is_named(kernel, word) || g_str_equal(word, kernel->label) ||
+           abbreviation_matches(word, kernel->label);
+}
+
+GPtrArray *kernels_labels(const GPtrArray *kernels)
+{
+    GPtrArray *labels = g_ptr_array_sized_new(kernels->len);
+    for (unsigned i = 0; i < kernels->len; i++)
+        g_ptr_array_add(labels, ((struct kernel *)kernels->pdata[i])->label);
+    return labels;
+}
+
+char *kernel_brief_label(const struct kernel *kernel, const GPtrArray *all)
+{
+    enum { BRIEF_COLUMNS = 60 };
+    g_autoptr(GPtrArray) labels =
+        strlen(kernel->label) > BRIEF_COLUMNS ? kernels_labels(all) : NULL;
+    return labels ? abbreviate(kernel->label, labels, BRIEF_COLUMNS) : g_strdup(kernel->label);
 }
 
 static int longest_first(const struct distribution *a, const struct distribution *b)
@@ -133,13 +175,13 @@ void kernels_rank(GPtrArray *kernels)
     g_autoptr(GHashTable) totals = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < kernels->len; i++)
-        count_name(totals, ((struct kernel *)kernels->pdata[i])->name);
+        count_name(totals, kernel_title(kernels->pdata[i]));
     for (unsigned i = 0; i < kernels->len; i++) {
         struct kernel *kernel = kernels->pdata[i];
-        bool shared = GPOINTER_TO_UINT(g_hash_table_lookup(totals, kernel->name)) > 1;
+        const char *title = kernel_title(kernel);
+        bool shared = GPOINTER_TO_UINT(g_hash_table_lookup(totals, title)) > 1;
         kernel->label =
-            shared ? g_strdup_printf("%s#%u", kernel->name, count_name(numbers, kernel->name))
-                   : g_strdup(kernel->name);
+            shared ? g_strdup_printf("%s#%u", title, count_name(numbers, title)) : g_strdup(title);
         g_ptr_array_sort(kernel->shapes, compare_shapes);
     }
     g_ptr_array_sort(kernels, compare_kernels);

@@ -8,6 +8,9 @@
 
 enum { SLOWEST_GROUPS = 5, GRID_SIDE = 48, GRID_LENGTH = 128 };
 
+/* Below this, sharing a launch out among workers costs about what it saves. */
+enum { WORTH_SHARING_NS = 200000 };
+
 /* Unused dimensions are 1. A local size of zeros was left to the driver. */
 struct launch_size {
     uint64_t dimensions, global[3], local[3];
@@ -28,6 +31,7 @@ struct vectors {
     unsigned dimension; /* along which they lie */
     unsigned rows;      /* that the lanes make, along the other of dimensions 0 and 1 */
     bool span_groups;
+    unsigned register_lanes; /* the fewest work-items that fill a register; 0 when unknown */
 };
 
 /* The launches of a kernel that have one size. */
@@ -57,14 +61,16 @@ struct processor_counts {
 /* Kernels of one name stay apart when their program, build options or device differ. */
 struct kernel {
     const char *name;
-    char *label;    /* the name, numbered when it is shared */
-    unsigned order; /* of first launches */
+    char *demangled; /* see kernel_title */
+    char *label;     /* the title, numbered when it is shared */
+    unsigned order;  /* of first launches */
     const struct device *device;
     const struct blob *source; /* or NULL */
     uint64_t program_hash;
     const char *options;
     uint64_t launches;
-    uint64_t groups_enqueued;   /* by the launches that gave a local size */
+    uint64_t groups_enqueued; /* by the launches that gave a local size */
+    double items_enqueued;
     bool left_local_size;       /* to the driver, in any launch */
     struct distribution time;   /* of the launches that completed */
     uint64_t enqueue_ns;        /* the host's time in the calls that enqueued it */
@@ -81,6 +87,7 @@ struct kernel {
     struct distribution group_time;
     struct slow_groups slowest[SLOWEST_GROUPS]; /* slowest first; unused ones have no groups */
     double worker_ns;                           /* each launch's time, times its workers */
+    uint64_t off_cpu_ns;                        /* of its workers, which `group_time` leaves out */
     double uneven_ns;    /* time that would be saved if uneven groups were shared out evenly */
     GHashTable *samples; /* counts by struct site, or NULL */
     uint64_t sample_count;
@@ -91,12 +98,25 @@ struct kernel {
 
 void kernel_free(struct kernel *kernel);
 struct shape *kernel_find_shape(struct kernel *kernel, const struct launch_size *size);
+/* NULL if it has no such launches. */
+struct shape *kernel_shape_of_size(const struct kernel *kernel, const struct launch_size *size);
 struct shape *kernel_add_launch(struct kernel *kernel, const struct launch_size *size);
 void kernel_add_groups(struct kernel *kernel, const struct shape *shape, uint64_t first_group,
                        uint64_t groups, uint64_t ns);
 
-/* Whether that is its name or its label. */
+/* Its name as people know it: demangled, if it is C++. */
+const char *kernel_title(const struct kernel *kernel);
+
+/* Whether that is its name or its title, with or without parameters and template arguments. */
+bool kernel_is_named(const struct kernel *kernel, const char *word);
+/* The same, or its label, or a table's abbreviation of that. */
 bool kernel_answers_to(const struct kernel *kernel, const char *word);
+
+/* The labels of these kernels, which must outlive the list. */
+GPtrArray *kernels_labels(const GPtrArray *kernels);
+
+/* Its label, cut to fit in a sentence but told apart from those of `all`. The caller frees it. */
+char *kernel_brief_label(const struct kernel *kernel, const GPtrArray *all);
 
 /* Sorts the kernels and their shapes, longest first, and gives them their labels. */
 void kernels_rank(GPtrArray *kernels);

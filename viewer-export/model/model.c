@@ -84,6 +84,7 @@ static void take_event(struct model *model, const struct event *event)
         process->last_seen = max_u64(process->last_seen, event->call.end);
         calls_add(model, process, &event->call);
         command_take_call(model, thread, &event->call);
+        queues_take_call(model, process, thread, &event->call);
         break;
     case EVENT_enqueue_kernel:
     case EVENT_enqueue_transfer:
@@ -162,4 +163,15 @@ uint64_t model_kernel_ns(const struct model *model)
     for (unsigned i = 0; i < model->kernels->len; i++)
         ns += ((struct kernel *)model->kernels->pdata[i])->time.total;
     return ns;
+}
+
+double model_off_cpu_share(const struct model *model)
+{
+    double off_cpu_ns = 0, busy_ns = 0;
+    for (unsigned i = 0; i < model->workers->len; i++) {
+        const struct worker_total *worker = model->workers->pdata[i];
+        off_cpu_ns += (double)worker->off_cpu_ns;
+        busy_ns += (double)worker->busy_ns;
+    }
+    return off_cpu_is_large(off_cpu_ns, busy_ns) ? off_cpu_ns / (off_cpu_ns + busy_ns) : 0;
 }

@@ -22,6 +22,7 @@ struct transfer_total {
     struct distribution time;
     struct distribution time_by_size[TRANSFER_SIZE_CLASSES]; /* by power of two */
     uint64_t small_blocking, small_blocking_bytes, small_blocking_ns;
+    uint64_t small_blocking_in_series; /* that follow another with no other command between */
 };
 
 struct build {
@@ -36,6 +37,7 @@ struct leak {
     const char *object;
     uint16_t function;
     uint64_t count;
+    uint64_t distinct; /* kernels that its processes had, one for each name in each build */
     unsigned processes;
     const struct process *last_process;
     uint64_t handles[4]; /* of the first few */
@@ -51,12 +53,14 @@ struct model {
     GPtrArray *omissions;            /* why events were left out on purpose, each reason once */
     const char *sampling_off_reason; /* or NULL */
     uint64_t events, lost_events, failed_commands;
-    bool complete, emulated, asked_for_gpu;
+    bool complete, emulated;
+    bool asked_for_gpu, found_gpu, asked_for_cpu; /* by that type alone */
     struct model_state *state;
 };
 
 /* Any function may be NULL. What it is given lasts only for the call, but for processes, threads,
- * queues, workers, kernels and sites, which last as long as the model. */
+ * workers, kernels and sites, which last as long as the model, and queues, until `queue_released`.
+ */
 struct model_observer {
     void *data;
     /* Each event as it is read, before the model takes it. */
@@ -69,6 +73,8 @@ struct model_observer {
     void (*sample)(void *data, struct process *process, uint64_t at, struct site *site);
     /* A command that ran to its end, or failed. */
     void (*command)(void *data, const struct command *command);
+    /* After the queue's last command. Its `view` is then cleared. */
+    void (*queue_released)(void *data, const struct queue *queue);
     /* After the last of the above. */
     void (*finish)(void *data);
 };
@@ -87,3 +93,6 @@ struct model *model_read(const char *directory, enum model_depth depth,
 void model_free(struct model *model);
 
 uint64_t model_kernel_ns(const struct model *model);
+
+/* The share of the workers' time in groups for which they had no CPU; 0 unless it is large. */
+double model_off_cpu_share(const struct model *model);

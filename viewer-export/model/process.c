@@ -18,6 +18,7 @@ struct process *process_new(void)
     *state = (struct process_state){.threads = table_by_id(g_free),
                                     .devices = table_by_id(NULL),
                                     .queues = table_by_id(g_free),
+                                    .queue_handles = table_by_id(NULL),
                                     .programs = table_by_id(g_free),
                                     .kernels = table_by_id(g_free),
                                     .workers = table_by_id(g_free),
@@ -32,9 +33,9 @@ struct process *process_new(void)
 void process_free(struct process *process)
 {
     struct process_state *state = process->state;
-    GHashTable *tables[] = {state->threads,  state->devices,      state->queues,
-                            state->programs, state->kernels,      state->workers,
-                            state->codes,    state->kernel_codes, state->commands};
+    GHashTable *tables[] = {
+        state->threads, state->devices, state->queues,       state->programs, state->kernels,
+        state->workers, state->codes,   state->kernel_codes, state->commands, state->queue_handles};
     for (size_t i = 0; i < ARRAY_LENGTH(tables); i++)
         g_hash_table_unref(tables[i]);
     object_ledger_free(state->objects);
@@ -94,17 +95,9 @@ static struct device *process_device(struct model *model, struct process *proces
                ?: find_device(model, &stand_in);
 }
 
-static struct queue *numbered_queue(struct process *process, uint32_t id)
-{
-    struct queue *queue = ENTRY(process, queues, struct queue, id);
-    if (!queue->number)
-        queue->number = g_hash_table_size(process->state->queues);
-    return queue;
-}
-
 struct queue *process_queue(struct model *model, struct process *process, uint32_t id)
 {
-    struct queue *queue = numbered_queue(process, id);
+    struct queue *queue = queue_find(process, id);
     if (!queue->device)
         queue->device = process_device(model, process, 0);
     return queue;
@@ -267,12 +260,12 @@ static void describe_runtime(struct model *model, struct process *process,
         add_code(model, process, &event->code);
     } else if (event->type == EVENT_kernel_code) {
         const struct kernel_code_event *code = &event->kernel_code;
-        *ENTRY(process, kernel_codes, struct kernel_code, code->kernel_code) =
-            (struct kernel_code){.loaded = *ENTRY(process, codes, struct loaded_code, code->code),
-                                 .name = model_intern(model, code->name),
-                                 .remarks = model_intern(model, code->remarks),
-                                 .vectors = {code->lanes, MIN(code->vector_dimension, 2),
-                                             code->rows, code->merges_groups}};
+        *ENTRY(process, kernel_codes, struct kernel_code, code->kernel_code) = (struct kernel_code){
+            .loaded = *ENTRY(process, codes, struct loaded_code, code->code),
+            .name = model_intern(model, code->name),
+            .remarks = model_intern(model, code->remarks),
+            .vectors = {code->lanes, MIN(code->vector_dimension, 2), code->rows,
+                        code->merges_groups, code->register_lanes}};
     }
 }
 
@@ -307,7 +300,8 @@ void process_describe(struct model *model, struct process *process, struct threa
                             find_device(model, &event->device));
         break;
     case EVENT_queue:
-        numbered_queue(process, event->queue.queue)->device =
+        thread->described_queue = event->queue.queue;
+        queue_find(process, event->queue.queue)->device =
             process_device(model, process, event->queue.device);
         break;
     case EVENT_program:

@@ -20,12 +20,18 @@ struct thread {
     uint32_t id;
     const char *name;         /* or NULL */
     struct command *enqueued; /* by the call whose event comes next */
+    uint32_t described_queue; /* the id of the one that this call may have made, or 0 */
     void *view;
 };
 
 struct queue {
+    uint32_t id;
     uint32_t number; /* from 1 in each process */
     struct device *device;
+    uint64_t created, released; /* 0 while the call has not been seen */
+    uint32_t references;        /* the program's */
+    uint64_t commands;          /* that are not over */
+    GList retired_link;
     void *view;
 };
 
@@ -36,6 +42,7 @@ struct worker_total {
     int32_t cpu; /* when it is not pinned, the one that it was on last */
     bool pinned;
     uint64_t busy_ns, work_groups;
+    uint64_t off_cpu_ns; /* within its groups; not part of `busy_ns` */
     uint64_t offered_ns; /* in which its pool had a kernel to run */
     /* In shared launches of even groups: its time, and what its groups took the average worker. */
     double shared_ns, average_ns;
@@ -56,6 +63,8 @@ struct activity {
     uint64_t busy_ns, pool_ns; /* the latter in launches on the built-in runtime */
     /* Stretches of 0.1 ms or more in which nothing was enqueued and no build ran. */
     uint64_t pauses, paused_ns, longest_pause_ns;
+    /* For each pause, as much of it as the work since the pause before could have filled. */
+    uint64_t fillable_ns, most_fillable_ns, busy_at_last_pause_ns;
     uint64_t build_ns; /* since the last command ended */
 };
 
@@ -96,5 +105,11 @@ char *process_name(const struct process *process);
 
 /* Sentences on what is missing from the process's events, or NULL. The caller frees them. */
 char *process_flaws(const struct process *process);
+
+/* Whether workers lost so much of their time to other work that launches' times are too long. */
+static inline bool off_cpu_is_large(double off_cpu_ns, double busy_ns)
+{
+    return off_cpu_ns >= 10e6 && off_cpu_ns >= 0.1 * (off_cpu_ns + busy_ns);
+}
 
 #define EMULATED_NOTE "Slow cores were emulated: these times are not those of a real hybrid CPU."

@@ -36,10 +36,10 @@ char *process_flaws(const struct process *process)
                               "still running. ");
         if (process->running_kernel)
             g_string_append_printf(text, "Kernel '%s' was running. ",
-                                   process->running_kernel->name);
+                                   kernel_title(process->running_kernel));
         else if (process->awaited_kernel)
             g_string_append_printf(text, "Kernel '%s' was enqueued and not seen to finish. ",
-                                   process->awaited_kernel->name);
+                                   kernel_title(process->awaited_kernel));
     }
     if (process->lost_events)
         g_string_append_printf(text, "%s lost, so counts and times are too low.",

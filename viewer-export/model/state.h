@@ -14,7 +14,7 @@ struct model_state {
     GQueue loaded_codes;
     GQueue settling; /* commands that are over, but for work-groups not yet read */
     GPtrArray *spare_executions;
-    uint64_t last_serial;
+    uint64_t last_serial, last_link;
     size_t grid_count, tracked_objects;
 };
 
@@ -45,11 +45,14 @@ struct kernel_code {
  */
 struct process_state {
     GHashTable *threads, *devices, *queues, *programs, *kernels, *workers, *codes, *kernel_codes;
-    GHashTable *commands; /* those that are not over */
+    GHashTable *commands;      /* those that are not over */
+    GHashTable *queue_handles; /* the queues that the program holds */
+    GQueue retired_queues;
+    uint32_t queue_count;
     struct thread *last_thread;
     struct object_ledger *objects;
     struct coverage *busy, *pool_busy; /* behind its activity */
-    bool omits_events, has_work_groups;
+    bool omits_events, has_work_groups, last_was_transfer;
 };
 
 static inline const char *model_intern(struct model *model, const char *text)
@@ -81,6 +84,13 @@ struct kernel *process_kernel(struct model *model, struct process *process, uint
                               struct device *device);
 /* For a launch whose enqueue is not in the recording. */
 struct kernel *process_kernel_named(struct model *model, struct process *process, const char *name);
+
+/* queues.c */
+/* A new queue has no device yet. */
+struct queue *queue_find(struct process *process, uint32_t id);
+void queues_take_call(struct model *model, struct process *process, struct thread *thread,
+                      const struct call_event *call);
+void queue_drop_command(struct model *model, const struct command *command);
 
 /* command.c */
 struct command *command_find(struct model *model, struct process *process, uint64_t id);

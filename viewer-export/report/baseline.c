@@ -1,6 +1,8 @@
 #include "viewer-export/report/baseline.h"
 
 #include "support/macros.h"
+#include "viewer-export/format/text.h"
+#include "viewer-export/report/noise.h"
 
 #include <math.h>
 
@@ -8,51 +10,56 @@
  * where memory lies. A user who tolerates less knows the machine to be steadier. */
 static const double RUN_TO_RUN_NOISE = 0.05;
 
+enum { NAMED_AT_MOST = 5 };
+
 /* One side of a comparison. */
 struct measure {
     uint64_t count, total_ns;
-    double variance; /* of the total */
-    uint64_t degrees_of_freedom;
+    uint64_t untimed; /* launches that failed or never finished */
+    double amount;    /* work-items or bytes */
 };
 
 struct change {
     const char *kind, *name, *label;
+    const struct kernel *kernel; /* or NULL */
+    const struct model *model;   /* that has the kernel */
     struct measure before, after;
+    struct noise noise;
     double tolerance;
+    bool incomplete; /* either run */
 };
 
+static void add_to_measure(struct measure *measure, const struct kernel *kernel)
+{
+    if (!kernel)
+        return;
+    measure->count += kernel->time.count;
+    measure->total_ns += kernel->time.total;
+    measure->untimed += kernel->launches - min_u64(kernel->launches, kernel->time.count);
+    measure->amount += kernel->items_enqueued;
+}
+
 /* Launches of different sizes differ by design, so noise is measured within each size. */
-static void add_to_measure(struct measure *measure, const struct distribution *time)
+static void add_kernel_pair(struct change *change, const struct kernel *before,
+                            const struct kernel *after)
 {
-    measure->count += time->count;
-    measure->total_ns += time->total;
-    if (time->count > 1) {
-        measure->variance += (double)time->count * pow(distribution_deviation(time), 2);
-        measure->degrees_of_freedom += time->count - 1;
+    add_to_measure(&change->before, before);
+    add_to_measure(&change->after, after);
+    for (unsigned i = 0; after && i < after->shapes->len; i++) {
+        const struct shape *shape = after->shapes->pdata[i];
+        const struct shape *like = before ? kernel_shape_of_size(before, &shape->size) : NULL;
+        noise_add(&change->noise, like ? &like->time : NULL, &shape->time);
     }
-}
-
-static struct measure add_kernel_to(struct measure measure, const struct kernel *kernel)
-{
-    for (unsigned i = 0; kernel && i < kernel->shapes->len; i++)
-        add_to_measure(&measure, &((struct shape *)kernel->shapes->pdata[i])->time);
-    return measure;
-}
-
-static struct measure measure_all_kernels(const struct model *model)
-{
-    struct measure measure = {0};
-    for (unsigned i = 0; i < model->kernels->len; i++)
-        measure = add_kernel_to(measure, model->kernels->pdata[i]);
-    return measure;
+    for (unsigned i = 0; before && i < before->shapes->len; i++) {
+        const struct shape *shape = before->shapes->pdata[i];
+        if (!after || !kernel_shape_of_size(after, &shape->size))
+            noise_add(&change->noise, &shape->time, NULL);
+    }
 }
 
 static struct measure measure_transfers(const struct transfer_total *total)
 {
-    struct measure measure = {0};
-    for (size_t i = 0; i < TRANSFER_SIZE_CLASSES; i++)
-        add_to_measure(&measure, &total->time_by_size[i]);
-    return measure;
+    return (struct measure){total->time.count, total->time.total, .amount = (double)total->bytes};
 }
 
 static int compare_order(const void *left, const void *right)
@@ -102,21 +109,25 @@ static void match_kernels(const GPtrArray *new, GPtrArray *old, enum likeness li
     }
 }
 
-static void add_kernel(GArray *changes, const struct kernel *before, const struct kernel *after,
-                       double tolerance)
+static void add_kernel(GArray *changes, struct change *total, const struct model *model,
+                       const struct kernel *before, const struct kernel *after)
 {
     const struct kernel *named = after ?: before;
     struct change change = {"kernel",
                             named->name,
                             named->label,
-                            add_kernel_to((struct measure){0}, before),
-                            add_kernel_to((struct measure){0}, after),
-                            tolerance};
+                            named,
+                            model,
+                            .tolerance = total->tolerance,
+                            .incomplete = total->incomplete};
+    add_kernel_pair(&change, before, after);
+    add_kernel_pair(total, before, after);
     g_array_append_val(changes, change);
 }
 
 /* All are matched before any is picked, since a label may stand for another kernel in each run. */
-static void add_kernels(GArray *changes, const struct model *model, struct report_request request)
+static void add_kernels(GArray *changes, struct change *total, const struct model *model,
+                        struct report_request request)
 {
     g_autoptr(GPtrArray) new = in_launch_order(model);
     g_autoptr(GPtrArray) old = in_launch_order(request.baseline);
@@ -125,11 +136,11 @@ static void add_kernels(GArray *changes, const struct model *model, struct repor
         match_kernels(new, old, likeness, matches);
     for (unsigned i = 0; i < new->len; i++)
         if (!request.kernel || kernel_answers_to(new->pdata[i], request.kernel))
-            add_kernel(changes, matches[i], new->pdata[i], request.tolerance);
+            add_kernel(changes, total, model, matches[i], new->pdata[i]);
     for (unsigned i = 0; i < old->len; i++) {
         const struct kernel *gone = old->pdata[i];
-        if (gone && (!request.kernel || g_str_equal(gone->name, request.kernel)))
-            add_kernel(changes, gone, NULL, request.tolerance);
+        if (gone && (!request.kernel || kernel_is_named(gone, request.kernel)))
+            add_kernel(changes, total, request.baseline, gone, NULL);
     }
 }
 
@@ -139,30 +150,41 @@ GArray *baseline_compare(const struct model *model, struct report_request reques
     const struct model *baseline = request.baseline;
     if (!baseline)
         return changes;
-    add_kernels(changes, model, request);
+    struct change total = {"total", "all_kernels", "all kernels", .tolerance = request.tolerance,
+                           .incomplete = !model->complete || !baseline->complete};
+    add_kernels(changes, &total, model, request);
     if (request.kernel)
         return changes;
 
-    if (changes->len > 1) {
-        struct change total = {"total",
-                               "all_kernels",
-                               "all kernels",
-                               measure_all_kernels(baseline),
-                               measure_all_kernels(model),
-                               request.tolerance};
+    if (changes->len > 1)
         g_array_prepend_val(changes, total);
-    }
     for (enum transfer_direction each = 0; each < TRANSFER_DIRECTION_COUNT; each++) {
+        const struct transfer_total *before = &baseline->transfers[each],
+                                    *after = &model->transfers[each];
         struct change change = {"transfer",
                                 transfer_key(each),
                                 transfer_label(each),
-                                measure_transfers(&baseline->transfers[each]),
-                                measure_transfers(&model->transfers[each]),
-                                request.tolerance};
+                                .before = measure_transfers(before),
+                                .after = measure_transfers(after),
+                                .tolerance = request.tolerance,
+                                .incomplete = total.incomplete};
+        for (size_t size = 0; size < TRANSFER_SIZE_CLASSES; size++)
+            noise_add(&change.noise, &before->time_by_size[size], &after->time_by_size[size]);
         if (change.before.count || change.after.count)
             g_array_append_val(changes, change);
     }
     return changes;
+}
+
+static bool is_same_work(const struct change *change)
+{
+    return change->before.count == change->after.count &&
+           fabs(change->before.amount - change->after.amount) <= 0.01 * change->before.amount;
+}
+
+static bool did_other_work(const struct change *change)
+{
+    return change->before.count && change->after.count && !is_same_work(change);
 }
 
 static double relative_change(const struct change *change)
@@ -177,17 +199,13 @@ static double least_noise(const struct change *change)
     return fmin(RUN_TO_RUN_NOISE, change->tolerance);
 }
 
-/* The half-width of Welch's 95% interval, as a share of the baseline. NaN without repeats. */
+/* As a share of the baseline. NaN without repeats. */
 static double relative_noise(const struct change *change)
 {
-    static const double student_t[] = {12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23};
-    uint64_t degrees = min_u64(change->before.degrees_of_freedom, change->after.degrees_of_freedom);
-    if (degrees == 0)
+    double ns = noise_ns(&change->noise);
+    if (isnan(ns) || change->before.count < 2 || change->after.count < 2)
         return NAN;
-    double t =
-        degrees <= ARRAY_LENGTH(student_t) ? student_t[degrees - 1] : 1.96 + 2.6 / (double)degrees;
-    double noise_ns = t * sqrt(change->before.variance + change->after.variance);
-    return fmax(least_noise(change), noise_ns / (double)change->before.total_ns);
+    return fmax(least_noise(change), ns / (double)change->before.total_ns);
 }
 
 static bool within_noise(const struct change *change)
@@ -199,6 +217,8 @@ static const char *verdict(const struct change *change)
 {
     if (!change->before.count || !change->after.count)
         return change->after.count ? "new" : "gone";
+    if (change->incomplete)
+        return "incomplete";
     if (within_noise(change))
         return "within noise";
     if (isnan(relative_noise(change)))
@@ -219,6 +239,8 @@ struct table *baseline_table(const GArray *changes)
         {"change", "change", COLUMN_CHANGE},
         {"noise", "noise", COLUMN_SHARE},
         {"verdict", "verdict", COLUMN_TEXT},
+        {"same_work", NULL, COLUMN_FLAG},
+        {NULL, "work", COLUMN_TEXT},
         {"difference_ns", NULL, COLUMN_TIME},
         {0},
     };
@@ -232,33 +254,123 @@ struct table *baseline_table(const GArray *changes)
                   change->before.count ? CELL_INTEGER(before) : CELL_NONE,
                   change->after.count ? CELL_INTEGER(after) : CELL_NONE,
                   CELL_REAL(relative_change(change)), CELL_REAL(relative_noise(change)),
-                  CELL_TEXT(verdict(change)),
+                  CELL_TEXT(verdict(change)), CELL_INTEGER(is_same_work(change)),
+                  CELL_TEXT(did_other_work(change) ? "differs" : NULL),
                   CELL_INTEGER(max_u64(before, after) - min_u64(before, after)));
     }
     table_sort_falling(table, "difference_ns");
     return table;
 }
 
-char *baseline_regressions(const GArray *changes)
+/* Gives what to say of a change in a list, or NULL to leave it out. */
+typedef char *change_describer(const struct change *change);
+
+/* "blur (+12.0%), scan (+30.1%)", or NULL for none. */
+static char *list_changes(const GArray *changes, change_describer *describe, unsigned most)
 {
     GString *text = g_string_new(NULL);
+    unsigned count = 0;
     for (unsigned i = 0; i < changes->len; i++) {
         const struct change *change = &g_array_index(changes, struct change, i);
-        if (!g_str_equal(change->kind, "total") && relative_change(change) > change->tolerance &&
-            !within_noise(change))
-            g_string_append_printf(text, "%s%s (%s)", text->len ? ", " : "", change->label,
-                                   units_change(relative_change(change)).text);
+        g_autofree char *detail = g_str_equal(change->kind, "total") ? NULL : describe(change);
+        if (!detail || count++ >= most)
+            continue;
+        g_autofree char *label = change->kernel
+                                     ? kernel_brief_label(change->kernel, change->model->kernels)
+                                     : g_strdup(change->label);
+        g_autofree char *shown = text_printable(label);
+        g_string_append_printf(text, "%s%s (%s)", count > 1 ? ", " : "", shown, detail);
     }
-    return g_string_free(text, text->len == 0);
+    if (count > most)
+        g_string_append_printf(text, " and %s more", units_count(count - most).text);
+    return g_string_free(text, count == 0);
 }
 
-void baseline_warn(const struct model *model, const struct model *baseline, GPtrArray *warnings)
+static char *describe_regression(const struct change *change)
 {
-    if (!baseline->complete || baseline->omissions->len > 0)
-        g_ptr_array_add(warnings,
-                        g_strdup("The baseline lacks events, so its totals are too low."));
-    if (baseline->emulated)
-        g_ptr_array_add(warnings, g_strdup("The baseline ran on emulated cores."));
+    bool slower = relative_change(change) > change->tolerance && !within_noise(change);
+    return slower ? g_strdup(units_change(relative_change(change)).text) : NULL;
+}
+
+char *baseline_regressions(const GArray *changes)
+{
+    return list_changes(changes, describe_regression, UINT_MAX);
+}
+
+static char *describe_lack(const struct change *change)
+{
+    const struct measure *before = &change->before, *after = &change->after;
+    if (!change->kernel)
+        return NULL;
+    if (before->untimed != after->untimed)
+        return g_strdup_printf("%s failed or did not finish in this run, and %s in the baseline",
+                               units_of(after->untimed, "launch", "launches").text,
+                               units_count(before->untimed).text);
+    if (!before->count == !after->count)
+        return NULL;
+    return g_strdup(after->count ? "not in the baseline" : "not in this run");
+}
+
+static bool is_empty(const struct model *model)
+{
+    uint64_t commands = 0;
+    for (unsigned i = 0; i < model->kernels->len; i++)
+        commands += ((struct kernel *)model->kernels->pdata[i])->time.count;
+    for (size_t i = 0; i < TRANSFER_DIRECTION_COUNT; i++)
+        commands += model->transfers[i].time.count;
+    return commands == 0;
+}
+
+static void add_run_obstacles(GPtrArray *causes, const char *run, const struct model *model,
+                              const struct model *other)
+{
+    if (!model->complete) {
+        g_autofree char *flaws = NULL;
+        for (unsigned i = 0; !flaws && i < model->processes->len; i++)
+            flaws = process_flaws(model->processes->pdata[i]);
+        g_autofree char *shown = text_printable(flaws ?: "Its own report says why.");
+        g_ptr_array_add(causes, g_strdup_printf("%s is incomplete. %s", run, shown));
+    }
+    if (is_empty(model))
+        g_ptr_array_add(
+            causes,
+            g_strdup_printf("%s is empty: it has no kernel or transfer that finished", run));
+    for (unsigned i = 0; i < model->omissions->len; i++) {
+        g_autofree char *reason = text_printable(model->omissions->pdata[i]);
+        if (!g_ptr_array_find_with_equal_func(other->omissions, model->omissions->pdata[i],
+                                              g_str_equal, NULL))
+            g_ptr_array_add(causes, g_strdup_printf("only %s leaves events out (%s)", run, reason));
+    }
+}
+
+GPtrArray *baseline_obstacles(const GArray *changes, const struct model *model,
+                              const struct model *baseline)
+{
+    GPtrArray *causes = g_ptr_array_new_with_free_func(g_free);
+    add_run_obstacles(causes, "this run", model, baseline);
+    add_run_obstacles(causes, "the baseline", baseline, model);
+    g_autofree char *lacking = list_changes(changes, describe_lack, NAMED_AT_MOST);
+    if (lacking && !is_empty(model) && !is_empty(baseline))
+        g_ptr_array_add(causes, g_strconcat("a kernel is missing: ", lacking, NULL));
+    return causes;
+}
+
+static char *describe_work(const struct change *change)
+{
+    const struct measure *before = &change->before, *after = &change->after;
+    if (!did_other_work(change))
+        return NULL;
+    if (before->count != after->count)
+        return g_strdup_printf("%s %s before, %s now", units_count(before->count).text,
+                               change->kernel ? "launches" : "transfers",
+                               units_count(after->count).text);
+    return g_strdup_printf("%s %s", units_change(after->amount / before->amount - 1).text,
+                           change->kernel ? "work-items" : "bytes");
+}
+
+static void warn_of_other_device(const struct model *model, const struct model *baseline,
+                                 GPtrArray *warnings)
+{
     if (model->kernels->len == 0 || baseline->kernels->len == 0)
         return;
     const char *before = ((struct kernel *)baseline->kernels->pdata[0])->device->name;
@@ -266,4 +378,25 @@ void baseline_warn(const struct model *model, const struct model *baseline, GPtr
         if (g_str_equal(before, ((struct device *)model->devices->pdata[i])->name))
             return;
     g_ptr_array_add(warnings, g_strdup_printf("The baseline ran on another device: %s.", before));
+}
+
+void baseline_warn(const GArray *changes, const struct model *model, const struct model *baseline,
+                   GPtrArray *warnings)
+{
+    if (!baseline->complete || baseline->omissions->len > 0)
+        g_ptr_array_add(warnings,
+                        g_strdup("The baseline lacks events, so its totals are too low."));
+    if (baseline->emulated)
+        g_ptr_array_add(warnings, g_strdup("The baseline ran on emulated cores."));
+    if (model_off_cpu_share(baseline) > 0)
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("The baseline's workers were off their CPUs for %s of "
+                                        "their time, so its kernels' times are too long.",
+                                        units_share(model_off_cpu_share(baseline)).text));
+    g_autofree char *other_work = list_changes(changes, describe_work, NAMED_AT_MOST);
+    if (other_work)
+        g_ptr_array_add(warnings, g_strdup_printf("The two runs did different work, so a change of "
+                                                  "total time is not one of speed: %s.",
+                                                  other_work));
+    warn_of_other_device(model, baseline, warnings);
 }

@@ -9,5 +9,10 @@ GArray *baseline_compare(const struct model *model, struct report_request reques
 struct table *baseline_table(const GArray *changes);
 char *baseline_regressions(const GArray *changes);
 
+/* Texts that say why no regression does not mean that all is well; see report_obstacles. */
+GPtrArray *baseline_obstacles(const GArray *changes, const struct model *model,
+                              const struct model *baseline);
+
 /* Adds to `warnings` whatever makes the two runs hard to compare. */
-void baseline_warn(const struct model *model, const struct model *baseline, GPtrArray *warnings);
+void baseline_warn(const GArray *changes, const struct model *model, const struct model *baseline,
+                   GPtrArray *warnings);

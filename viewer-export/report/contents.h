@@ -33,6 +33,7 @@ struct report {
     const struct model *model;
     bool one_kernel;     /* a kernel was asked for by name */
     GPtrArray *kernels;  /* struct hotspots, for those kernels or for all */
+    GPtrArray *labels;   /* of all the model's kernels */
     GPtrArray *warnings; /* what the reader must know before trusting the numbers */
     GPtrArray *hints;    /* what to try next */
     GArray *findings, *changes;

@@ -11,6 +11,12 @@ bool inquiry_matters(const struct inquiry *inquiry, double stake_ns)
     return stake_ns >= LEAST_STAKE_NS && stake_ns >= LEAST_STAKE_SHARE * inquiry->active_ns;
 }
 
+const char *inquiry_name(struct inquiry *inquiry, const struct kernel *kernel)
+{
+    g_free(inquiry->name);
+    return inquiry->name = kernel_brief_label(kernel, inquiry->model->kernels);
+}
+
 void inquiry_report(struct inquiry *inquiry, struct finding finding, const char *format, ...)
 {
     va_list arguments;
@@ -53,6 +59,7 @@ GArray *findings_find(const struct model *model, const GPtrArray *kernels, bool 
         apply_kernel_rules(&inquiry, kernels->pdata[i]);
     if (whole_run)
         apply_run_rules(&inquiry);
+    g_free(inquiry.name);
     g_array_sort(inquiry.findings, compare_stakes);
     return inquiry.findings;
 }

@@ -25,10 +25,14 @@ struct inquiry {
     const struct model *model;
     double active_ns; /* from each process's first command to its last */
     GArray *findings;
+    char *name; /* see inquiry_name */
 };
 
 /* Whether so much time is worth a user's attention in this run. */
 bool inquiry_matters(const struct inquiry *inquiry, double stake_ns);
+
+/* The kernel's label, abbreviated if it is long. It lasts until the next call. */
+const char *inquiry_name(struct inquiry *inquiry, const struct kernel *kernel);
 
 /* The rest is the evidence. */
 PRINTF_LIKE(3)

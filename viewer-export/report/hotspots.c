@@ -19,13 +19,19 @@ static void hotspots_free(void *pointer)
     struct hotspots *hotspots = pointer;
     g_ptr_array_unref(hotspots->lines);
     g_free(hotspots->scalar_reason);
+    g_free(hotspots->scalar_place);
     g_free(hotspots);
+}
+
+static char *line_key(const char *file, unsigned number)
+{
+    return g_strdup_printf("%u %s", number, file);
 }
 
 static struct hot_line *find_line(struct hotspots *hotspots, GHashTable *index, const char *file,
                                   unsigned number)
 {
-    char *place = g_strdup_printf("%u %s", number, file);
+    char *place = line_key(file, number);
     struct hot_line *line = g_hash_table_lookup(index, place);
     if (!line) {
         line = g_new(struct hot_line, 1);
@@ -36,7 +42,12 @@ static struct hot_line *find_line(struct hotspots *hotspots, GHashTable *index, 
     return line;
 }
 
-static void add_samples(struct hotspots *hotspots, GHashTable *index)
+static char *place_key(const struct hot_line *line, unsigned column)
+{
+    return g_strdup_printf("%p %u", (const void *)line, column);
+}
+
+static void add_samples(struct hotspots *hotspots, GHashTable *index, GHashTable *strided_places)
 {
     GHashTableIter iterator;
     void *site, *count;
@@ -45,43 +56,78 @@ static void add_samples(struct hotspots *hotspots, GHashTable *index)
         const GArray *frames = site_frames(site);
         for (unsigned i = frames->len; i-- > 0;) {
             const struct frame *frame = &g_array_index(frames, struct frame, i);
-            if (frame->file) {
-                find_line(hotspots, index, frame->file, frame->line)->samples +=
-                    GPOINTER_TO_SIZE(count);
-                hotspots->samples += GPOINTER_TO_SIZE(count);
-                break;
-            }
+            if (!frame->file)
+                continue;
+            struct hot_line *line = find_line(hotspots, index, frame->file, frame->line);
+            g_autofree char *place = line->strided ? place_key(line, frame->column) : NULL;
+            if (place && g_hash_table_contains(strided_places, place))
+                line->strided_samples += GPOINTER_TO_SIZE(count);
+            line->samples += GPOINTER_TO_SIZE(count);
+            hotspots->samples += GPOINTER_TO_SIZE(count);
+            break;
         }
     }
 }
 
-static void add_remarks(struct hotspots *hotspots, GHashTable *index)
+/* One line of kernel_info.remarks. */
+struct remark {
+    const char *kind, *file, *text;
+    unsigned line, column;
+};
+
+static void add_access_remark(struct hotspots *hotspots, GHashTable *index,
+                              GHashTable *strided_places, const struct remark *remark)
 {
-    enum { KIND, LINE, FILE_NAME, TEXT, FIELD_COUNT };
+    unsigned access = g_str_equal(remark->kind, "gather")    ? LINE_GATHERS
+                      : g_str_equal(remark->kind, "scatter") ? LINE_SCATTERS
+                      : g_str_equal(remark->kind, "masked")  ? LINE_MASKED
+                                                             : 0;
+    bool indexed = g_str_equal(remark->kind, "indexed"),
+         strided = g_str_equal(remark->kind, "strided");
+    if (!access && !indexed && !strided)
+        return;
+    struct hot_line *line = find_line(hotspots, index, remark->file, remark->line);
+    line->access |= access;
+    line->indexed |= indexed;
+    if (strided) {
+        line->strided = true;
+        g_hash_table_add(strided_places, place_key(line, remark->column));
+    }
+}
+
+static void add_scalar_remark(struct hotspots *hotspots, const struct remark *remark)
+{
+    static const char *const kinds[] = {[SCALAR_OBSTACLE] = "scalar",
+                                        [SCALAR_SCATTERED] = "scattered",
+                                        [SCALAR_LOOP_VECTORISED] = "loop"};
+    for (enum scalar_cause cause = 0; cause < G_N_ELEMENTS(kinds); cause++) {
+        if (hotspots->scalar_reason || !g_str_equal(remark->kind, kinds[cause]))
+            continue;
+        hotspots->scalar_cause = cause;
+        hotspots->scalar_place = line_key(remark->file, remark->line);
+        hotspots->scalar_reason =
+            remark->line ? g_strdup_printf("%s (%s:%u)", remark->text, remark->file, remark->line)
+                         : g_strdup(remark->text);
+    }
+}
+
+static void add_remarks(struct hotspots *hotspots, GHashTable *index, GHashTable *strided_places)
+{
+    enum { KIND, PLACE, FILE_NAME, TEXT, FIELD_COUNT };
     struct lines *remarks = lines_new(hotspots->kernel->remarks);
     for (unsigned i = 0; i < remarks->count; i++) {
         g_auto(GStrv) fields = g_strsplit(remarks->at[i], "\t", FIELD_COUNT);
         if (g_strv_length(fields) < FIELD_COUNT)
             continue;
-        unsigned number = (unsigned)strtoul(fields[LINE], NULL, 10);
-        const char *file = fields[FILE_NAME];
-        if (number && hotspots->kernel->code)
-            code_find_place(hotspots->kernel->code, &file, &number);
-        unsigned access = g_str_equal(fields[KIND], "gather")    ? LINE_GATHERS
-                          : g_str_equal(fields[KIND], "scatter") ? LINE_SCATTERS
-                          : g_str_equal(fields[KIND], "masked")  ? LINE_MASKED
-                                                                 : 0;
-        if (access && number)
-            find_line(hotspots, index, file, number)->access |= access;
-        bool loop = g_str_equal(fields[KIND], "loop");
-        if ((loop || g_str_equal(fields[KIND], "scalar") ||
-             g_str_equal(fields[KIND], "scattered")) &&
-            !hotspots->scalar_reason) {
-            hotspots->loop_vectorised = loop;
-            hotspots->scalar_reason =
-                number ? g_strdup_printf("%s (%s:%u)", fields[TEXT], file, number)
-                       : g_strdup(fields[TEXT]);
-        }
+        char *rest;
+        struct remark remark = {fields[KIND], fields[FILE_NAME], fields[TEXT],
+                                .line = (unsigned)strtoul(fields[PLACE], &rest, 10)};
+        remark.column = *rest == ':' ? (unsigned)strtoul(rest + 1, NULL, 10) : 0;
+        if (remark.line && hotspots->kernel->code)
+            code_find_place(hotspots->kernel->code, &remark.file, &remark.line);
+        if (remark.line)
+            add_access_remark(hotspots, index, strided_places, &remark);
+        add_scalar_remark(hotspots, &remark);
     }
     lines_unref(remarks);
 }
@@ -110,10 +156,14 @@ static char *quote_line(const struct kernel *kernel, const struct hot_line *line
 static void find_lines(struct hotspots *hotspots)
 {
     g_autoptr(GHashTable) index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (hotspots->kernel->samples)
-        add_samples(hotspots, index);
+    g_autoptr(GHashTable) strided_places =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (hotspots->kernel->remarks)
-        add_remarks(hotspots, index);
+        add_remarks(hotspots, index, strided_places);
+    if (hotspots->kernel->samples)
+        add_samples(hotspots, index, strided_places);
+    if (hotspots->scalar_place)
+        hotspots->scalar_line = g_hash_table_lookup(index, hotspots->scalar_place);
     for (unsigned i = 0; i < hotspots->lines->len; i++) {
         struct hot_line *line = hotspots->lines->pdata[i];
         line->text = quote_line(hotspots->kernel, line);
@@ -155,6 +205,13 @@ const char *line_access_text(unsigned access)
     return texts[access];
 }
 
+const char *line_addresses_text(const struct hot_line *line)
+{
+    if (line->strided)
+        return line->indexed ? "strided, from data" : "strided";
+    return line->indexed ? "from data" : NULL;
+}
+
 static void describe_vectors(const struct hotspots *hotspots, GString *text)
 {
     const struct vectors *vectors = &hotspots->kernel->vectors;
@@ -165,7 +222,7 @@ static void describe_vectors(const struct hotspots *hotspots, GString *text)
     else if (vectors->lanes > 1)
         g_string_append_printf(text, "Vectorised: %u work-items at a time, along dimension %u. ",
                                vectors->lanes, vectors->dimension);
-    else if (hotspots->loop_vectorised)
+    else if (hotspots->scalar_cause != SCALAR_OBSTACLE)
         g_string_append_printf(text, "One work-item at a time: %s. ", hotspots->scalar_reason);
     else
         g_string_append_printf(text, "Not vectorised%s%s. ", hotspots->scalar_reason ? ": " : "",

@@ -8,21 +8,31 @@ enum { ENOUGH_SAMPLES = 100 };
 
 enum line_access { LINE_GATHERS = 1, LINE_SCATTERS = 2, LINE_MASKED = 4 };
 
+enum scalar_cause {
+    SCALAR_OBSTACLE,
+    SCALAR_SCATTERED,       /* vectors would be slower, as most of its accesses are scattered */
+    SCALAR_LOOP_VECTORISED, /* which is nothing to mend */
+};
+
 struct hot_line {
     char *file;
     unsigned line;
     char *text;
     uint64_t samples;
     double share;
-    unsigned access; /* enum line_access */
+    unsigned access;          /* enum line_access */
+    bool strided, indexed;    /* why it gathers or scatters: a fixed stride, or loaded indices */
+    uint64_t strided_samples; /* on the strided loads and stores themselves */
 };
 
 struct hotspots {
     const struct kernel *kernel;
-    GPtrArray *lines;     /* those with samples or remarks, hottest first */
-    uint64_t samples;     /* on those lines */
-    char *scalar_reason;  /* or NULL */
-    bool loop_vectorised; /* which is that reason, and nothing to mend */
+    GPtrArray *lines;    /* those with samples or remarks, hottest first */
+    uint64_t samples;    /* on those lines */
+    char *scalar_reason; /* or NULL */
+    enum scalar_cause scalar_cause;
+    char *scalar_place;                 /* that the reason names */
+    const struct hot_line *scalar_line; /* there, or NULL if it has no samples or remarks */
 };
 
 /* A struct hotspots for each of these kernels, in their order. */
@@ -33,6 +43,9 @@ struct lines *kernel_source_file(const struct kernel *kernel, const char *file);
 
 /* "gather, masked"; NULL for none. */
 const char *line_access_text(unsigned access);
+
+/* "strided", "from data" or both; NULL when neither is known. */
+const char *line_addresses_text(const struct hot_line *line);
 
 /* Sentences on how the kernel was vectorised and sampled. The caller frees them. */
 char *hotspots_describe(const struct hotspots *hotspots);

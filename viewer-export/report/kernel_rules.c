@@ -4,12 +4,22 @@
 
 #include <math.h>
 
-/* Below this, sharing a launch out among workers costs about what it saves. */
-static const double WORTH_SHARING_NS = 200e3;
+enum { FEWEST_SAMPLES = 20 };
+
+#define LAYOUT_REMEDY                                                                        \
+    "Lay the data out so that neighbouring work-items use neighbouring addresses: swap the " \
+    "indices, or use an array for each member of a struct."
 
 static bool matters_for(const struct inquiry *inquiry, const struct kernel *kernel, double stake_ns)
 {
     return inquiry_matters(inquiry, stake_ns) && stake_ns >= 0.15 * (double)kernel->time.total;
+}
+
+/* Mending a kernel does not win back the time for which its workers had no CPU. */
+static double on_cpu_share(const struct kernel *kernel)
+{
+    double busy_ns = (double)kernel->group_time.total;
+    return kernel->off_cpu_ns ? busy_ns / (busy_ns + (double)kernel->off_cpu_ns) : 1;
 }
 
 /* Adds up what each shape loses by some measure, and gives the shape that loses most. */
@@ -27,7 +37,7 @@ static double sum_losses(const struct kernel *kernel, double (*lost_share)(const
             *worst = shape;
         }
     }
-    return sum;
+    return sum * on_cpu_share(kernel);
 }
 
 static double idle_workers(const struct shape *shape)
@@ -36,19 +46,41 @@ static double idle_workers(const struct shape *shape)
     return shape->time.mean < WORTH_SHARING_NS ? 0 : fmax(0, 1 - groups / shape->workers);
 }
 
+/* Launches that run beside this one may give the other workers their work. */
+static double idle_ns_of_mean_worker(const struct model *model)
+{
+    double ns = 0;
+    for (unsigned i = 0; i < model->workers->len; i++) {
+        const struct worker_total *worker = model->workers->pdata[i];
+        ns += fmax(0, (double)worker->offered_ns - (double)worker->busy_ns -
+                          (double)worker->off_cpu_ns);
+    }
+    return ns / model->workers->len;
+}
+
 static void too_few_groups(struct inquiry *inquiry, const struct kernel *kernel)
 {
     const struct shape *worst;
     double stake = sum_losses(kernel, idle_workers, &worst);
-    if (!worst || !matters_for(inquiry, kernel, stake))
+    if (!worst)
         return;
+    stake = fmin(stake, idle_ns_of_mean_worker(inquiry->model));
+    if (!matters_for(inquiry, kernel, stake))
+        return;
+    /* A kernel that tells its groups apart may compute something else with another local size. */
+    const char *remedy =
+        !worst->size.local[0] || size_product(worst->local_as_run) == 1
+            ? "Split the work among more work-items, or run other launches beside it on another "
+              "queue."
+        : worst->vectors.span_groups
+            ? "Use a smaller local size, so that there are several groups for each worker."
+            : "Split the work among more groups, several for each worker. If the work-items of a "
+              "group share results, combine the groups' results in a second launch.";
     inquiry_report(
         inquiry,
-        (struct finding){"too_few_groups", "Too few work-groups",
-                         "Use a smaller local size or more work-items, so that there "
-                         "are several groups for each worker.",
-                         kernel, stake, NULL},
-        "%s is launched with %s for %u workers, so some have nothing to do.", kernel->label,
+        (struct finding){"too_few_groups", "Too few work-groups", remedy, kernel, stake, NULL},
+        "%s is launched with %s for %u workers, so some have nothing to do.",
+        inquiry_name(inquiry, kernel),
         units_of(size_product(worst->group_count), "group", "groups").text, worst->workers);
 }
 
@@ -69,24 +101,27 @@ static void uneven_groups(struct inquiry *inquiry, const struct kernel *kernel)
     if (!matters_for(inquiry, kernel, kernel->uneven_ns) ||
         (longest->grid && !has_costly_place(longest)))
         return;
+    const char *remedy = size_product(longest->local_as_run) == 1
+                             ? "Split the work of the costly items among several work-items."
+                             : "Spread the costly items over more groups: use a smaller local "
+                               "size, or interleave the "
+                               "items. If one item is costly by itself, split its work.";
     inquiry_report(inquiry,
-                   (struct finding){"uneven_groups", "Uneven work-groups",
-                                    "Spread the costly items over more groups: use a smaller local "
-                                    "size, or interleave the items.",
-                                    kernel, kernel->uneven_ns, NULL},
+                   (struct finding){"uneven_groups", "Uneven work-groups", remedy, kernel,
+                                    kernel->uneven_ns, NULL},
                    "In %s the median group takes %s, but group %s takes %s. Workers wait for the "
                    "last one, and are busy %s of the time.",
-                   kernel->label, units_time(distribution_quantile(&kernel->group_time, 0.5)).text,
+                   inquiry_name(inquiry, kernel),
+                   units_time(distribution_quantile(&kernel->group_time, 0.5)).text,
                    units_count(kernel->slowest[0].first_group).text,
                    units_time(kernel->slowest[0].ns_each).text,
                    units_share((double)kernel->group_time.total / kernel->worker_ns).text);
 }
 
-/* A kernel may run several vectors at once, but falls back to one at the end of a row. Code for a
- * small local size is narrower than the machine, whose vectors have 8 lanes or more. */
+/* A kernel may run several registers' worth at once, but falls back to one at the end of a row. */
 static uint64_t vector_lanes(const struct shape *shape)
 {
-    return CLAMP(shape->vectors.lanes, 8, 16);
+    return shape->vectors.register_lanes ?: MIN(shape->vectors.lanes, 16);
 }
 
 static double idle_lanes(const struct shape *shape)
@@ -94,6 +129,9 @@ static double idle_lanes(const struct shape *shape)
     const struct vectors *vectors = &shape->vectors;
     uint64_t items = shape->local_as_run[vectors->dimension] * MAX(vectors->rows, 1);
     if (!shape->size.local[0] || items == 0 || vectors->span_groups || vectors->lanes < 2)
+        return 0;
+    /* No local size fills a vector that is wider than the launch. */
+    if (shape->size.global[vectors->dimension] < vector_lanes(shape))
         return 0;
     double idle = 1 - (double)items / (double)round_up(items, vector_lanes(shape));
     return idle >= 0.3 ? idle : 0;
@@ -105,58 +143,87 @@ static void wasted_lanes(struct inquiry *inquiry, const struct kernel *kernel)
     double stake = sum_losses(kernel, idle_lanes, &worst);
     if (!worst || !matters_for(inquiry, kernel, stake))
         return;
-    inquiry_report(inquiry,
-                   (struct finding){"wasted_lanes", "The local size wastes vector lanes",
-                                    "Make the local size a multiple of the lanes, such as 64, or "
-                                    "pass NULL and let the runtime choose.",
-                                    kernel, stake, NULL},
-                   "%s has a local size of %s, which leaves %s of its %u lanes in dimension %u "
-                   "empty.",
-                   kernel->label, size_as_text(worst->local_as_run, worst->size.dimensions).text,
-                   units_share(idle_lanes(worst)).text, (unsigned)vector_lanes(worst),
-                   worst->vectors.dimension);
+    inquiry_report(
+        inquiry,
+        (struct finding){"wasted_lanes", "The local size wastes vector lanes",
+                         "Make the local size in that dimension a multiple of the lanes.", kernel,
+                         stake, NULL},
+        "%s has a local size of %s, which leaves %s of its %u lanes in dimension %u "
+        "empty.",
+        inquiry_name(inquiry, kernel),
+        size_as_text(worst->local_as_run, worst->size.dimensions).text,
+        units_share(idle_lanes(worst)).text, (unsigned)vector_lanes(worst),
+        worst->vectors.dimension);
+}
+
+/* NULL when the cause is nothing that the program can mend. */
+static const char *remedy_for_scalar(const struct hotspots *hotspots)
+{
+    const struct hot_line *line = hotspots->scalar_line;
+    if (hotspots->scalar_cause == SCALAR_LOOP_VECTORISED)
+        return NULL;
+    if (hotspots->scalar_cause == SCALAR_SCATTERED)
+        return line && line->strided && !line->indexed ? LAYOUT_REMEDY : NULL;
+    if (strstr(hotspots->scalar_reason, "-cl-opt-disable"))
+        return "Build it without that option.";
+    if (strstr(hotspots->scalar_reason, "one work-item wide"))
+        return "Use a larger local size, such as 64.";
+    /* Atomic operations run one at a time in vector code too, so only other work can gain. */
+    if (strstr(hotspots->scalar_reason, "atomic"))
+        return hotspots->samples >= FEWEST_SAMPLES && (!line || line->share < 0.2)
+                   ? "Move the work that needs no atomic operation into a kernel of its own."
+                   : NULL;
+    return "Remove that cause, or move it into a kernel of its own.";
 }
 
 static void left_scalar(struct inquiry *inquiry, const struct hotspots *hotspots)
 {
+    enum { FEWEST_ITEMS = 8 };
     const struct kernel *kernel = hotspots->kernel;
-    double stake = 0.5 * (double)kernel->time.total;
-    if (kernel->vectors.lanes > 1 || !hotspots->scalar_reason || hotspots->loop_vectorised ||
-        !inquiry_matters(inquiry, stake))
+    if (kernel->vectors.lanes > 1 || !hotspots->scalar_reason)
         return;
-    inquiry_report(inquiry,
-                   (struct finding){"scalar_kernel", "A kernel was not vectorised",
-                                    "Remove that cause, or move it into a kernel of its own.",
-                                    kernel, stake, NULL},
-                   "%s runs one work-item at a time: %s.", kernel->label, hotspots->scalar_reason);
+    double stake = 0;
+    for (unsigned i = 0; i < kernel->shapes->len; i++) {
+        const struct shape *shape = kernel->shapes->pdata[i];
+        if (!shape->size.dimensions || size_product(shape->size.global) >= FEWEST_ITEMS)
+            stake += 0.5 * on_cpu_share(kernel) * (double)shape->time.total;
+    }
+    const char *remedy = remedy_for_scalar(hotspots);
+    if (remedy && inquiry_matters(inquiry, stake))
+        inquiry_report(inquiry,
+                       (struct finding){"scalar_kernel", "A kernel was not vectorised", remedy,
+                                        kernel, stake, NULL},
+                       "%s runs one work-item at a time: %s.", inquiry_name(inquiry, kernel),
+                       hotspots->scalar_reason);
 }
 
+/* Only the accesses themselves count, and only those with a fixed stride: no layout brings together
+ * the addresses of a table look-up or a hash. */
 static void hot_gather(struct inquiry *inquiry, const struct hotspots *hotspots)
 {
-    enum { FEWEST_SAMPLES = 20 };
     const struct kernel *kernel = hotspots->kernel;
     const struct hot_line *hottest = NULL;
-    double share = 0;
+    uint64_t samples = 0;
     for (unsigned i = 0; i < hotspots->lines->len; i++) {
         const struct hot_line *line = hotspots->lines->pdata[i];
-        if (line->access & (LINE_GATHERS | LINE_SCATTERS)) {
-            hottest = hottest ?: line;
-            share += line->share;
-        }
+        if (!(line->access & (LINE_GATHERS | LINE_SCATTERS)))
+            continue;
+        samples += line->strided_samples;
+        hottest = hottest && hottest->strided_samples >= line->strided_samples ? hottest : line;
     }
-    double stake = 0.5 * share * (double)kernel->time.total;
-    if (!hottest || hottest->samples < FEWEST_SAMPLES || !matters_for(inquiry, kernel, stake))
+    if (!hottest || samples < FEWEST_SAMPLES)
+        return;
+    double stake = 0.5 * (double)samples / (double)hotspots->samples * on_cpu_share(kernel) *
+                   (double)kernel->time.total;
+    if (!matters_for(inquiry, kernel, stake))
         return;
     inquiry_report(
         inquiry,
-        (struct finding){"hot_gather", "A hot line gathers or scatters",
-                         "Lay the data out so that neighbouring work-items use "
-                         "neighbouring addresses: swap the indices, or use an array for "
-                         "each member of a struct.",
-                         kernel, stake, NULL},
+        (struct finding){"hot_gather", "A hot line gathers or scatters", LAYOUT_REMEDY, kernel,
+                         stake, NULL},
         "%s spends %s of its time at %s:%u, which %s each work-item's element on its own.",
-        kernel->label, units_share(hottest->share).text, hottest->file, hottest->line,
-        hottest->access & LINE_GATHERS ? "loads" : "stores");
+        inquiry_name(inquiry, kernel), units_share(hottest->share).text, hottest->file,
+        hottest->line, hottest->access & LINE_GATHERS ? "loads" : "stores");
 }
 
 void apply_kernel_rules(struct inquiry *inquiry, const struct hotspots *hotspots)

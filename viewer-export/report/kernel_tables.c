@@ -34,6 +34,7 @@ struct table *kernels_table(const struct report *report)
         {"work_groups", NULL, COLUMN_COUNT},
         {NULL, "groups", COLUMN_COUNT},
         {"utilisation", NULL, COLUMN_SHARE},
+        {"off_cpu_ns", NULL, COLUMN_TIME},
         {"lanes", NULL, COLUMN_COUNT},
         {"scalar_reason", NULL, COLUMN_TEXT},
         {"samples", NULL, COLUMN_COUNT},
@@ -56,6 +57,7 @@ struct table *kernels_table(const struct report *report)
             CELL_INTEGER(groups || kernel->left_local_size ? groups : kernel->groups_enqueued),
             groups ? CELL_INTEGER(groups) : CELL_NONE,
             CELL_REAL((double)kernel->group_time.total / kernel->worker_ns),
+            groups ? CELL_INTEGER(kernel->off_cpu_ns) : CELL_NONE,
             kernel->vectors.lanes ? CELL_INTEGER(kernel->vectors.lanes) : CELL_NONE,
             CELL_TEXT(hotspots->scalar_reason), CELL_INTEGER(hotspots->samples));
     }
@@ -209,13 +211,10 @@ static void add_counters(struct table *table, const struct hotspots *hotspots)
 }
 
 static const struct column remark_columns[] = {
-    {"kernel", NULL, COLUMN_TEXT},
-    {"file", NULL, COLUMN_TEXT},
-    {"line", "line", COLUMN_INTEGER},
-    {"access", "does", COLUMN_TEXT},
-    {"share", "share", COLUMN_SHARE},
-    {"text", "source", COLUMN_TEXT},
-    {0},
+    {"kernel", NULL, COLUMN_TEXT},           {"file", NULL, COLUMN_TEXT},
+    {"line", "line", COLUMN_INTEGER},        {"access", "does", COLUMN_TEXT},
+    {"addresses", "addresses", COLUMN_TEXT}, {"share", "share", COLUMN_SHARE},
+    {"text", "source", COLUMN_TEXT},         {0},
 };
 
 static void add_remarks(struct table *table, const struct hotspots *hotspots)
@@ -225,6 +224,7 @@ static void add_remarks(struct table *table, const struct hotspots *hotspots)
         if (line->access)
             TABLE_ADD(table, CELL_TEXT(hotspots->kernel->label), CELL_TEXT(line->file),
                       CELL_INTEGER(line->line), CELL_TEXT(line_access_text(line->access)),
+                      CELL_TEXT(line_addresses_text(line)),
                       hotspots->samples ? CELL_REAL(line->share) : CELL_NONE,
                       CELL_TEXT(line->text));
     }

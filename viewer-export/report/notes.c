@@ -147,9 +147,11 @@ static void add_hints(struct report *report)
         return;
     }
     const struct kernel *longest = model->kernels->pdata[0];
+    g_autofree char *label = kernel_brief_label(longest, model->kernels);
+    g_autofree char *word = strpbrk(label, "<>(){}*& ") ? g_shell_quote(label) : g_strdup(label);
     g_ptr_array_add(report->hints, g_strdup_printf("For one kernel in detail, add --kernel %s to "
                                                    "'clscope report'.",
-                                                   longest->label));
+                                                   word));
     if (!longest->device->builtin)
         g_ptr_array_add(report->hints,
                         g_strdup("'clscope run --runtime builtin' runs the kernels on the built-in "
@@ -166,6 +168,14 @@ void report_add_notes(struct report *report)
         g_ptr_array_add(report->warnings,
                         g_strdup_printf("Events were left out (%s), so totals are partial.",
                                         (char *)model->omissions->pdata[i]));
+    if (model_off_cpu_share(model) > 0)
+        g_ptr_array_add(
+            report->warnings,
+            g_strdup_printf(
+                "Workers were off their CPUs for %s of their time in kernels, as on a busy machine "
+                "or "
+                "under a CPU quota. Kernels' times include that; work-groups' times leave it out.",
+                units_share(model_off_cpu_share(model)).text));
     if (model->sampling_off_reason && model->kernels->len > 0)
         g_ptr_array_add(
             report->warnings,

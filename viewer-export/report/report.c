@@ -7,7 +7,7 @@ static void refuse_kernel(const struct model *model, const char *name, GError **
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (unsigned i = 0; i < model->kernels->len; i++)
-        g_ptr_array_add(names, (char *)((struct kernel *)model->kernels->pdata[i])->name);
+        g_ptr_array_add(names, (char *)kernel_title(model->kernels->pdata[i]));
     g_autofree char *suggestion = suggestion_for(name, names);
     g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                 "no kernel named '%s' was launched.%s Without --kernel, the report lists them.",
@@ -41,14 +41,16 @@ struct report *report_new(const struct model *model, struct report_request reque
     *report = (struct report){.model = model,
                               .one_kernel = kernel != NULL,
                               .kernels = g_ptr_array_ref(kernels),
+                              .labels = kernels_labels(model->kernels),
                               .warnings = g_ptr_array_new_with_free_func(g_free),
                               .hints = g_ptr_array_new_with_free_func(g_free),
                               .findings = findings_find(model, kernels, kernel == NULL),
                               .changes = baseline_compare(model, request)};
     report_add_notes(report);
     if (request.baseline)
-        baseline_warn(model, request.baseline, report->warnings);
+        baseline_warn(report->changes, model, request.baseline, report->warnings);
     report_fill_tables(report);
+    report->tables[TABLE_LINES]->similar_texts = report->labels;
     return report;
 }
 
@@ -57,6 +59,7 @@ void report_free(struct report *report)
     if (!report)
         return;
     g_ptr_array_unref(report->kernels);
+    g_ptr_array_unref(report->labels);
     g_ptr_array_unref(report->warnings);
     g_ptr_array_unref(report->hints);
     g_array_unref(report->findings);
@@ -69,6 +72,11 @@ void report_free(struct report *report)
 char *report_regressions(const struct report *report)
 {
     return baseline_regressions(report->changes);
+}
+
+GPtrArray *report_obstacles(const struct report *report, const struct model *baseline)
+{
+    return baseline_obstacles(report->changes, report->model, baseline);
 }
 
 static void nest_table(json_t *kernel, struct table *table)

@@ -24,3 +24,7 @@ void report_print(const struct report *report, enum output_format format, FILE *
 /* Names the kernels and transfers that are slower than the baseline by more than the tolerance, and
  * not within the noise; NULL for none. The caller frees it. */
 char *report_regressions(const struct report *report);
+
+/* Why the run cannot be judged against the baseline: either is incomplete or empty, or lacks a
+ * kernel that the other has. A text for each cause; the caller drops the list. */
+GPtrArray *report_obstacles(const struct report *report, const struct model *baseline);

@@ -8,6 +8,28 @@
 
 enum { MANY_COMMANDS = 100, NAMED_AT_MOST = 3 };
 
+static bool omits(const struct model *model, const char *reason)
+{
+    for (unsigned i = 0; i < model->omissions->len; i++)
+        if (g_str_has_prefix(model->omissions->pdata[i], reason))
+            return true;
+    return false;
+}
+
+/* A rule that weighs one kind of work against another needs both. */
+static bool lacks_some_work(const struct model *model)
+{
+    return model->lost_events || omits(model, "CLSCOPE_KERNELS") || omits(model, "CLSCOPE_EVENTS");
+}
+
+static double device_idle_ns(const struct inquiry *inquiry)
+{
+    double ns = inquiry->active_ns;
+    for (unsigned i = 0; i < inquiry->model->processes->len; i++)
+        ns -= (double)((struct process *)inquiry->model->processes->pdata[i])->activity.busy_ns;
+    return fmax(0, ns);
+}
+
 static void launch_bound(struct inquiry *inquiry)
 {
     static const double short_launch_ns = 20e3;
@@ -23,7 +45,8 @@ static void launch_bound(struct inquiry *inquiry)
         overhead_ns += max_u64(kernel->enqueue_ns, kernel->latency_ns);
         commonest = commonest && commonest->launches > kernel->launches ? commonest : kernel;
     }
-    double stake = fmin((double)overhead_ns, inquiry->active_ns);
+    /* Launches that are enqueued while the device works on others cost nothing. */
+    double stake = fmin((double)overhead_ns, device_idle_ns(inquiry));
     if (!commonest || launches < MANY_COMMANDS || 4 * overhead_ns < ns ||
         !inquiry_matters(inquiry, stake))
         return;
@@ -33,9 +56,34 @@ static void launch_bound(struct inquiry *inquiry)
                                     "move the loop into the kernel.",
                                     NULL, stake, NULL},
                    "%s short launches, most of %s, run for %s each and take %s each to start.",
-                   units_count(launches).text, commonest->label,
+                   units_count(launches).text, inquiry_name(inquiry, commonest),
                    units_time((double)ns / (double)launches).text,
                    units_time((double)overhead_ns / (double)launches).text);
+}
+
+static const char *remedy_for_transfers(const struct model *model)
+{
+    enum { REPEATED = 4 };
+    bool all_on_cpus = true;
+    for (unsigned i = 0; i < model->devices->len; i++) {
+        const struct device *device = model->devices->pdata[i];
+        all_on_cpus &= !device->commands || (device->type & CL_DEVICE_TYPE_CPU);
+    }
+    uint64_t launches = 0;
+    for (unsigned i = 0; i < model->kernels->len; i++)
+        launches += ((struct kernel *)model->kernels->pdata[i])->launches;
+    bool repeated =
+        launches >= REPEATED && model->transfers[TRANSFER_HOST_TO_DEVICE].count +
+                                        model->transfers[TRANSFER_DEVICE_TO_HOST].count >=
+                                    REPEATED;
+#define KEEP "If the same data goes back and forth, keep it on the device. "
+#define MAP "A CPU shares the host's memory, so map buffers in place of copying them."
+#define PIN                                                                                        \
+    "Copy from buffers made with CL_MEM_ALLOC_HOST_PTR, and on a second queue while kernels run. " \
+    "On an integrated GPU, map buffers in place of copying them."
+    if (all_on_cpus)
+        return repeated ? KEEP MAP : MAP;
+    return repeated ? KEEP PIN : PIN;
 }
 
 static void transfer_bound(struct inquiry *inquiry)
@@ -45,14 +93,12 @@ static void transfer_bound(struct inquiry *inquiry)
     const struct transfer_total *out = &inquiry->model->transfers[TRANSFER_DEVICE_TO_HOST];
     double ns = (double)in->time.total + (double)out->time.total;
     double kernel_ns = (double)model_kernel_ns(inquiry->model);
-    if (kernel_ns == 0 || ns < least_ns || ns < 1.5 * kernel_ns || !inquiry_matters(inquiry, ns))
+    if (kernel_ns == 0 || ns < least_ns || ns < 1.5 * kernel_ns ||
+        lacks_some_work(inquiry->model) || !inquiry_matters(inquiry, ns))
         return;
     inquiry_report(inquiry,
                    (struct finding){"transfer_bound", "Transfers take longer than kernels",
-                                    "Keep data on the device between kernels and copy only what "
-                                    "changed. On a CPU or an integrated GPU, map buffers in place "
-                                    "of reading and writing them.",
-                                    NULL, ns, NULL},
+                                    remedy_for_transfers(inquiry->model), NULL, ns, NULL},
                    "Moving %s between host and device takes %s; the kernels take %s.",
                    units_bytes((double)in->bytes + (double)out->bytes).text, units_time(ns).text,
                    units_time(kernel_ns).text);
@@ -60,18 +106,23 @@ static void transfer_bound(struct inquiry *inquiry)
 
 static void small_transfers(struct inquiry *inquiry)
 {
-    uint64_t count = 0, bytes = 0, ns = 0;
+    uint64_t count = 0, in_series = 0, bytes = 0, ns = 0;
     for (size_t i = 0; i < TRANSFER_DIRECTION_COUNT; i++) {
         count += inquiry->model->transfers[i].small_blocking;
+        in_series += inquiry->model->transfers[i].small_blocking_in_series;
         bytes += inquiry->model->transfers[i].small_blocking_bytes;
         ns += inquiry->model->transfers[i].small_blocking_ns;
     }
     if (count < MANY_COMMANDS || !inquiry_matters(inquiry, (double)ns))
         return;
+    /* One between two kernels usually sets up the next, or decides whether there is a next. */
+    const char *remedy =
+        3 * in_series > 2 * count
+            ? "Gather them into one large transfer, or make them non-blocking and wait once."
+            : "Make writes non-blocking, or pass the values as kernel arguments. Read results only "
+              "every few steps, or collect them on the device.";
     inquiry_report(inquiry,
-                   (struct finding){"small_transfers", "Many small blocking transfers",
-                                    "Gather them into one large transfer, or make them "
-                                    "non-blocking and wait once.",
+                   (struct finding){"small_transfers", "Many small blocking transfers", remedy,
                                     NULL, (double)ns, NULL},
                    "%s blocking transfers of %s on average hold the host for %s.",
                    units_count(count).text, units_bytes((double)bytes / (double)count).text,
@@ -92,31 +143,37 @@ static uint64_t host_waiting_ns(const GArray *calls)
  * out. */
 static void idle_device(struct inquiry *inquiry)
 {
+    if (lacks_some_work(inquiry->model) || omits(inquiry->model, "clscope_pause"))
+        return;
     const GPtrArray *processes = inquiry->model->processes;
-    uint64_t pauses = 0, paused_ns = 0, busy_ns = 0;
+    uint64_t pauses = 0, paused_ns = 0, busy_ns = 0, fillable_ns = 0;
     for (unsigned i = 0; i < processes->len; i++) {
         const struct activity *activity = &((struct process *)processes->pdata[i])->activity;
         busy_ns += activity->busy_ns;
         if (activity->pauses > 3) {
             pauses += activity->pauses - 1;
             paused_ns += activity->paused_ns - activity->longest_pause_ns;
+            fillable_ns += activity->fillable_ns - activity->most_fillable_ns;
         }
     }
     /* A command on another queue may have run through a pause. */
-    paused_ns = (uint64_t)fmin((double)paused_ns, fmax(0, inquiry->active_ns - (double)busy_ns));
+    paused_ns = (uint64_t)fmin((double)paused_ns, device_idle_ns(inquiry));
     /* A host that never waits already overlaps its work with the device's. */
     double stake =
-        (double)min_u64(min_u64(paused_ns, busy_ns), host_waiting_ns(inquiry->model->calls));
+        (double)min_u64(min_u64(paused_ns, fillable_ns), host_waiting_ns(inquiry->model->calls));
     if ((double)paused_ns < 0.3 * inquiry->active_ns || !inquiry_matters(inquiry, stake))
         return;
-    inquiry_report(inquiry,
-                   (struct finding){"idle_device", "The device idles while the host works",
-                                    "Enqueue and flush the next commands before the host's work, "
-                                    "and wait only when their results are needed.",
-                                    NULL, stake, NULL},
-                   "Nothing is enqueued during %s, which take %s; the device works for %s.",
-                   units_of(pauses, "pause", "pauses").text, units_time((double)paused_ns).text,
-                   units_time((double)busy_ns).text);
+    inquiry_report(
+        inquiry,
+        (struct finding){
+            "idle_device", "The device idles while the host works",
+            "Enqueue and flush the next commands before the host's work. If each step needs the "
+            "host's result of the last, move that work into a kernel, or alternate between two "
+            "batches of data.",
+            NULL, stake, NULL},
+        "Nothing is enqueued during %s, which take %s; the device works for %s.",
+        units_of(pauses, "pause", "pauses").text, units_time((double)paused_ns).text,
+        units_time((double)busy_ns).text);
 }
 
 static void repeated_builds(struct inquiry *inquiry)
@@ -172,7 +229,8 @@ static void failed_calls(struct inquiry *inquiry)
                        functions > NAMED_AT_MOST ? ", and more" : "");
 }
 
-/* Libraries keep a context, a queue and their programs until the process ends. */
+/* Libraries keep a context, a queue, their programs and an object for each kernel until the process
+ * ends. */
 static void leaked_objects(struct inquiry *inquiry)
 {
     enum { MANY_IN_A_PROCESS = 8 };
@@ -182,7 +240,11 @@ static void leaked_objects(struct inquiry *inquiry)
     for (unsigned i = 0; i < model->leaks->len; i++) {
         const struct leak *leak = &g_array_index(model->leaks, struct leak, i);
         count += leak->count;
-        if (!g_str_equal(leak->object, "program") && (!worst || leak->count > worst->count))
+        bool is_kept =
+            g_str_equal(leak->object, "program") || g_str_equal(leak->object, "device") ||
+            (g_str_equal(leak->object, "kernel") &&
+             leak->count < leak->distinct + (uint64_t)MANY_IN_A_PROCESS * leak->processes);
+        if (!is_kept && (!worst || leak->count > worst->count))
             worst = leak;
     }
     if (worst && worst->count >= (uint64_t)MANY_IN_A_PROCESS * worst->processes)
@@ -207,14 +269,20 @@ static void gpu_not_used(struct inquiry *inquiry)
         if (device->commands && (device->type & CL_DEVICE_TYPE_CPU))
             cpu = device;
     }
-    if (model->asked_for_gpu && cpu)
-        inquiry_report(
-            inquiry,
-            (struct finding){"gpu_not_used", "A GPU was asked for, but a CPU did the work",
-                             "If a GPU was meant, check that 'clinfo -l' lists its "
-                             "driver, and leave out --runtime builtin.",
-                             NULL, (double)model_kernel_ns(model), NULL},
-            "The program asked for CL_DEVICE_TYPE_GPU, and its commands ran on %s.", cpu->name);
+    /* A program that lists both types, and finds a GPU, has chosen the CPU. */
+    if (!model->asked_for_gpu || !cpu || (model->found_gpu && model->asked_for_cpu))
+        return;
+    const char *remedy = model->found_gpu
+                             ? "A GPU was found. Check which device the program's queue is made on."
+                         : cpu->builtin ? "If a GPU was meant, leave out --runtime builtin, and "
+                                          "check that 'clinfo -l' lists its driver."
+                                        : "If a GPU was meant, check that 'clinfo -l' lists its "
+                                          "driver, and that the program looks at every platform.";
+    inquiry_report(inquiry,
+                   (struct finding){"gpu_not_used", "A GPU was asked for, but a CPU did the work",
+                                    remedy, NULL, (double)model_kernel_ns(model), NULL},
+                   "The program asked for CL_DEVICE_TYPE_GPU, and its commands ran on %s.",
+                   cpu->name);
 }
 
 void apply_run_rules(struct inquiry *inquiry)

@@ -46,6 +46,8 @@ struct table *workers_table(const struct model *model)
         {"kind", "kind", COLUMN_TEXT},
         {"work_groups", "groups", COLUMN_COUNT},
         {"busy_ns", "busy", COLUMN_TIME},
+        {"off_cpu_ns", NULL, COLUMN_TIME},
+        {NULL, "off CPU", COLUMN_TIME},
         {"utilisation", "utilised", COLUMN_SHARE},
         {"speed", "speed", COLUMN_NUMBER},
         {"imbalance", "imbalance", COLUMN_CHANGE},
@@ -55,6 +57,7 @@ struct table *workers_table(const struct model *model)
     table->text_rows = 32;
     struct totals all = add_up(model, NULL);
     double top = top_speed(model);
+    bool shows_off_cpu = model_off_cpu_share(model) > 0;
     const struct worker_total *const *workers = (const void *)model->workers->pdata;
     for (unsigned i = 0; i < all.workers; i++) {
         const struct worker_total *worker = workers[i];
@@ -62,6 +65,8 @@ struct table *workers_table(const struct model *model)
         TABLE_ADD(table, CELL_TEXT(worker->host), CELL_TEXT(one_host ? NULL : worker->host),
                   CELL_INTEGER(worker->id), CELL_INTEGER(worker->cpu), CELL_TEXT(worker->kind),
                   CELL_INTEGER(worker->work_groups), CELL_INTEGER(worker->busy_ns),
+                  CELL_INTEGER(worker->off_cpu_ns),
+                  shows_off_cpu ? CELL_INTEGER(worker->off_cpu_ns) : CELL_NONE,
                   CELL_REAL(worker_utilisation(worker)),
                   CELL_REAL(worker->average_ns / worker->shared_ns / top),
                   CELL_REAL((double)worker->busy_ns * all.workers / (double)all.busy_ns - 1));

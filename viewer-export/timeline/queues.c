@@ -3,18 +3,31 @@
 #include "viewer-export/format/opencl_names.h"
 #include "viewer-export/timeline/state.h"
 
-/* An arrow's id must be on its source when that is written, so commands are held back for a while.
- * A wait for one that finished more than this many commands earlier gets no arrow. */
+/* An arrow's id must be on its source when that is written. The model links the commands that were
+ * pending together. For the arrow from one that was already over, commands are held back a while.
+ */
 enum { HELD_COMMANDS = 8192 };
 
-struct held_command {
-    struct command command; /* its waits_for is a copy, until the arrows are made */
-    GArray *flows_in, *flows_out;
-};
+/* Past this many in a process, the further queues of a device share one lane. */
+enum { MAX_LANES = 256 };
 
-struct queue_view {
+/* The two tracks of a queue. Once it is released, they go to a later queue of its device. */
+struct lane {
+    struct lane *next;
+    const struct device *device;
+    uint32_t first_queue;
+    uint64_t free_since; /* UINT64_MAX while a queue has it */
+    bool reused, shared;
     struct track *running, *waiting;
     uint64_t last_start;
+};
+
+struct held_command {
+    /* Its waits_for is a copy, until the arrows are made. Its queue and links may be gone. */
+    struct command command;
+    struct lane *lane;
+    uint32_t queue_number;
+    GArray *flows_in, *flows_out;
 };
 
 static void clear_held(void *pointer)
@@ -32,20 +45,45 @@ GArray *queues_new_held(void)
     return held;
 }
 
-static struct queue_view *queue_view(struct timeline *timeline, const struct command *command)
+static struct lane *choose_lane(struct timeline *timeline, struct process *process,
+                                const struct queue *queue)
 {
-    struct queue *queue = command->queue;
-    if (!queue->view) {
-        struct track *group = timeline_process(timeline, command->process)->group;
-        g_autofree char *running =
-            g_strdup_printf("Queue %u (%s) %s", queue->number,
-                            device_type_name(queue->device->type), queue->device->name);
-        g_autofree char *waiting = g_strdup_printf("Queue %u next in line", queue->number);
-        struct queue_view *view = queue->view = timeline_new_view(timeline, sizeof *view);
-        view->running = trace_track(group, running);
-        view->waiting = trace_track(group, waiting);
+    struct lane **link = &timeline_process(timeline, process)->lanes;
+    unsigned count = 0;
+    for (; *link; link = &(*link)->next, count++) {
+        struct lane *lane = *link;
+        if (lane->device == queue->device && (lane->shared || lane->free_since <= queue->created)) {
+            lane->reused = true;
+            lane->free_since = UINT64_MAX;
+            return lane;
+        }
     }
-    return queue->view;
+    *link = timeline_new_view(timeline, sizeof **link);
+    **link = (struct lane){.device = queue->device,
+                           .first_queue = queue->number,
+                           .free_since = UINT64_MAX,
+                           .shared = count >= MAX_LANES};
+    return *link;
+}
+
+void queues_release(void *data, const struct queue *queue)
+{
+    (void)data;
+    struct lane *lane = queue->view;
+    if (lane)
+        lane->free_since = queue->released;
+}
+
+static void add_tracks(struct timeline *timeline, struct process *process, struct lane *lane)
+{
+    struct track *group = timeline_process(timeline, process)->group;
+    g_autofree char *name =
+        g_strdup_printf("Queue %u%s", lane->first_queue, lane->reused ? "+" : "");
+    g_autofree char *running = g_strdup_printf(
+        "%s (%s) %s", name, device_type_name(lane->device->type), lane->device->name);
+    g_autofree char *waiting = g_strdup_printf("%s next in line", name);
+    lane->running = trace_unordered_track(group, running);
+    lane->waiting = trace_track(group, waiting);
 }
 
 static void add_rate(struct timeline *timeline, const struct command *command)
@@ -75,13 +113,13 @@ static uint32_t waiting_name(struct timeline *timeline, uint32_t name)
 }
 
 /* Shows the command that is next in line, since a row for each of thousands would bury the rest. */
-static void add_wait(struct timeline *timeline, const struct command *command, uint32_t name)
+static void add_wait(struct timeline *timeline, struct lane *lane, const struct command *command,
+                     uint32_t name)
 {
-    struct queue_view *view = queue_view(timeline, command);
-    uint64_t begin = max_u64(command->queued, view->last_start);
-    view->last_start = max_u64(view->last_start, command->started);
+    uint64_t begin = max_u64(command->queued, lane->last_start);
+    lane->last_start = max_u64(lane->last_start, command->started);
     if (begin < command->started && command->queued)
-        track_add_slice(view->waiting, &(struct slice){.begin = begin,
+        track_add_slice(lane->waiting, &(struct slice){.begin = begin,
                                                        .end = command->started,
                                                        .name = waiting_name(timeline, name),
                                                        .category = timeline->words.waiting});
@@ -125,9 +163,10 @@ static void describe_kind(struct timeline *timeline, const struct command *comma
     }
 }
 
-static void describe_outcome(struct timeline *timeline, const struct command *command,
+static void describe_outcome(struct timeline *timeline, const struct held_command *held,
                              struct command_slice *drawn)
 {
+    const struct command *command = &held->command;
     if (command->status != 0) {
         drawn->error = opencl_result_name(command->status);
         drawn->slice.category = timeline->words.failed;
@@ -140,16 +179,17 @@ static void describe_outcome(struct timeline *timeline, const struct command *co
     annotate(drawn,
              (struct annotation){.name = timeline->words.submitted_ns,
                                  .integer = (int64_t)(command->started - command->submitted)});
-    add_wait(timeline, command, drawn->slice.name);
+    add_wait(timeline, held->lane, command, drawn->slice.name);
     if (command->kind == COMMAND_TRANSFER && transfer_has_rate(command->direction))
         add_rate(timeline, command);
 }
 
-static void add_flow(GArray **flows, uint64_t id)
+static GArray *flows_of_links(const GArray *links)
 {
-    if (!*flows)
-        *flows = g_array_new(false, false, sizeof id);
-    g_array_append_val(*flows, id);
+    GArray *flows = NULL;
+    for (unsigned i = 0; links && i < links->len; i++)
+        command_add_link(&flows, link_flow(g_array_index(links, uint64_t, i)));
+    return flows;
 }
 
 static void write_command(struct timeline *timeline, struct held_command *held)
@@ -171,9 +211,15 @@ static void write_command(struct timeline *timeline, struct held_command *held)
         drawn.slice.flows_out = (uint64_t *)(void *)held->flows_out->data;
         drawn.slice.flow_out_count = held->flows_out->len;
     }
+    struct lane *lane = held->lane;
+    if (!lane->running)
+        add_tracks(timeline, command->process, lane);
+    if (held->queue_number != lane->first_queue)
+        annotate(&drawn,
+                 (struct annotation){.name = timeline->words.queue, .integer = held->queue_number});
     describe_kind(timeline, command, &drawn);
-    describe_outcome(timeline, command, &drawn);
-    track_add_slice(queue_view(timeline, command)->running, &drawn.slice);
+    describe_outcome(timeline, held, &drawn);
+    track_add_slice(lane->running, &drawn.slice);
 }
 
 static unsigned hash_command(const void *pointer)
@@ -209,19 +255,37 @@ static void link_dependencies(struct timeline *timeline)
             struct held_command *source = g_hash_table_lookup(index, &wanted);
             if (!source)
                 continue;
-            timeline->last_dependency += 2;
-            add_flow(&source->flows_out, timeline->last_dependency);
-            add_flow(&held->flows_in, timeline->last_dependency);
+            uint64_t flow = late_wait_flow(++timeline->last_dependency);
+            command_add_link(&source->flows_out, flow);
+            command_add_link(&held->flows_in, flow);
             command->waits_for[wait] = command->waits_for[--command->wait_count];
         }
     }
 }
 
+static int compare_starts(const void *left, const void *right)
+{
+    const struct command *a = *(void *const *)left, *b = *(void *const *)right;
+    if (a->started != b->started)
+        return a->started < b->started ? -1 : 1;
+    return (a->ended > b->ended) - (a->ended < b->ended);
+}
+
+/* Commands come in the order in which their times were collected, and an out-of-order queue may
+ * have run them in any other. */
 static void write_oldest(struct timeline *timeline, unsigned count)
 {
     link_dependencies(timeline);
+    g_autoptr(GPtrArray) by_start = g_ptr_array_sized_new(count);
+    bool sorted = true;
+    for (unsigned i = 0; i < count; i++) {
+        g_ptr_array_add(by_start, &g_array_index(timeline->held, struct held_command, i));
+        sorted &= i == 0 || compare_starts(&by_start->pdata[i - 1], &by_start->pdata[i]) <= 0;
+    }
+    if (!sorted)
+        g_ptr_array_sort(by_start, compare_starts);
     for (unsigned i = 0; i < count; i++)
-        write_command(timeline, &g_array_index(timeline->held, struct held_command, i));
+        write_command(timeline, by_start->pdata[i]);
     g_array_remove_range(timeline->held, 0, count);
 }
 
@@ -235,6 +299,13 @@ void queues_add_command(void *data, const struct command *command)
     if (!held.command.started ||
         !timeline_shows(timeline, held.command.started, held.command.ended))
         return;
+    struct queue *queue = command->queue;
+    if (!queue->view)
+        queue->view = choose_lane(timeline, command->process, queue);
+    held.lane = queue->view;
+    held.flows_in = flows_of_links(command->links_in);
+    held.flows_out = flows_of_links(command->links_out);
+    held.queue_number = queue->number;
     held.command.waits_for = g_memdup2(command->waits_for, command->wait_count * sizeof(uint64_t));
     if (command->kind == COMMAND_KERNEL && command->execution && command->execution->code)
         memcpy(held.command.size.local, command->execution->local_size, sizeof command->size.local);

@@ -9,7 +9,8 @@
     WORD(api) WORD(kernel) WORD(transfer) WORD(command) WORD(waiting) WORD(failed) WORD(build) \
     WORD(work_group) WORD(range) WORD(mark) WORD(note) \
     WORD(error) WORD(options) WORD(log) WORD(global_size) WORD(local_size) WORD(bytes) \
-    WORD(queued_ns) WORD(submitted_ns) WORD(first_group) WORD(groups) WORD(cpu) WORD(name)
+    WORD(queued_ns) WORD(submitted_ns) WORD(first_group) WORD(groups) WORD(cpu) WORD(name) \
+    WORD(off_cpu_ns) WORD(queue)
 // clang-format on
 
 struct timeline {
@@ -32,6 +33,7 @@ struct timeline {
 
 struct process_view {
     struct track *group, *builds, *samples;
+    struct lane *lanes; /* a list */
     struct counter *busy_workers, *rates[TRANSFER_DIRECTION_COUNT];
 };
 
@@ -46,6 +48,16 @@ static inline uint64_t enqueue_flow(const struct command *command)
     return 2 * command->serial + 1;
 }
 
+static inline uint64_t link_flow(uint64_t link)
+{
+    return 4 * link;
+}
+
+static inline uint64_t late_wait_flow(uint64_t number)
+{
+    return 4 * number + 2;
+}
+
 /* timeline.c */
 void *timeline_new_view(struct timeline *timeline, size_t size);
 struct process_view *timeline_process(struct timeline *timeline, struct process *process);
@@ -55,6 +67,7 @@ uint32_t timeline_kernel_name(struct timeline *timeline, struct kernel *kernel);
 /* queues.c */
 GArray *queues_new_held(void);
 void queues_add_command(void *data, const struct command *command);
+void queues_release(void *data, const struct queue *queue);
 void queues_flush(struct timeline *timeline);
 
 /* workers.c */

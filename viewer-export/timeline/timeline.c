@@ -61,7 +61,7 @@ uint32_t timeline_function_name(struct timeline *timeline, uint16_t function)
 
 uint32_t timeline_kernel_name(struct timeline *timeline, struct kernel *kernel)
 {
-    return kernel->view ?: (kernel->view = trace_name(timeline->trace, kernel->name));
+    return kernel->view ?: (kernel->view = trace_name(timeline->trace, kernel_title(kernel)));
 }
 
 static struct track *thread_track(struct timeline *timeline, struct process *process,
@@ -102,7 +102,7 @@ static void add_build(struct timeline *timeline, struct process *process,
 {
     struct process_view *view = timeline_process(timeline, process);
     if (!view->builds)
-        view->builds = trace_track(view->group, "Builds");
+        view->builds = trace_unordered_track(view->group, "Builds");
     g_autofree char *log = g_strndup(build->log, MIN(strlen(build->log), MAX_LOG_BYTES));
     struct annotation annotations[] = {{.name = timeline->words.options, .text = build->options},
                                        {.name = timeline->words.log, .text = log}};
@@ -202,5 +202,6 @@ struct model_observer timeline_observer(struct timeline *timeline)
                                    .work_groups = workers_add_groups,
                                    .sample = workers_add_sample,
                                    .command = queues_add_command,
+                                   .queue_released = queues_release,
                                    .finish = finish};
 }

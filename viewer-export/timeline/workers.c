@@ -40,14 +40,18 @@ void workers_add_groups(void *data, const struct command *command, struct worker
         {.name = timeline->words.first_group, .integer = (int64_t)groups->first_group},
         {.name = timeline->words.groups, .integer = (int64_t)groups->groups, .adds_up = true},
         {.name = timeline->words.cpu, .integer = groups->cpu},
+        {.name = timeline->words.off_cpu_ns,
+         .integer = (int64_t)groups->off_cpu_ns,
+         .adds_up = true},
     };
-    track_add_slice(view->groups,
-                    &(struct slice){.begin = groups->begin,
-                                    .end = groups->end,
-                                    .name = timeline_kernel_name(timeline, command->kernel),
-                                    .category = timeline->words.work_group,
-                                    .annotations = annotations,
-                                    .annotation_count = ARRAY_LENGTH(annotations)});
+    track_add_slice(
+        view->groups,
+        &(struct slice){.begin = groups->begin,
+                        .end = groups->end,
+                        .name = timeline_kernel_name(timeline, command->kernel),
+                        .category = timeline->words.work_group,
+                        .annotations = annotations,
+                        .annotation_count = ARRAY_LENGTH(annotations) - !groups->off_cpu_ns});
 
     if (!process->busy_workers)
         process->busy_workers = trace_counter(process->group, "Workers busy");

@@ -23,6 +23,10 @@ struct trace {
     struct name_set known_frames;
 };
 
+struct span {
+    uint64_t begin, end;
+};
+
 enum track_kind { TRACK_GROUP, TRACK_THREAD, TRACK_PLAIN, TRACK_COUNTER };
 
 struct track {
@@ -33,7 +37,9 @@ struct track {
     uint32_t id; /* a group's pid or a thread's tid */
     uint32_t wanted_id;
     GArray *rows; /* struct row */
-    unsigned row; /* the one used last */
+    GArray
+        *later_rows; /* a heap of the numbers of those past the first few, earliest clock first */
+    bool takes_any_order;
     uint64_t last_end;
     GArray *orphans; /* the spans of a thread's latest slices that have no parent yet */
     struct merger *merger;
@@ -45,6 +51,7 @@ struct row {
     uint32_t sequence; /* also the track's uuid */
     uint64_t clock;    /* the latest time written */
     struct name_set known_names;
+    GArray *gaps; /* struct span: free times before `clock`, in order; or NULL */
 };
 
 static inline bool trace_only_counts(const struct trace *trace)
@@ -79,6 +86,10 @@ struct row *row_add(struct track *track);
 struct row *row_first(struct track *track);
 void row_write_slice(struct trace *trace, struct row *row, const struct slice *slice, bool instant);
 void row_write_value(struct trace *trace, struct row *row, uint64_t at, double value);
+
+/* placement.c */
+/* A row of the track that is free for that time, which is then taken. */
+struct row *placement_take_row(struct track *track, uint64_t begin, uint64_t end);
 
 /* merger.c */
 void merger_add(struct track *track, const struct slice *slice);

@@ -2,6 +2,7 @@
 #include "viewer-export/trace/internal.h"
 
 #include <math.h>
+#include <xxhash.h>
 
 enum {
     /* Above Linux's largest pid, and round, so that the real id shows in the last digits. */
@@ -11,15 +12,15 @@ enum {
     MAX_ORPHANS = 1024,
 };
 
-struct span {
-    uint64_t begin, end;
-};
-
 static void track_free(void *pointer)
 {
     struct track *track = pointer;
-    for (unsigned i = 0; i < track->rows->len; i++)
-        name_set_clear(&g_array_index(track->rows, struct row, i).known_names);
+    for (unsigned i = 0; i < track->rows->len; i++) {
+        struct row *row = &g_array_index(track->rows, struct row, i);
+        name_set_clear(&row->known_names);
+        g_clear_pointer(&row->gaps, g_array_unref);
+    }
+    g_clear_pointer(&track->later_rows, g_array_unref);
     g_array_unref(track->rows);
     g_clear_pointer(&track->orphans, g_array_unref);
     merger_free(track->merger);
@@ -90,9 +91,13 @@ uint64_t trace_resolution_needed(const struct trace *trace)
     return (uint64_t)1 << 62;
 }
 
+/* A hash keeps apart the names that differ only in what is cut. */
 static char *valid_name(const char *text)
 {
-    return g_utf8_make_valid(*text ? text : "?", (gssize)MAX(1, strnlen(text, MAX_NAME_BYTES)));
+    if (strnlen(text, MAX_NAME_BYTES + 1) <= MAX_NAME_BYTES)
+        return g_utf8_make_valid(*text ? text : "?", -1);
+    g_autofree char *start = g_utf8_make_valid(text, MAX_NAME_BYTES - sizeof "...~12345678");
+    return g_strdup_printf("%s...~%08x", start, (uint32_t)XXH3_64bits(text, strlen(text)));
 }
 
 uint32_t trace_name(struct trace *trace, const char *text)
@@ -170,21 +175,11 @@ struct track *trace_track(struct track *group, const char *name)
     return track_new(group, TRACK_PLAIN, name);
 }
 
-/* Takes the first row that is free. When many slices overlap, it tries a few rows past the one
- * used last instead, since slices mostly end in the order in which they began. */
-static struct row *free_row(struct track *track, uint64_t begin)
+struct track *trace_unordered_track(struct track *group, const char *name)
 {
-    enum { TRIES = 32 };
-    unsigned count = track->rows->len;
-    unsigned first = count > TRIES ? track->row : 0;
-    for (unsigned tried = 0; tried < MIN(count, TRIES); tried++) {
-        track->row = first + tried < count ? first + tried : first + tried - count;
-        struct row *row = &g_array_index(track->rows, struct row, track->row);
-        if (row->clock <= begin)
-            return row;
-    }
-    track->row = 0;
-    return row_add(track);
+    struct track *track = trace_track(group, name);
+    track->takes_any_order = true;
+    return track;
 }
 
 /* Makes the slice the parent of those that it covers, unless it would cut through one. */
@@ -215,8 +210,9 @@ void track_place_slice(struct track *track, const struct slice *slice)
     struct slice placed = *slice;
     placed.end = max_u64(slice->begin, slice->end);
     bool nests = track->orphans && adopt_orphans(track->orphans, &placed);
-    row_write_slice(track->trace, nests ? row_first(track) : free_row(track, placed.begin), &placed,
-                    false);
+    row_write_slice(track->trace,
+                    nests ? row_first(track) : placement_take_row(track, placed.begin, placed.end),
+                    &placed, false);
 }
 
 static void count_slice(struct track *track, uint64_t end)

@@ -45,6 +45,8 @@ const char *trace_name_text(const struct trace *trace, uint32_t name);
 struct track *trace_group(struct trace *trace, uint32_t pid, const char *name);
 struct track *trace_thread(struct track *group, uint32_t tid, const char *name);
 struct track *trace_track(struct track *group, const char *name);
+/* For slices that may come long after later ones: it remembers the gaps in its rows. */
+struct track *trace_unordered_track(struct track *group, const char *name);
 
 struct annotation {
     uint32_t name;

@@ -1,4 +1,4 @@
-pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET GLOBAL hwloc)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET GLOBAL hwloc>=2.7)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(runtime_schedule STATIC ${sources})

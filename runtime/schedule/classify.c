@@ -29,7 +29,7 @@ static double rating(hwloc_topology_t machine, int kind, const char *name)
     return (double)strtoul(kind_info(machine, kind, name), NULL, 10);
 }
 
-/* CORE_UNIFORM when hwloc gives no type. */
+/* CORE_UNIFORM when hwloc gives no type, or one that is not known here. */
 static enum core_kind stated_kind(hwloc_topology_t machine, int kind)
 {
     static const struct {
@@ -38,7 +38,8 @@ static enum core_kind stated_kind(hwloc_topology_t machine, int kind)
     } types[] = {
         {"IntelCore", CORE_PERFORMANCE},    {"IntelAtom", CORE_EFFICIENCY},
         {"IntelLowPower", CORE_LOW_POWER},  {"AMDPerformance", CORE_PERFORMANCE},
-        {"AMDEfficiency", CORE_EFFICIENCY},
+        {"AMDEfficiency", CORE_EFFICIENCY}, {"AMDLowPower", CORE_LOW_POWER},
+        {"AMDEfficieny", CORE_EFFICIENCY}, /* as hwloc 2.15 spells it */
     };
     for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
         if (strcmp(kind_info(machine, kind, "CoreType"), types[i].type) == 0)
@@ -46,12 +47,13 @@ static enum core_kind stated_kind(hwloc_topology_t machine, int kind)
     return CORE_UNIFORM;
 }
 
-static bool states_another_kind(hwloc_topology_t machine, enum core_kind own)
+/* A bit for each kind that hwloc's types stand for. */
+static unsigned stated_kinds(hwloc_topology_t machine)
 {
+    unsigned kinds = 0;
     for (int kind = 0; kind < hwloc_cpukinds_get_nr(machine, 0); kind++)
-        if (stated_kind(machine, kind) != own && stated_kind(machine, kind) != CORE_UNIFORM)
-            return true;
-    return false;
+        kinds |= 1U << stated_kind(machine, kind);
+    return kinds;
 }
 
 /* Whether a gap parts `value` from the next higher rating. */
@@ -104,8 +106,10 @@ static enum core_kind tier_by_cache(hwloc_topology_t machine, hwloc_obj_t unit)
 enum core_kind classify_cpu(hwloc_topology_t machine, hwloc_obj_t unit)
 {
     int own = hwloc_cpukinds_get_by_cpuset(machine, unit->cpuset, 0);
-    enum core_kind kind = stated_kind(machine, own);
-    if (kind != CORE_UNIFORM && !states_another_kind(machine, kind))
+    /* Types count only if every one is known. */
+    unsigned stated = stated_kinds(machine);
+    enum core_kind kind = stated & 1U << CORE_UNIFORM ? CORE_UNIFORM : stated_kind(machine, own);
+    if (kind != CORE_UNIFORM && stated == 1U << kind)
         return CORE_UNIFORM;
     if (kind == CORE_UNIFORM)
         kind = tier_by(machine, own, "LinuxCapacity", CAPACITY_GAP);

@@ -2,23 +2,29 @@
 
 #include "runtime/schedule/cgroup.h"
 #include "runtime/schedule/classify.h"
+#include "runtime/schedule/topology_file.h"
+#include "support/files.h"
 #include "support/message.h"
 
 #include <hwloc/glibc-sched.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
-/* hwloc learns Intel's core types by moving the calling thread to each CPU in turn, which is slow
- * on a busy machine and tells nothing new on any other processor. */
+/* hwloc learns x86 core types by moving the calling thread to each CPU in turn, which is slow on a
+ * busy machine and tells nothing new unless the processor says that it is hybrid. */
 static bool must_visit_each_cpu(void)
 {
 #ifdef __x86_64__
-    enum { HYBRID_BIT = 1 << 15 };
+    enum { INTEL_HYBRID_BIT = 1 << 15, AMD_HYBRID_BIT = 1 << 30 };
     unsigned a, b, c, d;
-    return __get_cpuid_count(7, 0, &a, &b, &c, &d) && (d & HYBRID_BIT);
+    return (__get_cpuid_count(7, 0, &a, &b, &c, &d) && (d & INTEL_HYBRID_BIT)) ||
+           (__get_cpuid_count(0x80000026, 0, &a, &b, &c, &d) && (a & AMD_HYBRID_BIT));
 #else
     return false;
 #endif
@@ -35,17 +41,64 @@ static void allow_only(hwloc_topology_t machine, const struct cpu_mask *allowed)
     hwloc_bitmap_free(mask);
 }
 
+/* Through a file, because older releases of hwloc need a buffer's final NUL for their own parser,
+ * and pass it on to libxml2, which rejects it. */
+static bool load_xml(hwloc_topology_t machine, const char *xml)
+{
+    char path[32];
+    int file = memfd_create("topology", MFD_CLOEXEC);
+    if (file < 0)
+        return false;
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    bool loaded = write_all(file, xml, strlen(xml)) && hwloc_topology_set_xml(machine, path) == 0 &&
+                  hwloc_topology_load(machine) == 0;
+    close(file);
+    return loaded;
+}
+
 static bool discover(hwloc_topology_t machine, const char *xml)
 {
-    unsigned long flags = HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED |
-                          HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS;
+    unsigned long flags = HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED;
     if (!must_visit_each_cpu())
         flags |= HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING;
-    if (hwloc_topology_set_flags(machine, flags) != 0 ||
-        (xml && hwloc_topology_set_xmlbuffer(machine, xml, (int)strlen(xml) + 1) != 0) ||
-        hwloc_topology_load(machine) != 0)
-        return false;
-    return true;
+    return hwloc_topology_set_flags(machine, flags) == 0 &&
+           (xml ? load_xml(machine, xml) : hwloc_topology_load(machine) == 0);
+}
+
+static unsigned long megahertz_in_sysfs(const char *root, hwloc_obj_t unit)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/sys/devices/system/cpu/cpu%u/cpufreq/cpuinfo_max_freq",
+             root ? root : "", unit->os_index);
+    char *kilohertz = read_file(path, NULL);
+    unsigned long megahertz = kilohertz ? strtoul(kilohertz, NULL, 10) / 1000 : 0;
+    free(kilohertz);
+    return megahertz;
+}
+
+/* hwloc 2.15 reads no frequencies on AMD before Zen 5, where they alone tell compact cores apart.
+ * They are added to its kinds, so that a recording's XML has them too. */
+static void add_missing_frequencies(hwloc_topology_t machine)
+{
+    const char *root = getenv("HWLOC_FSROOT");
+    bool turned_off = getenv("HWLOC_LINUX_CPUKINDS") || getenv("HWLOC_CPUKINDS_MAXFREQ");
+    if (turned_off || (!root && !hwloc_topology_is_thissystem(machine)))
+        return;
+    hwloc_bitmap_t alike = hwloc_bitmap_alloc();
+    for (hwloc_obj_t unit = NULL;
+         alike && (unit = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_PU, unit));) {
+        unsigned long own = cpu_megahertz(machine, unit) ? 0 : megahertz_in_sysfs(root, unit);
+        if (!own)
+            continue;
+        hwloc_bitmap_zero(alike);
+        for (hwloc_obj_t other = unit; other; other = other->next_cousin)
+            if (megahertz_in_sysfs(root, other) == own)
+                hwloc_bitmap_set(alike, other->os_index);
+        char name[] = "FrequencyMaxMHz", value[24];
+        snprintf(value, sizeof value, "%lu", own);
+        hwloc_cpukinds_register(machine, alike, -1, 1, &(struct hwloc_info_s){name, value}, 0);
+    }
+    hwloc_bitmap_free(alike);
 }
 
 static struct cpu describe_cpu(hwloc_topology_t machine, hwloc_obj_t unit)
@@ -98,7 +151,7 @@ static void describe_machine(hwloc_topology_t machine, struct topology *topology
     }
 }
 
-struct topology *topology_load(const char *xml)
+static struct topology *load(const char *xml)
 {
     hwloc_topology_t machine;
     if (hwloc_topology_init(&machine) != 0)
@@ -112,6 +165,8 @@ struct topology *topology_load(const char *xml)
         cpu_mask_of_process(&topology->allowed);
         if (hwloc_topology_is_thissystem(machine))
             allow_only(machine, &topology->allowed);
+        if (!xml)
+            add_missing_frequencies(machine);
         list_cpus(machine, topology);
         describe_machine(machine, topology);
         if (hwloc_topology_is_thissystem(machine))
@@ -120,10 +175,31 @@ struct topology *topology_load(const char *xml)
     hwloc_topology_destroy(machine);
     if (topology && topology->xml && topology->cpu_count)
         return topology;
-    if (!xml)
-        message("hwloc cannot read this machine's topology");
     topology_destroy(topology);
     return NULL;
+}
+
+/* hwloc would read this file itself, but not with CRLF or a byte-order mark. */
+static struct topology *load_named_file(const char *path)
+{
+    const char *cause = "hwloc rejects it; HWLOC_XML_VERBOSE=1 shows why";
+    char *xml = topology_file_read(path, &cause);
+    struct topology *topology = xml ? load(xml) : NULL;
+    if (!topology)
+        message("HWLOC_XMLFILE names %s, which is not a topology: %s", path, cause);
+    free(xml);
+    return topology;
+}
+
+struct topology *topology_load(const char *xml)
+{
+    const char *path = getenv("HWLOC_XMLFILE");
+    if (!xml && path && access(path, R_OK) == 0)
+        return load_named_file(path);
+    struct topology *topology = load(xml);
+    if (!topology && !xml)
+        message("hwloc cannot read this machine's topology");
+    return topology;
 }
 
 void topology_destroy(struct topology *topology)

@@ -106,6 +106,17 @@ static void make_waves(void)
     }
 }
 
+/* Launches that are short enough to stay on this thread. */
+static void make_ripples(void)
+{
+    enqueue(&wave, 1);
+    SET_ARGUMENT(wave, 1, (cl_int){50});
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;) {
+        session_launch(&session, wave, 1, 1);
+        CHECK(clFinish(session.queue));
+    }
+}
+
 static void deny_perf(void)
 {
     struct sock_filter rules[] = {
@@ -181,6 +192,7 @@ static const struct {
     {"rebuild", rebuild_often},
     {"device", print_device},
     {"waves", make_waves},
+    {"ripples", make_ripples},
     {"deny-perf", deny_perf},
     {"claim-signals", claim_signals},
     {"block-signals", block_signals},

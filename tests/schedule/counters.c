@@ -1,10 +1,14 @@
 /* perf's software events stand in for hardware counters, which virtual machines seldom have. */
 #include "runtime/devices/sampling/counters.h"
+#include "support/files.h"
 
+#include <ftw.h>
 #include <linux/perf_event.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -56,10 +60,61 @@ static void a_descriptor_that_the_program_has_reused_is_left_alone(void **state)
     assert_int_equal(close(reused), 0);
 }
 
+static void write_pmu_file(const char *root, const char *pmu, const char *name, const char *text)
+{
+    char path[PATH_MAX];
+    int length = snprintf(path, sizeof path, "%s/sys/bus/event_source/devices/%s", root, pmu);
+    assert_true(make_directories(path));
+    snprintf(path + length, sizeof path - (size_t)length, "/%s", name);
+    FILE *file = fopen(path, "we");
+    assert_non_null(file);
+    fprintf(file, "%s\n", text);
+    fclose(file);
+}
+
+static void add_pmu(const char *root, const char *pmu, const char *type, const char *list_name,
+                    const char *list)
+{
+    write_pmu_file(root, pmu, "type", type);
+    write_pmu_file(root, pmu, list_name, list);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+static void each_kind_of_core_gets_its_own_pmu(void **state)
+{
+    (void)state;
+    char root[] = "/tmp/clscope-pmus-XXXXXX";
+    assert_non_null(mkdtemp(root));
+    assert_int_equal(core_pmu_of(root, 0), 0);
+    add_pmu(root, "uncore_imc_0", "17", "cpumask", "0-31");
+    add_pmu(root, "cpu_core", "4", "cpus", "0,5-11");
+    assert_int_equal(core_pmu_of(root, 0), 0);
+
+    add_pmu(root, "cpu_atom", "10", "cpus", "1-4,12,14-19");
+    add_pmu(root, "cpu_lowpower", "11", "cpus", "20-21");
+    add_pmu(root, "offline_cluster", "12", "cpus", "");
+    static const uint32_t expected[][2] = {{0, 4},  {1, 10},  {4, 10},  {5, 4},   {11, 4},
+                                           {13, 0}, {12, 10}, {19, 10}, {21, 11}, {22, 0}};
+    for (size_t i = 0; i < sizeof expected / sizeof *expected; i++)
+        assert_int_equal(core_pmu_of(root, (int)expected[i][0]), expected[i][1]);
+    assert_int_equal(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+
+    struct counter_choice choices[COUNTER_COUNT];
+    choose_hardware_counters(10, choices);
+    assert_int_equal(choices[COUNT_INSTRUCTIONS].type, PERF_TYPE_HARDWARE);
+    assert_int_equal(choices[COUNT_INSTRUCTIONS].config, 0xa00000001);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_are_of_the_time_between_two_reads),
+        cmocka_unit_test(each_kind_of_core_gets_its_own_pmu),
         cmocka_unit_test(a_descriptor_that_the_program_has_reused_is_left_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

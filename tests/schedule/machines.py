@@ -59,6 +59,19 @@ MACHINES = {
         Cluster(split(0, 2, 6), "performance", {"FrequencyMaxMHz": 5000}),
         Cluster(split(2, 4, 6), "efficiency", {"FrequencyMaxMHz": 3700}),
     ],
+    "Ryzen AI 7 350 under hwloc 2.15": [
+        Cluster(split(0, 4, 8), "performance", {"CoreType": "AMDPerformance"}),
+        Cluster(split(4, 4, 8), "efficiency", {"CoreType": "AMDEfficieny"}),
+    ],
+    "AMD's three types": [
+        Cluster(single(0, 2), "performance", {"CoreType": "AMDPerformance"}),
+        Cluster(single(2, 4), "efficiency", {"CoreType": "AMDEfficiency"}),
+        Cluster(single(6, 2), "low-power", {"CoreType": "AMDLowPower"}),
+    ],
+    "a type of the future": [
+        Cluster(single(0, 2), "performance", intel("IntelCore", 5000)),
+        Cluster(single(2, 4), "efficiency", intel("IntelNovel", 3000)),
+    ],
     "Ryzen AI 9 HX 370 with no kinds reported": [
         Cluster(split(0, 4, 12), "performance", l3=("first", 16)),
         Cluster(split(4, 8, 12), "efficiency", l3=("second", 8)),
@@ -111,3 +124,23 @@ def write_topology(name, path, allowed=None):
     topology = f'<topology version="2.0">\n{machine}{kinds}</topology>'
     path.write_text(f'<?xml version="1.0"?>\n{topology}\n')
     return path
+
+
+def write_sysfs(name, root):
+    """What hwloc's Linux backend reads of an AMD machine whose clusters differ in frequency."""
+    files = {"proc/cpuinfo": "", "proc/hwloc-nofile-info": "Architecture: x86_64"}
+    cores = [(core, cluster) for cluster in MACHINES[name] for core in cluster.cores]
+    units = sorted((cpu, place) for place, (core, _) in enumerate(cores) for cpu in core)
+    files["sys/devices/system/cpu/online"] = f"0-{len(units) - 1}"
+    for cpu, place in units:
+        core, cluster = cores[place]
+        folder = f"sys/devices/system/cpu/cpu{cpu}"
+        files["proc/cpuinfo"] += f"processor : {cpu}\nvendor_id : AuthenticAMD\ncpu family : 25\n\n"
+        files[f"{folder}/topology/core_id"] = place
+        files[f"{folder}/topology/core_cpus"] = mask([core])[2:]
+        files[f"{folder}/topology/package_cpus"] = mask([each for each, _ in cores])[2:]
+        files[f"{folder}/cpufreq/cpuinfo_max_freq"] = cluster.infos["FrequencyMaxMHz"] * 1000
+    for path, text in files.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(f"{text}\n")
+    return {"HWLOC_FSROOT": root, "HWLOC_COMPONENTS": "linux,stop"}

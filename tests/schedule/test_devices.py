@@ -4,8 +4,8 @@ import json
 import os
 
 import pytest
-from harness import BUILD, clscope, driver, report, run
-from schedule.machines import MACHINES, write_topology
+from harness import BUILD, clscope, driver, named_by, report, run
+from schedule.machines import MACHINES, write_sysfs, write_topology
 
 CLIENT = BUILD / "tests/schedule/client"
 
@@ -18,16 +18,50 @@ def devices(*arguments, **options):
     return json.loads(clscope("devices", "--format", "json", *arguments, **options).stdout)
 
 
+@pytest.fixture(params=["system", "OLDEST", "NEWEST"])
+def hwloc(request, tmp_path):
+    """An environment with that release of hwloc, and none of the system's OpenCL drivers."""
+    env = {"OCL_ICD_VENDORS": tmp_path}
+    if request.param != "system":
+        env["LD_LIBRARY_PATH"] = named_by(f"CLSCOPE_TEST_{request.param}_HWLOC")
+    return env
+
+
 @pytest.mark.parametrize("name", MACHINES)
-def test_kinds_of_core(name, tmp_path):
+def test_kinds_of_core(name, hwloc, tmp_path):
     path = write_topology(name, tmp_path / "a machine.xml")
-    shown = devices("--topology", path, env={"OCL_ICD_VENDORS": tmp_path})
+    shown = devices("--topology", path, env=hwloc)
     clusters = MACHINES[name]
     expected = {cpu: each.kind for each in clusters for core in each.cores for cpu in core}
     assert {cpu["cpu"]: cpu["kind"] for cpu in shown["cpus"]} == expected
     assert shown["hybrid"] == (len(set(expected.values())) > 1)
     cores = sum(len(each.cores) for each in clusters)
     assert sum(kind["cores"] for kind in shown["kinds"]) == cores
+
+
+def test_kernels_run(hwloc):
+    assert client("checksum", **{**hwloc, **driver("builtin")}).stdout.startswith("checksum")
+
+
+def test_compact_cores_are_found_by_frequency_in_sysfs(hwloc, tmp_path):
+    shown = devices(env={**hwloc, **write_sysfs("Ryzen 5 8500G", tmp_path / "root")})
+    kinds = [(kind["kind"], kind["cores"]) for kind in shown["kinds"]]
+    assert kinds == [("performance", 2), ("efficiency", 4)]
+
+
+@pytest.mark.parametrize("parser", [0, 1], ids=["own parser", "libxml"])
+@pytest.mark.parametrize(
+    "encoding, line_end",
+    [("utf-8", "\r\n"), ("utf-8-sig", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")],
+)
+def test_a_file_reads_the_same_however_it_was_saved(encoding, line_end, parser, hwloc, tmp_path):
+    env = {**hwloc, "HWLOC_LIBXML_IMPORT": parser}
+    clean = write_topology("i9-12900K", tmp_path / "clean.xml")
+    saved = tmp_path / "café machine.xml"
+    saved.write_bytes(clean.read_text().replace("\n", line_end).encode(encoding))
+    expected = devices("--topology", clean, env=env)
+    assert devices("--topology", saved, env=env) == expected
+    assert devices(env={**env, "HWLOC_XMLFILE": saved})["cpus"] == expected["cpus"]
 
 
 def test_a_process_confined_to_efficiency_cores_is_told_so(tmp_path):
@@ -45,10 +79,22 @@ def test_devices_lists_the_system_and_the_builtin_runtime():
     assert "Cores of" in text and max(map(len, text.splitlines())) <= 80
 
 
-def test_a_file_that_is_no_topology_is_refused(tmp_path):
-    (tmp_path / "bad.xml").write_text("<topology")
-    result = clscope("devices", "--topology", tmp_path / "bad.xml", status=1)
-    assert "not a topology" in result.stderr
+@pytest.mark.parametrize(
+    "damage, cause",
+    [
+        (lambda xml: "", "it is empty"),
+        (lambda xml: "<html></html>", "no <topology> element"),
+        (lambda xml: xml[: len(xml) // 2], "cut short"),
+        (lambda xml: xml.replace("</object>", "</thing>", 1), "on line 2"),
+        (lambda xml: xml.replace('"2.0"', '"9.0"'), "version 9.0"),
+        (lambda xml: xml.replace('"Core"', '"Kore"'), "Kore"),
+    ],
+)
+def test_a_file_that_is_no_topology_is_refused_with_the_cause(damage, cause, hwloc, tmp_path):
+    path = write_topology("i5-12400", tmp_path / "bad.xml")
+    path.write_text(damage(path.read_text()))
+    errors = " ".join(clscope("devices", "--topology", path, env=hwloc, status=1).stderr.split())
+    assert "not a topology" in errors and cause in errors
 
 
 def test_the_pool_follows_the_affinity_mask(tmp_path):

@@ -1,22 +1,68 @@
 #include "viewer-export/compare/machine.h"
 
+#include "runtime/schedule/topology_file.h"
+#include "support/files.h"
 #include "viewer-export/format/json.h"
 #include "viewer-export/format/text.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* hwloc tells why it rejects XML only on stderr. `complaints` gets that, for the caller to free. */
+static struct topology *load_with_complaints(const char *xml, char **complaints)
+{
+    int log = memfd_create("hwloc", MFD_CLOEXEC), original = dup(STDERR_FILENO);
+    g_setenv("HWLOC_XML_VERBOSE", "1", FALSE);
+    dup2(log, STDERR_FILENO);
+    struct topology *topology = topology_load(xml);
+    dup2(original, STDERR_FILENO);
+    lseek(log, 0, SEEK_SET);
+    *complaints = read_all(log, NULL);
+    close(log);
+    close(original);
+    return topology;
+}
+
+static char *explain_rejection(const char *xml, char *complaints)
+{
+    g_autoptr(GError) syntax = NULL;
+    g_autoptr(GMarkupParseContext) parser =
+        g_markup_parse_context_new(&(const GMarkupParser){0}, 0, NULL, NULL);
+    if (!g_markup_parse_context_parse(parser, xml, -1, &syntax))
+        return g_strdup_printf("its XML is malformed; counting from <topology>: %s",
+                               syntax->message);
+    /* topology_file_read() drops the DTD, which hwloc remarks on and does not need. */
+    char *remark = complaints ? strstr(complaints, "without DTD\n") : NULL;
+    char *rest = remark ? strchr(remark, '\n') : complaints;
+    g_autofree char *words = g_strescape(rest ? g_strstrip(rest) : "", "\n\"");
+    if (words[0])
+        return g_strdup_printf("hwloc says: %s", g_strdelimit(words, "\n", ' '));
+    return g_strdup("it has no usable CPU, or an element that this hwloc does not know");
+}
+
+static struct topology *load_file(const char *path, GError **error)
+{
+    const char *cause = NULL;
+    g_autofree char *xml = topology_file_read(path, &cause);
+    g_autofree char *complaints = NULL;
+    struct topology *topology = xml ? load_with_complaints(xml, &complaints) : NULL;
+    if (topology)
+        return topology;
+    g_autofree char *explanation = xml ? explain_rejection(xml, complaints) : g_strdup(cause);
+    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
+                "%s is not a topology: %s. Make one with 'lstopo FILE.xml', adding "
+                "'--export-xml-flags v2' from hwloc 3 on",
+                path, explanation);
+    return NULL;
+}
 
 struct topology *machine_load(const char *path, GError **error)
 {
-    g_autofree char *xml = NULL;
-    if (path && !g_file_get_contents(path, &xml, NULL, error))
-        return NULL;
-    struct topology *topology = topology_load(xml);
-    if (!topology && path)
-        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL,
-                    "%s is not a topology that hwloc can read; make one with 'lstopo FILE.xml', "
-                    "adding '--export-xml-flags v2' from hwloc 3 on",
-                    path);
-    else if (!topology)
+    if (path)
+        return load_file(path, error);
+    struct topology *topology = topology_load(NULL);
+    if (!topology)
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "there are no CPUs to show");
     return topology;
 }

@@ -1,20 +1,73 @@
 #include "runtime/devices/sampling/counters.h"
 
 #include "runtime/devices/sampling/perf_event.h"
+#include "support/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
 /* Out of the way of the numbers that the program would have been given. */
 enum { LOWEST_DESCRIPTOR = 700 };
 
-const struct counter_choice hardware_counters[COUNTER_COUNT] = {
-    [COUNT_CYCLES] = {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
-    [COUNT_INSTRUCTIONS] = {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
-    [COUNT_CACHE_MISSES] = {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES},
-};
+/* For a list such as "0-7,16". */
+static bool list_has(char *list, long cpu)
+{
+    for (char *end; *list; list = end + (*end != '\0')) {
+        long first = strtol(list, &end, 10);
+        if (end == list)
+            return false;
+        long last = *end == '-' ? strtol(end + 1, &end, 10) : first;
+        if (first <= cpu && cpu <= last)
+            return true;
+    }
+    return false;
+}
+
+static char *read_pmu_file(const char *folder, const char *pmu, const char *name)
+{
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s/%s", folder, pmu, name);
+    return read_file(path, NULL);
+}
+
+uint32_t core_pmu_of(const char *root, int cpu)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s/sys/bus/event_source/devices", root);
+    DIR *pmus = opendir(folder);
+    uint32_t own = 0, count = 0;
+    /* Only the PMUs of cores have a file called "cpus". */
+    for (const struct dirent *entry; pmus && (entry = readdir(pmus));) {
+        char *cpus = read_pmu_file(folder, entry->d_name, "cpus");
+        count += cpus != NULL;
+        char *type =
+            cpus && list_has(cpus, cpu) ? read_pmu_file(folder, entry->d_name, "type") : NULL;
+        if (type)
+            own = (uint32_t)strtoul(type, NULL, 10);
+        free(type);
+        free(cpus);
+    }
+    if (pmus)
+        closedir(pmus);
+    return count > 1 ? own : 0;
+}
+
+void choose_hardware_counters(uint32_t pmu, struct counter_choice choices[COUNTER_COUNT])
+{
+    static const uint64_t events[COUNTER_COUNT] = {
+        [COUNT_CYCLES] = PERF_COUNT_HW_CPU_CYCLES,
+        [COUNT_INSTRUCTIONS] = PERF_COUNT_HW_INSTRUCTIONS,
+        [COUNT_CACHE_MISSES] = PERF_COUNT_HW_CACHE_MISSES,
+    };
+    for (int i = 0; i < COUNTER_COUNT; i++)
+        choices[i] = (struct counter_choice){PERF_TYPE_HARDWARE,
+                                             (uint64_t)pmu << PERF_PMU_TYPE_SHIFT | events[i]};
+}
 
 /* The program may have closed the descriptor, and opened a file of its own under that number. */
 static bool leader_is_ours(const struct counters *counters)

@@ -12,7 +12,13 @@ struct counter_choice {
     uint32_t type;
     uint64_t config;
 };
-extern const struct counter_choice hardware_counters[COUNTER_COUNT];
+
+/* On a hybrid processor each kind of core has a PMU of its own, and an event counts on only one.
+ * Returns the perf type of the PMU for `cpu`, or 0 where there is no choice. `root` precedes /sys.
+ */
+uint32_t core_pmu_of(const char *root, int cpu);
+
+void choose_hardware_counters(uint32_t pmu, struct counter_choice choices[COUNTER_COUNT]);
 
 /* All zeros when closed. */
 struct counters {

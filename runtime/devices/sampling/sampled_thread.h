@@ -28,19 +28,25 @@ struct sampled_thread {
     struct sampled_thread *next;
     _Atomic pid_t tid; /* 0 while the entry is free */
 
+    /* Only the monitor uses these: the PMU of the counters, and the CPU that it was chosen for. */
+    uint32_t pmu;
+    int counted_cpu; /* -1 before the counters are first opened */
+
     /* Guards the rest. The monitor only tries it, and makes no slow call under it. */
     pthread_mutex_t lock;
     const struct sampled_work *work; /* NULL outside a kernel */
     uint64_t entered_at;
     struct perf_event_mmap_page *ring;
     struct counters counters;
+    int cpu; /* where it last entered a kernel */
     bool counting;
     struct counts counts_at_entry;
 
     /* The monitor sets SIGNAL_SENT, and the handler fills `caught` and sets SIGNAL_CAUGHT. */
     atomic_int signal_state;
     struct sample caught;
-    bool signal_unblocked;
+    bool signal_unblocked; /* by us: for good on our threads, and for one kernel on the program's */
+    uint64_t mask_read_at;
     bool is_ours; /* and not the program's */
 };
 
@@ -69,7 +75,7 @@ bool signal_claim(void);
 /* False once the program has shown that it uses the signal. */
 bool signal_is_still_ours(void);
 /* For the thread itself, as it enters and leaves a kernel. None is on its way to it afterwards. */
-void signal_admit(struct sampled_thread *thread);
+void signal_admit(struct sampled_thread *thread, uint64_t now);
 void signal_settle(struct sampled_thread *thread);
 /* For the monitor, while the thread is in a kernel. */
 void signal_send(struct sampled_thread *thread);

@@ -82,13 +82,43 @@ static void equip(struct sampled_thread *thread, pid_t tid)
         use_timer();
         write_method();
     }
-    if (equipment.ring)
-        counters_open(&equipment.counters, tid, hardware_counters);
     pthread_mutex_lock(&thread->lock);
     if (thread->tid == tid)
         swap_equipment(thread, &equipment);
+    thread->counted_cpu = -1;
     pthread_mutex_unlock(&thread->lock);
     close_equipment(&equipment);
+}
+
+/* Gives a thread the counters of the kind of core that it is on, unless it has them. */
+static void follow_to_core(struct sampled_thread *thread, pid_t tid, int cpu)
+{
+    if (cpu == thread->counted_cpu)
+        return;
+    uint32_t pmu = core_pmu_of("", cpu);
+    bool has_them = thread->counted_cpu >= 0 && pmu == thread->pmu;
+    thread->counted_cpu = cpu;
+    thread->pmu = pmu;
+    if (has_them)
+        return;
+
+    struct counter_choice choices[COUNTER_COUNT];
+    struct counters counters;
+    choose_hardware_counters(pmu, choices);
+    if (!counters_open(&counters, tid, choices) && pmu) {
+        /* Older kernels for Arm cannot be told which PMU to use. */
+        choose_hardware_counters(0, choices);
+        counters_open(&counters, tid, choices);
+    }
+    pthread_mutex_lock(&thread->lock);
+    if (thread->tid == tid) {
+        struct counters old = thread->counters;
+        thread->counters = counters;
+        thread->counting = false;
+        counters = old;
+    }
+    pthread_mutex_unlock(&thread->lock);
+    counters_close(&counters);
 }
 
 /* Returns how soon the thread wants another visit, or UINT64_MAX. */
@@ -102,6 +132,7 @@ static uint64_t visit(struct sampled_thread *thread)
     double idle_ns = (double)(int64_t)(clock_ticks() - thread->entered_at) / clock_ticks_per_ns();
     bool active = thread->work || idle_ns < (thread->ring ? RING_IDLE_NS : TIMER_IDLE_NS);
     bool has_ring = thread->ring;
+    int cpu = thread->cpu;
     struct equipment unused = {0};
     if (!active)
         swap_equipment(thread, &unused);
@@ -114,6 +145,8 @@ static uint64_t visit(struct sampled_thread *thread)
     close_equipment(&unused);
     if (active && !has_ring && sampler.method == METHOD_PERF)
         equip(thread, tid);
+    if (active && sampler.method == METHOD_PERF)
+        follow_to_core(thread, tid, cpu);
     if (!active)
         return UINT64_MAX;
     return has_ring ? DRAIN_PERIOD_NS : TIMER_PERIOD_NS;
@@ -210,6 +243,8 @@ static struct sampled_thread *register_thread(void)
             ;
     }
     thread->is_ours = this_thread.own;
+    thread->signal_unblocked = false;
+    thread->mask_read_at = 0;
     pthread_setspecific(exit_key, thread);
     return this_sampled_thread = thread;
 }
@@ -225,13 +260,14 @@ void sampler_enter(const struct sampled_work *work, uint64_t now)
     pthread_mutex_lock(&thread->lock);
     thread->work = work;
     thread->entered_at = now;
+    thread->cpu = current_cpu();
     thread->counting =
         work->worth_counting && counters_read(&thread->counters, &thread->counts_at_entry);
     bool has_ring = thread->ring;
     if (has_ring)
         ring_discard(thread->ring);
     else if (method == METHOD_TIMER)
-        signal_admit(thread);
+        signal_admit(thread, now);
     pthread_mutex_unlock(&thread->lock);
     if (!has_ring && atomic_load(&sampler.dozing) != AWAKE &&
         atomic_exchange(&sampler.dozing, AWAKE) == DOZING)

@@ -8,6 +8,9 @@
 #include <signal.h>
 #include <unistd.h>
 
+/* How long a thread that does not block the signal is taken to go on so: about a millisecond. */
+enum { MASK_KNOWN_TICKS = 1 << 21 };
+
 enum { SIGNAL_NONE, SIGNAL_SENT, SIGNAL_CAUGHT };
 
 static atomic_int number;
@@ -30,14 +33,19 @@ static struct interruption read_context(const ucontext_t *context, const struct 
     return where;
 }
 
-/* The program uses the signal without a handler. It gets what it would have got: our threads block
- * it again, for a sigwait to find, and on one of its own the default action is taken. */
+/* The program uses the signal without a handler. It gets what it would have got: a thread on which
+ * we unblocked it blocks it again, for a sigwait to find, and on another the default action is
+ * taken. */
 static void pass_on(const siginfo_t *info, ucontext_t *context)
 {
+    const struct sampled_thread *thread = this_sampled_thread;
     program_sends_it = true;
-    if (this_sampled_thread && this_sampled_thread->is_ours) {
+    if (thread && (thread->is_ours || thread->signal_unblocked)) {
         sigaddset(&context->uc_sigmask, info->si_signo);
-        sigqueue(getpid(), info->si_signo, info->si_value);
+        if (info->si_code == SI_TKILL && !thread->is_ours)
+            raise(info->si_signo);
+        else
+            sigqueue(getpid(), info->si_signo, info->si_value);
     } else {
         signal(info->si_signo, SIG_DFL);
         raise(info->si_signo);
@@ -88,11 +96,28 @@ static sigset_t our_signal(void)
     return set;
 }
 
-void signal_admit(struct sampled_thread *thread)
+/* A signal that is already pending is the program's, and must stay where it is. */
+static bool may_borrow(struct sampled_thread *thread, uint64_t now)
 {
-    if (thread->is_ours && !thread->signal_unblocked) {
+    sigset_t set;
+    if (now - thread->mask_read_at < MASK_KNOWN_TICKS)
+        return false;
+    pthread_sigmask(SIG_BLOCK, NULL, &set);
+    if (!sigismember(&set, number)) {
+        thread->mask_read_at = now;
+        return false;
+    }
+    if (sigpending(&set) != 0 || sigismember(&set, number))
+        program_sends_it = true;
+    return signal_is_still_ours();
+}
+
+void signal_admit(struct sampled_thread *thread, uint64_t now)
+{
+    if (!thread->signal_unblocked && (thread->is_ours || may_borrow(thread, now))) {
         sigset_t set = our_signal();
-        thread->signal_unblocked = pthread_sigmask(SIG_UNBLOCK, &set, NULL) == 0;
+        thread->signal_unblocked = true;
+        pthread_sigmask(SIG_UNBLOCK, &set, NULL);
     }
 }
 
@@ -112,6 +137,11 @@ void signal_settle(struct sampled_thread *thread)
         sigtimedwait(&set, NULL, &(struct timespec){0});
         errno = saved_errno;
         atomic_compare_exchange_strong(&thread->signal_state, &(int){SIGNAL_SENT}, SIGNAL_NONE);
+    }
+    if (UNLIKELY(thread->signal_unblocked && !thread->is_ours)) {
+        sigset_t set = our_signal();
+        pthread_sigmask(SIG_BLOCK, &set, NULL);
+        thread->signal_unblocked = false;
     }
     write_caught(thread);
 }

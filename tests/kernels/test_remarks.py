@@ -82,7 +82,7 @@ def test_image_kernels_are_vectorised(tmp_path, filtering):
     )
     compiler = harness.BUILD / "lib/clscope/clscope-cc"
     harness.run(compiler, tmp_path / "image.cl", "--dump", tmp_path / "steps")
-    (final,) = (tmp_path / "steps").glob("*-final.ll")
+    (final,) = (tmp_path / "steps").glob("*-kernel-table.ll")
     assert re.search(r"fmul <(4|8|16|32|64) x float>.*\n", final.read_text())
     assert "scalar\\09" not in final.read_text()
 

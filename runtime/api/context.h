@@ -13,7 +13,8 @@ struct _cl_context {
     size_t property_count;
     struct destructor *_Atomic destructors;
     struct callback_sequence user_event_callbacks;
-    atomic_bool has_shared_memory; /* now or earlier */
+    atomic_bool has_shared_memory;   /* now or earlier */
+    atomic_bool has_huge_allocation; /* of shared memory, now or earlier */
 
     /* Guards user events, mappings and `shared_allocations`. Only callback_post() takes a lock
      * under it. */

@@ -107,6 +107,17 @@ static bool buffers_are_distinct(cl_kernel kernel)
     return true;
 }
 
+static bool has_huge_object(cl_kernel kernel)
+{
+    bool huge = kernel->program->context->has_huge_allocation;
+    for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
+        const struct argument_state *argument = &kernel->arguments[i];
+        huge |= (argument->memory ? argument->memory->size : argument->local_bytes) >=
+                HUGE_OBJECT_BYTES;
+    }
+    return huge;
+}
+
 /* Copies the arguments to `block`, and lays the __local ones out after the kernel's own variables.
  * Returns the size of all local memory. */
 static uint64_t copy_arguments(cl_kernel kernel, const struct kernel_info *info, char *block)
@@ -149,9 +160,12 @@ static cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, st
         return status;
     if (items == 0)
         return command_enqueue_empty(request, NULL);
-    launch.distinct_buffers = info->fears_overlap && buffers_are_distinct(kernel);
+    launch.distinct_buffers = info->wants_noalias && buffers_are_distinct(kernel);
+    launch.has_huge_object = has_huge_object(kernel);
     const struct kernel_code *code =
         executable_code(target->product->executable, target->index, &launch);
+    if (!code)
+        return CL_OUT_OF_RESOURCES;
 
     struct command *command =
         command_create(request, info->argument_count + 1, info->argument_bytes);

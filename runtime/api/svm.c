@@ -64,6 +64,8 @@ void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
     }
     *allocation = (struct allocation){(uintptr_t)data, size};
     context->has_shared_memory = true;
+    if (size >= HUGE_OBJECT_BYTES)
+        context->has_huge_allocation = true;
 
     pthread_mutex_lock(&context->lock);
     bool added = tsearch(allocation, &context->shared_allocations, allocation_compare);

@@ -73,7 +73,8 @@ struct kernel_code {
 };
 
 /* The code for a launch, whose sizes are set, of a kernel that executable_kernel() has given. It is
- * quick, and allocates nothing, from the second launch of a shape on. */
+ * quick, and allocates nothing, from the second launch of a shape on. It is NULL, after a message,
+ * if the launch has a huge object and code for that cannot be had. */
 const struct kernel_code *executable_code(struct executable *executable, size_t index,
                                           const struct kernel_launch *launch);
 

@@ -4,6 +4,7 @@
 #include "runtime/build/launch_shape.h"
 #include "runtime/build/loader.h"
 #include "runtime/build/target.h"
+#include "support/message.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -118,7 +119,7 @@ static const char *compile_piece(struct piece *piece, const struct bundle *binar
     bundle_add_text(&request, RECORD_OPTIONS, "");
     if (name)
         bundle_add_text(&request, RECORD_KERNEL, name);
-    if (piece->shape.local_size[0])
+    if (piece->shape.local_size[0] || piece->shape.has_huge_object)
         bundle_add(&request, RECORD_SHAPE, &piece->shape, sizeof piece->shape);
     bool answered = bundle_seal(&request) && compile(&request, &piece->reply);
     bundle_free(&request);
@@ -177,7 +178,8 @@ static const struct piece *piece_for_shape(const struct kernel_set *set, struct 
     for (const struct piece *known = slot->specialised; known; known = known->next, count++)
         if (memcmp(&known->shape, shape, sizeof *shape) == 0)
             return known;
-    if (count >= MAX_SHAPES || !bundle_find(set->binary, RECORD_BITCODE).data)
+    if ((count >= MAX_SHAPES && shape->local_size[0]) ||
+        !bundle_find(set->binary, RECORD_BITCODE).data)
         return NULL;
     struct piece *piece = calloc(1, sizeof *piece);
     if (!piece)
@@ -193,11 +195,22 @@ const struct kernel_code *kernel_set_code(struct kernel_set *set, size_t index,
                                           const struct kernel_launch *launch)
 {
     const struct kernel_code *generic = set->slots[index].generic;
-    if (!launch_wants_specialised(launch, generic->info))
+    struct launch_shape shape = {.has_huge_object = launch->has_huge_object};
+    if (launch_wants_specialised(launch, generic->info)) {
+        struct launch_shape special = shape;
+        special.distinct_buffers = launch->distinct_buffers && generic->info->wants_noalias;
+        memcpy(special.local_size, launch->local_size, sizeof special.local_size);
+        const struct piece *piece = piece_for_shape(set, &set->slots[index], &special);
+        if (piece && piece->object)
+            return &piece->object->kernels[0].code;
+    }
+    if (!launch->has_huge_object || !generic->info->assumes_small_objects)
         return generic;
-    struct launch_shape shape = {.distinct_buffers =
-                                     launch->distinct_buffers && generic->info->fears_overlap};
-    memcpy(shape.local_size, launch->local_size, sizeof shape.local_size);
     const struct piece *piece = piece_for_shape(set, &set->slots[index], &shape);
-    return piece && piece->object ? &piece->object->kernels[0].code : generic;
+    if (piece && piece->object)
+        return &piece->object->kernels[0].code;
+    message("the kernel '%s' needs other code for memory objects of about 4 GiB or more, which "
+            "could not be generated",
+            generic->info->name);
+    return NULL;
 }

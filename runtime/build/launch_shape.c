@@ -57,7 +57,7 @@ bool launch_wants_specialised(const struct kernel_launch *launch, const struct k
                      (launch->local_size[1] & (generic->rows - 1)) == 0;
     bool gains = generic->held_back ||
                  (generic->lanes > 1 && !generic->required_local_size[0] && !tiles_fit) ||
-                 (generic->fears_overlap && launch->distinct_buffers);
+                 (generic->wants_noalias && launch->distinct_buffers);
     if (!gains || items < least_items[min_u64(generic->loop_depth, ARRAY_LENGTH(least_items) - 1)])
         return false;
     for (unsigned d = 0; d < 3; d++)

@@ -1,7 +1,7 @@
 /* The sizes of a launch that depend on how its kernel was compiled. */
 #pragma once
 
-#include "runtime/compiler/kernel_abi.h"
+#include "runtime/compiler/protocol/kernel_abi.h"
 
 /* Sets launch->local_size, to divisors of the global size, when the program gave none. */
 void launch_choose_local_size(struct kernel_launch *launch, const struct kernel_info *kernel,

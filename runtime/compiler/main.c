@@ -95,7 +95,8 @@ static bool add_shape(struct bundle *request)
         bundle_add_text(request, RECORD_KERNEL, command.kernel);
     if (!command.local_size)
         return true;
-    struct launch_shape shape = {{1, 1, 1}, command.distinct_buffers};
+    struct launch_shape shape = {.local_size = {1, 1, 1},
+                                 .distinct_buffers = command.distinct_buffers};
     g_auto(GStrv) sizes = g_strsplit(command.local_size, "x", 3);
     bool sound = command.kernel;
     for (unsigned d = 0; sizes[d]; d++)

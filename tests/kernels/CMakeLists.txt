@@ -1,4 +1,5 @@
 if(CLSCOPE_RUNTIME)
     clscope_client(kernels_run run_kernels run_kernels.c)
     clscope_unit_test(launch_shape runtime_build)
+    clscope_unit_test(huge_objects opencl_session)
 endif()

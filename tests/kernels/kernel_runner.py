@@ -59,9 +59,9 @@ def input_words(count):
 
 
 def device(name, target=None):
-    """The environment for `basic`, `pthread` or `intel`."""
-    if name == "intel":
-        return harness.driver("intel")
+    """The environment for `basic`, `pthread`, `pocl` or `intel`."""
+    if name in ("pocl", "intel"):
+        return harness.driver(name)
     chosen = {"CLSCOPE_TARGET": target} if target else {}
     return {**harness.driver("builtin"), "CLSCOPE_DEVICES": name, **chosen}
 

@@ -13,8 +13,28 @@ from pathlib import Path
 from kernels.kernel_runner import Launch, device, run_kernels
 
 INPUT_WORDS = 1 << 17  # indices reach half of it either way from the middle
-PLANES = 12  # of output, each with a word for every work-item
+PLANES = 14  # of output, each with a word for every work-item
 KERNELS_PER_PROGRAM = 100
+
+# Functions of the program's own that take part in overloading with builtins.
+HELPERS = """
+#define OVERLOAD __attribute__((overloadable))
+int sign(int a) { return a * 3 + 1; }
+uint min(uint a, uint b, uint c) { return min(a, b) + c; }
+OVERLOAD uint barrier(uint a, uint b) { return a - b; }
+OVERLOAD uint get_local_id(uint a, uint b) { return a ^ b >> 3; }
+OVERLOAD uint atomic_add(uint a) { return a * 5; }
+"""
+# Ways to take a lock that is 0 when free, and to give it back.
+LOCKS = [
+    ("while (atomic_cmpxchg(LOCK, 0, 1));", "atomic_xchg(LOCK, 0);"),
+    ("while (atomic_xchg(LOCK, 1));", "atomic_and(LOCK, 0);"),
+    ("uint old; do old = atomic_or(LOCK, 4); while (old & 4);", "atomic_xchg(LOCK, old);"),
+    ("uint old; do old = *LOCK & ~1; while (atomic_cmpxchg(LOCK, old, old | 1) != old);", "atomic_dec(LOCK);"),
+    ("while (atomic_max(LOCK, 7) == 7);", "atomic_min(LOCK, 0);"),
+    ("for (bool held = false; !held;) if (atomic_or(LOCK, 1) == 0) held = true;", "atomic_xor(LOCK, 1);"),
+    ("uint seen[2] = {1, 1}; while (seen[n & 1]) seen[n & 1] = atomic_or(LOCK, 1);", "atomic_xchg(LOCK, 0);"),
+]  # fmt: skip
 
 SIGNATURE = "(global const uint *in, global uint *out, int n, int m)"
 PROLOGUE = """
@@ -48,6 +68,9 @@ class Generator:
         self.grouped = self.chance(0.5)
         self.store_rate = self.random.choice([0, 0, 1, 3])
         self.counters = []
+        # Overloads, wrapping indices and locks. Two kernels in three may have them.
+        self.hazards = seed % 3 != 0
+        self.locks = self.hazards and self.chance(0.2)
         self.budget = self.random.choice([3, 6, 12, 24])
 
     def chance(self, probability):
@@ -85,7 +108,67 @@ class Generator:
             lambda: f"({self.condition(0)} ? {inner} : {self.index(0)})",
         )
 
+    def wrapping_load(self):
+        """The index crosses 2^32 or 2^31 within the tile, and lanes on one side of that load."""
+        top = self.pick("(0xffffffffu - (uint)n)", "(0xffffffffu - (uint)(m & 15))", "0xfffffff5u")
+        index = f"({top} + (uint){self.index(1)})"
+        signed = f"(long)(int)({index} ^ 0x80000000u)"
+        at = self.pick(
+            f"(ulong){index}",
+            f"((ulong){index} - {top})",
+            f"((ulong){index} + -(long){top})",
+            f"(({top} + (ulong){self.index(1)}) & 0xffffffffu)",
+            f"(ulong)({signed} + 0x80000000L)",
+            f"(ulong)({signed} - (int)({top} ^ 0x80000000u))",
+            f"(0xffffffffL - {index})",
+        )
+        return self.pick(
+            f"({at} < 9000 ? mid[{at}] : 3)",
+            f"({at} < 9000 ? mid[2 * {at}] + mid[2 * {at} + 1] : 3)",
+            f"({at} < 9000 ? ((global const uchar *)mid)[{at}] : 3)",
+            f"({index} >= {top} ? (mid - (ulong){top})[{index}] : 4)",
+            f"(uint)({at} < 40)",
+        )
+
+    def overloaded_call(self, left, right):
+        return self.pick(
+            f"(uint)(sign((int)({left} & 1023)) + (int)sign(({right} & 7) * 0.25f - 0.5f))",
+            f"min((uint){left}, (uint){right}, 3u)",
+            f"{self.pick('barrier', 'get_local_id')}((uint){left}, (uint){right})",
+            f"atomic_add((uint){left})",
+        )
+
+    def wrapping_store(self):
+        start = f"uint top = 0xffffffffu - n, at = top + me, t = {self.value(1)};"
+        return self.pick(
+            f"{{ {start} if (at >= top) out[all + ((ulong)at - top)] += t; }}",
+            f"{{ {start} if (at < top) (out + all + n + 1)[at] += t; }}",
+            f"{{ {start} global uint *o = out + all + n + 1 + (ulong)at; "
+            f"if (at < top) for (int j = 0; j <= (m & 1); j++, o += m >> 8) *o += t; }}",
+        )
+
+    def locked(self):
+        take, release = self.random.choice(LOCKS)
+        section = f"{{ uint t = {self.value(1)}; {take} LOCK[all] += t; {release} }}"
+        return section.replace("LOCK", "((volatile global uint *)out + 12 * all)")
+
+    def turns(self):
+        """Each work-item of the group waits for the one before it."""
+        barrier = "barrier(CLK_LOCAL_MEM_FENCE);"
+        turn = "*(volatile local uint *)&count"
+        wait = self.pick(
+            f"while ({turn} != lid);",
+            f"for (v3 = 0; {turn} != lid;) v3++;",
+            "while (atomic_add(&count, 0) < lid);",
+        )
+        return (
+            f"{{ if (lid == 0) count = tile[0] = 0; {barrier} {wait} "
+            f"v2 += *(volatile local uint *)tile += {self.value(0)}; {turn} = lid + 1; {barrier} }}"
+        )
+
     def load(self):
+        if self.hazards and self.chance(0.15):
+            return self.wrapping_load()
         index = self.index()
         return self.pick(
             f"mid[{index}]",
@@ -120,6 +203,8 @@ class Generator:
                 lambda: f"{self.small()}u",
             )
         left, right = self.value(depth - 1), self.value(depth - 1)
+        if self.hazards and self.chance(0.1):
+            return self.overloaded_call(left, right)
         return self.pick(
             lambda: f"((uint){left} {self.pick(*'+-*&|^+^', '<<', '>>')} {right})",
             lambda: f"((uint){left} {self.pick(*'+-^')} {right})",
@@ -228,7 +313,9 @@ class Generator:
     def statement(self, together, in_loop):
         self.budget -= 1
         choices = [self.assignment] * 4 + [self.store] * self.store_rate
+        choices += [self.wrapping_store] * self.hazards + [self.locked] * self.locks
         if together:
+            choices += [self.turns] * (self.locks and self.grouped)
             choices.append(lambda: f"u{self.pick(0, 1)} = u0 * 5 + u1 + mid[{self.uniform()}];")
             choices += [self.exchange] * 3 * self.grouped
         if self.budget > 0:
@@ -277,7 +364,7 @@ def differing_kernels(folder, seeds, devices):
     """The names of the kernels on which one of `devices` differs from `basic`."""
     sources, launches = zip(*(Generator(seed).kernel(f"seed_{seed}") for seed in seeds))
     expected, *others = (
-        run_kernels(folder, "".join(sources), launches, env, "-w")
+        run_kernels(folder, HELPERS + "".join(sources), launches, env, "-w")
         for env in (device("basic"), *devices)
     )
     return [

@@ -233,6 +233,11 @@ def test_work_items_may_take_a_lock_in_turn(run):
         ("uint old; do old = atomic_cmpxchg(&lock, lock, 1); while (old);", "lock = 0;"),
         ("while (atomic_or(&lock, 4) & 4);", "atomic_and(&lock, ~4);"),
         ("while (atomic_inc(&lock)) atomic_dec(&lock);", "atomic_dec(&lock);"),
+        ("uint old; do old = atomic_or(&lock, 1 << 30); while (old & 1 << 30);", "atomic_xchg(&lock, old + 1);"),
+        ("while (1) { if ((int)atomic_dec(&lock) > -1) break; atomic_inc(&lock); }", "atomic_inc(&lock);"),
+        ("uint tries = 0; while (turn != LID) tries++; out[ID] = tries;", "turn = LID + 1;"),
+        ("while (*(local uint *)&turn != LID) mem_fence(CLK_LOCAL_MEM_FENCE);", "turn = LID + 1;"),
+        ("while (*(local uint *)&turn != LID);", "turn = LID + 1;"),
         ("for (uint own = atomic_inc(&lock); turn != own;);", "atomic_inc(&turn);"),
     ],
 )
@@ -249,6 +254,48 @@ def test_what_is_loaded_under_a_lock_outlives_a_barrier(run, take, release):
         out[ID] = seen;
     }}"""
     assert sorted(run(source, Launch("in_turn", (64,), (64,)))) == list(range(64))
+
+
+def test_work_items_may_wait_for_any_that_comes_before_them(run):
+    """The first kernel's accesses would favour lanes along dimension 1, and the second's groups
+    could be merged; either would change the order."""
+    wait = """
+        while (atomic_add(out, 0) != own);
+        for (int i = 0; i < n; i++)
+            out[1 + ID * 16 + get_global_id(1)] += in[ID * 16 + get_global_id(1) + i] & 0;
+        atomic_inc(out);"""
+    source = f"""
+    KERNEL(across) {{ uint own = get_global_id(1) * 16 + ID; {wait} }}
+    KERNEL(merged) {{ uint own = ID / 4 * 64 + get_global_id(1) * 4 + ID % 4; {wait} }}"""
+    sizes = {"n": 2, "inputs": 300, "outputs": 300}
+    results = run(
+        source,
+        Launch("across", (16, 16), (16, 16), **sizes),
+        Launch("merged", (16, 16), (4, 16), **sizes),
+    )
+    assert [result[0] for result in results] == [256, 256]
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "(ulong)at + -(long)top",
+        "(ulong)((long)(int)(at ^ 1u << 31) - (int)(top ^ 1u << 31))",
+        "((top + ID) & 0xffffffff) - top",
+        "(ulong)at - 0x80000000 - (top - 0x80000000)",
+    ],
+)
+@pytest.mark.parametrize("wrapped", [0, 1])
+def test_an_index_that_wraps_is_right_on_either_side(run, place, wrapped):
+    source = f"""
+    KERNEL(wraps) {{
+        uint top = n, at = top + ID;
+        ulong place = {place} + ((ulong)m << 32) - m * 101;
+        if (place < 101)
+            out[place] = in[place] + ID;
+    }}"""
+    launch = Launch("wraps", (256,), n=-101, m=wrapped, inputs=101, outputs=101)
+    assert (run(source, launch) == input_words(101) + np.arange(101) + 101 * wrapped).all()
 
 
 def test_local_addresses_in_a_vector_and_helpers_without_lines(run):

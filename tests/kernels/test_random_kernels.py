@@ -18,5 +18,7 @@ def test_masked_stores_of_a_few_bytes_stay_in_their_lanes(tmp_path):
 
 
 @pytest.mark.uninstrumented
-def test_scalar_kernels_agree_with_intels_runtime(tmp_path):
-    assert differing_kernels(tmp_path, range(KERNELS), [device("intel")]) == []
+@pytest.mark.parametrize("peer", ["pocl", "intel"])
+def test_scalar_kernels_agree_with_other_drivers(tmp_path, peer):
+    """`basic` shares the front end, the builtins and the barriers with `pthread`."""
+    assert differing_kernels(tmp_path, range(KERNELS), [device(peer)]) == []

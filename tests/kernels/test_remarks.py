@@ -28,6 +28,8 @@ def described(folder, source, launch, options=""):
         "out[x] = sum;",
         "uint seen = 0, old; SYNC; do { old = seen; seen = atomic_cmpxchg(out, old, old + in[ID]); }"
         "while (seen != old);",
+        "for (uint i; (i = atomic_inc(out)) < n;) ;",
+        "for (int i = ID; i < n; i += m) if (atomic_inc(out) == m) atomic_inc(out + 1);",
         "uint own[64]; for (int i = 0; i < m; i++) own[i] = in[ID] + i; out[ID] = own[m - 1];",
         "local uint tile[64]; int i = LID; for (; i < n; i += 64) { tile[LID] = in[i]; SYNC;"
         "out[ID] += tile[63 - LID]; SYNC; }",

@@ -57,7 +57,7 @@ static enum pattern_kind pattern_of_result(struct walk *walk, LLVMValueRef instr
     case LLVMAShr:
     case LLVMAnd:
         /* These split an id into coordinates, but make a hash of a multiple of it. */
-        if (widens_unsigned(instruction))
+        if (widens_index(instruction))
             return kind;
         return varying == 1 && kind == NEAR ? NEAR : MAX(kind, COMPUTED);
     case LLVMXor:

@@ -19,46 +19,51 @@ static struct sum unknown_term(LLVMValueRef value)
     return (struct sum){bits | 1, 0};
 }
 
-/* It looks through conversions, on the grounds that are given for an assumed stride. The phis
- * of `next_round`, a loop of one block, stand for their values in the next iteration. */
-static struct sum sum_of(LLVMValueRef value, unsigned depth, LLVMBasicBlockRef next_round)
+struct sum_rules {
+    bool through_conversions; /* the constant is then certain only in its low 32 bits */
+    /* NULL, or a loop of one block whose phis stand for their values in the next iteration. */
+    LLVMBasicBlockRef next_round;
+};
+
+static struct sum sum_of(LLVMValueRef value, unsigned depth, struct sum_rules rules)
 {
     int64_t constant;
     if (constant_value(value, &constant))
         return (struct sum){0, constant};
-    if (!LLVMIsAInstruction(value) || !depth || element_bits(LLVMTypeOf(value)) < 32)
+    unsigned least_bits = rules.through_conversions ? 32 : 64;
+    if (!LLVMIsAInstruction(value) || !depth || element_bits(LLVMTypeOf(value)) < least_bits)
         return unknown_term(value);
     LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
-    if (opcode == LLVMPHI && LLVMGetInstructionParent(value) == next_round)
-        return sum_of(LLVMGetIncomingValue(value, LLVMGetIncomingBlock(value, 1) == next_round),
-                      depth, NULL);
+    if (opcode == LLVMPHI && LLVMGetInstructionParent(value) == rules.next_round)
+        return sum_of(
+            LLVMGetIncomingValue(value, LLVMGetIncomingBlock(value, 1) == rules.next_round), depth,
+            (struct sum_rules){rules.through_conversions, NULL});
     if (opcode == LLVMGetElementPtr) {
-        struct sum sum = sum_of(LLVMGetOperand(value, 0), depth - 1, next_round);
+        struct sum sum = sum_of(LLVMGetOperand(value, 0), depth - 1, rules);
         for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(value); i++) {
             int64_t scale = gep_scale(value, i, &constant);
-            sum = add_scaled(sum, sum_of(LLVMGetOperand(value, i), depth - 1, next_round), scale);
+            sum = add_scaled(sum, sum_of(LLVMGetOperand(value, i), depth - 1, rules), scale);
             sum.constant += constant;
         }
         return sum;
     }
-    if ((opcode == LLVMSExt || opcode == LLVMZExt) &&
+    if (rules.through_conversions && (opcode == LLVMSExt || opcode == LLVMZExt) &&
         element_bits(LLVMTypeOf(LLVMGetOperand(value, 0))) == 32)
-        return sum_of(LLVMGetOperand(value, 0), depth - 1, next_round);
+        return sum_of(LLVMGetOperand(value, 0), depth - 1, rules);
     if (opcode == LLVMAdd || (opcode == LLVMOr && LLVMGetIsDisjoint(value)))
-        return add_scaled(sum_of(LLVMGetOperand(value, 0), depth - 1, next_round),
-                          sum_of(LLVMGetOperand(value, 1), depth - 1, next_round), 1);
+        return add_scaled(sum_of(LLVMGetOperand(value, 0), depth - 1, rules),
+                          sum_of(LLVMGetOperand(value, 1), depth - 1, rules), 1);
     if ((opcode == LLVMMul || opcode == LLVMShl) &&
         constant_value(LLVMGetOperand(value, 1), &constant) && constant > 0 &&
         constant < (opcode == LLVMShl ? 24 : 1 << 24))
-        return add_scaled((struct sum){0, 0},
-                          sum_of(LLVMGetOperand(value, 0), depth - 1, next_round),
+        return add_scaled((struct sum){0, 0}, sum_of(LLVMGetOperand(value, 0), depth - 1, rules),
                           opcode == LLVMShl ? INT64_C(1) << constant : constant);
     return unknown_term(value);
 }
 
-struct sum address_sum(LLVMValueRef access)
+struct sum address_sum(LLVMValueRef access, bool small_objects)
 {
-    return sum_of(accessed_address(access), DEEPEST_SUM, NULL);
+    return sum_of(accessed_address(access), DEEPEST_SUM, (struct sum_rules){small_objects, NULL});
 }
 
 int64_t sum_distance(struct sum from, struct sum to)
@@ -68,9 +73,9 @@ int64_t sum_distance(struct sum from, struct sum to)
 
 bool walks_on(LLVMValueRef access)
 {
-    struct sum now = address_sum(access);
-    struct sum next =
-        sum_of(accessed_address(access), DEEPEST_SUM, LLVMGetInstructionParent(access));
+    struct sum now = address_sum(access, true);
+    struct sum next = sum_of(accessed_address(access), DEEPEST_SUM,
+                             (struct sum_rules){true, LLVMGetInstructionParent(access)});
     int64_t bytes = sum_distance(now, next);
     int64_t size = element_size_of(access) * element_count(accessed_type(access));
     return now.terms == next.terms && (bytes == size || bytes == -size);

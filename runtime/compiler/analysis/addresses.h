@@ -10,7 +10,9 @@ struct sum {
     int64_t constant;
 };
 
-struct sum address_sum(LLVMValueRef access);
+/* With `small_objects` it looks through conversions of 32-bit indices: of two addresses in a small
+ * object, the low 32 bits of their distance say whether they touch. */
+struct sum address_sum(LLVMValueRef access, bool small_objects);
 
 /* The bytes from one address to another that has the same terms. */
 int64_t sum_distance(struct sum from, struct sum to);

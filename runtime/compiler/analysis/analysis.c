@@ -236,6 +236,7 @@ struct analysis *analysis_create(const struct analysis_request *request)
                                   .tile = request->tile,
                                   .aligned_id = request->aligned_id,
                                   .loads_differ = request->loads_differ,
+                                  .small_objects = request->small_objects,
                                   .values = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                   .nodes = g_new0(struct node_facts, request->flow->count)};
     add_values(analysis, request);

@@ -15,8 +15,8 @@ struct stride {
         STRIDE_ANY,
     } kind;
     int64_t step;
-    /* The step holds unless a 32-bit index wraps within the tile. That is good enough for an
-     * address, because the two sides of the wrap would lie 2^32 elements apart. */
+    /* The step is certain only in the low 32 bits, because one 32-bit index that was widened may
+     * wrap within the tile. That suffices for addresses within a small object. */
     bool assumed;
 };
 
@@ -52,14 +52,16 @@ struct analysis_request {
     bool speculate;
     LLVMValueRef aligned_id; /* a parameter whose first lane is a multiple of the width, or NULL */
     LLVMValueRef scratch_memory; /* stores through it are harmless to a tile that starts again */
-    bool loads_differ;           /* even from one address */
+    const bool *loads_differ;    /* NULL, or the nodes in which they do so even from one address */
+    bool small_objects;          /* see objects_are_small */
 };
 
 struct analysis {
     const struct flow *flow;
     struct tile tile;
     LLVMValueRef aligned_id;
-    bool loads_differ;
+    const bool *loads_differ; /* only while it is being created */
+    bool small_objects;
     GHashTable *values;
     struct node_facts *nodes;
     bool speculates;
@@ -99,7 +101,10 @@ LLVMValueRef underlying_pointer(LLVMValueRef address);
 
 /* Finds which of a function's values are the same for the whole group. */
 struct analysis *analyse_group(const struct flow *flow);
-/* Finds how they differ within a tile whose lanes run along `dimension`. */
+/* Finds which values and branches may depend on what other work-items do meanwhile: on atomic and
+ * volatile reads, and on any load in `nodes`. Those are not uniform in the result. */
+struct analysis *analyse_shared_reads(const struct flow *flow, const bool *nodes);
+/* Finds how values differ within a tile whose lanes run along `dimension`. */
 struct analysis *analyse_tile(const struct body *body, const struct flow *flow, unsigned dimension,
                               struct tile tile, bool speculate);
 /* The same, for the smallest tile that shows all that a larger one would. */
@@ -120,8 +125,8 @@ struct stride stride_either(struct stride a, struct stride b);
 struct stride stride_mixed(struct stride a, struct stride b);
 /* The bytes that one unit of a GEP's operand adds, or for a struct's field 0 and its offset. */
 int64_t gep_scale(LLVMValueRef gep, unsigned operand, int64_t *field_offset);
-/* Whether the instruction takes the low 32 bits of its first operand as an unsigned number. */
-bool widens_unsigned(LLVMValueRef instruction);
+/* Whether the instruction makes a 64-bit number of 32 bits of its first operand. */
+bool widens_index(LLVMValueRef instruction);
 
 void mark_steering_values(struct analysis *analysis);
 /* Improves the shape of a result by a guess. It is only made likely unless it may be checked. */

@@ -1,6 +1,7 @@
 #include "runtime/compiler/analysis/effects.h"
 
 #include "runtime/compiler/analysis/costs.h"
+#include "runtime/compiler/analysis/waits.h"
 
 /* The bytes that a memcpy or memset moves, 0 for another instruction, or UINT64_MAX if unknown. */
 static uint64_t bytes_moved(LLVMValueRef instruction)
@@ -41,5 +42,11 @@ void find_effects(struct body *body)
             body->ordered |= is_ordered_access(instruction) || LLVMIsAFenceInst(instruction);
         }
     }
+}
+
+void find_final_effects(struct body *body)
+{
+    find_effects(body);
     body->max_item_steps = most_steps(body->function);
+    body->may_wait = !body->vectorises || may_wait(body->function);
 }

@@ -1,7 +1,7 @@
 /* Tells the analysis how a body's parameters differ between work-items. */
 #include "runtime/compiler/analysis/costs.h"
 
-#include "runtime/compiler/analysis/obstacles.h"
+#include "runtime/compiler/analysis/waits.h"
 
 static const enum parameter ids[] = {PARAMETER_LOCAL_ID, PARAMETER_GLOBAL_ID,
                                      PARAMETER_SHORT_GLOBAL_ID};
@@ -24,8 +24,17 @@ struct analysis *analyse_group(const struct flow *flow)
             shapes[ids[i] + d].along[AXIS_LANE] = any;
     shapes[PARAMETER_SLOT].along[AXIS_LANE] = any;
     /* Work-items that take a lock in turn each load what the last one stored. */
+    g_autofree bool *everywhere = NEW_ARRAY(bool, flow->count);
+    memset(everywhere, find_wait(flow) != NULL, (size_t)flow->count);
     return analysis_create(&(struct analysis_request){
-        .flow = flow, .tile = {2, 1}, .parameters = shapes, .loads_differ = find_wait(flow)});
+        .flow = flow, .tile = {2, 1}, .parameters = shapes, .loads_differ = everywhere});
+}
+
+struct analysis *analyse_shared_reads(const struct flow *flow, const bool *nodes)
+{
+    g_autofree struct shape *shapes = uniform_parameters(flow);
+    return analysis_create(&(struct analysis_request){
+        .flow = flow, .tile = {2, 1}, .parameters = shapes, .loads_differ = nodes});
 }
 
 struct analysis *analyse_tile(const struct body *body, const struct flow *flow, unsigned dimension,
@@ -43,8 +52,8 @@ struct analysis *analyse_tile(const struct body *body, const struct flow *flow, 
     LLVMValueRef scratch =
         body->has_barriers ? NULL : LLVMGetParam(flow->function, PARAMETER_PRIVATE_MEMORY);
     LLVMValueRef local_id = LLVMGetParam(flow->function, PARAMETER_LOCAL_ID + dimension);
-    return analysis_create(
-        &(struct analysis_request){flow, tile, shapes, speculate, local_id, scratch, false});
+    return analysis_create(&(struct analysis_request){flow, tile, shapes, speculate, local_id,
+                                                      scratch, NULL, objects_are_small(body)});
 }
 
 static uint64_t divergence_of(const struct analysis *analysis)

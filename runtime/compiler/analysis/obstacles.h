@@ -3,8 +3,6 @@
 
 #include "runtime/compiler/analysis/analysis.h"
 
-/* An access in a loop through which work-items may wait for each other, or NULL. */
-LLVMValueRef find_wait(const struct flow *flow);
 /* Why the function must run one work-item at a time, or NULL; `culprit` then gets the instruction.
  */
 const char *vectorise_obstacle(const struct flow *flow, LLVMValueRef *culprit);

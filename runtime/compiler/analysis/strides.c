@@ -1,5 +1,6 @@
 /* What each operation does to a stride. */
 #include "runtime/compiler/analysis/analysis.h"
+#include "runtime/compiler/analysis/ranges.h"
 
 static const struct stride any = {STRIDE_ANY, 0, false};
 
@@ -11,7 +12,9 @@ struct stride stride_either(struct stride a, struct stride b)
         return any;
     if (a.step != b.step)
         return (struct stride){STRIDE_LIKELY, a.step ? a.step : b.step, false};
-    return (struct stride){MAX(a.kind, b.kind), a.step, a.assumed || b.assumed};
+    if (a.kind == STRIDE_LIKELY || b.kind == STRIDE_LIKELY)
+        return (struct stride){STRIDE_LIKELY, a.step, false};
+    return (struct stride){STRIDE_CONSTANT, a.step, a.assumed || b.assumed};
 }
 
 struct stride stride_mixed(struct stride a, struct stride b)
@@ -26,6 +29,10 @@ static struct stride add_scaled(struct stride a, struct stride b, int64_t factor
     if (a.kind == STRIDE_ANY || b.kind == STRIDE_ANY)
         return any;
     uint64_t step = (uint64_t)a.step + (uint64_t)b.step * (uint64_t)factor;
+    b.assumed = b.assumed && (uint32_t)factor; /* or its error is shifted out */
+    /* Two wraps could cancel in the first and last lanes, which are all that a guess checks. */
+    if (a.kind == STRIDE_LIKELY || b.kind == STRIDE_LIKELY || (a.assumed && b.assumed))
+        return (struct stride){STRIDE_LIKELY, (int64_t)step, false};
     return (struct stride){MAX(a.kind, b.kind), (int64_t)step, a.assumed || b.assumed};
 }
 
@@ -34,22 +41,12 @@ static struct stride scaled(struct stride stride, int64_t factor)
     return add_scaled(constant_stride(0), stride, factor);
 }
 
-static struct stride widened(struct stride stride)
+static struct stride widened(const struct analysis *analysis, struct stride stride)
 {
-    stride.assumed = stride.step != 0;
-    return stride;
-}
-
-/* An offset that may be huge, as in `(ulong)index - base`, could bring the far side of a wrap back
- * into a small buffer. */
-static struct stride offset_by(struct stride stride, LLVMValueRef offset, bool subtracted)
-{
-    int64_t constant;
-    bool may_be_huge = constant_value(offset, &constant)
-                           ? constant < INT32_MIN / 2 || constant > INT32_MAX / 2
-                           : subtracted;
-    return stride.assumed && may_be_huge ? (struct stride){STRIDE_LIKELY, stride.step, false}
-                                         : stride;
+    if (stride.kind != STRIDE_CONSTANT || !stride.step)
+        return stride;
+    return analysis->small_objects ? (struct stride){STRIDE_CONSTANT, stride.step, true}
+                                   : (struct stride){STRIDE_LIKELY, stride.step, false};
 }
 
 int64_t gep_scale(LLVMValueRef gep, unsigned operand, int64_t *field_offset)
@@ -80,24 +77,32 @@ static struct stride stride_of_gep(const struct analysis *analysis, LLVMValueRef
         LLVMValueRef index = LLVMGetOperand(gep, i);
         struct stride stride = shape_of(analysis, index).along[axis];
         int64_t field_offset;
-        sum = add_scaled(offset_by(sum, index, false),
-                         element_bits(LLVMTypeOf(index)) < 64 ? widened(stride) : stride,
+        sum = add_scaled(sum,
+                         element_bits(LLVMTypeOf(index)) < 64 ? widened(analysis, stride) : stride,
                          gep_scale(gep, i, &field_offset));
     }
     return sum;
 }
 
-bool widens_unsigned(LLVMValueRef instruction)
+bool widens_index(LLVMValueRef instruction)
 {
-    int64_t mask;
-    if (LLVMIsAZExtInst(instruction))
-        return !LLVMGetNNeg(instruction);
-    return LLVMGetInstructionOpcode(instruction) == LLVMAnd &&
-           constant_value(LLVMGetOperand(instruction, 1), &mask) && mask == UINT32_MAX;
+    int64_t constant;
+    if (!is_integer(LLVMTypeOf(instruction)) || element_bits(LLVMTypeOf(instruction)) != 64)
+        return false;
+    if (LLVMIsASExtInst(instruction) || LLVMIsAZExtInst(instruction))
+        return element_bits(LLVMTypeOf(LLVMGetOperand(instruction, 0))) == 32;
+    if (!LLVMIsABinaryOperator(instruction) ||
+        !constant_value(LLVMGetOperand(instruction, 1), &constant))
+        return false;
+    /* LLVM writes a conversion to uint and back as a mask, and one to int and back as two shifts.
+     */
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    return opcode == LLVMAnd ? constant == UINT32_MAX
+                             : opcode == LLVMAShr && (uint64_t)constant <= 32;
 }
 
-static struct stride stride_with_constant(LLVMValueRef instruction, struct stride left,
-                                          int64_t constant)
+static struct stride stride_with_constant(const struct analysis *analysis, LLVMValueRef instruction,
+                                          struct stride left, int64_t constant)
 {
     switch (LLVMGetInstructionOpcode(instruction)) {
     case LLVMMul:
@@ -108,13 +113,12 @@ static struct stride stride_with_constant(LLVMValueRef instruction, struct strid
         return constant == -1 ? scaled(left, -1) : any;
     case LLVMAnd:
         left.step = (int32_t)left.step;
-        return widens_unsigned(instruction) ? widened(left) : any;
+        return widens_index(instruction) ? widened(analysis, left) : any;
     case LLVMAShr:
-        /* How LLVM writes a conversion to int and back. */
-        if ((uint64_t)constant > 32 || (uint32_t)left.step)
+        if (!widens_index(instruction) || (uint32_t)left.step || left.assumed)
             return any;
         left.step >>= constant;
-        return widened(left);
+        return widened(analysis, left);
     default:
         return any;
     }
@@ -131,11 +135,9 @@ static struct stride stride_of_arithmetic(const struct analysis *analysis, LLVMV
     case LLVMOr:
         return LLVMGetIsDisjoint(instruction) ? add_scaled(operands[0], operands[1], 1) : any;
     case LLVMAdd:
-        return add_scaled(offset_by(operands[0], LLVMGetOperand(instruction, 1), false),
-                          operands[1], 1);
+        return add_scaled(operands[0], operands[1], 1);
     case LLVMSub:
-        return add_scaled(offset_by(operands[0], LLVMGetOperand(instruction, 1), true), operands[1],
-                          -1);
+        return add_scaled(operands[0], operands[1], -1);
     case LLVMTrunc:
     case LLVMFreeze:
     case LLVMPtrToInt:
@@ -144,7 +146,7 @@ static struct stride stride_of_arithmetic(const struct analysis *analysis, LLVMV
         return operands[0];
     case LLVMSExt:
     case LLVMZExt:
-        return widened(operands[0]);
+        return cannot_wrap(instruction) ? operands[0] : widened(analysis, operands[0]);
     case LLVMGetElementPtr:
         return stride_of_gep(analysis, instruction, axis);
     case LLVMSelect:
@@ -154,7 +156,7 @@ static struct stride stride_of_arithmetic(const struct analysis *analysis, LLVMV
         int64_t constant;
         return LLVMIsABinaryOperator(instruction) &&
                        constant_value(LLVMGetOperand(instruction, 1), &constant)
-                   ? stride_with_constant(instruction, operands[0], constant)
+                   ? stride_with_constant(analysis, instruction, operands[0], constant)
                    : any;
     }
     }
@@ -163,7 +165,9 @@ static struct stride stride_of_arithmetic(const struct analysis *analysis, LLVMV
 struct stride stride_of_result(const struct analysis *analysis, LLVMValueRef instruction,
                                enum axis axis)
 {
-    if (is_per_item(instruction) || (analysis->loads_differ && LLVMIsALoadInst(instruction)))
+    if (is_per_item(instruction) ||
+        (analysis->loads_differ && LLVMIsALoadInst(instruction) &&
+         analysis->loads_differ[flow_position(analysis->flow, instruction)]))
         return any;
     struct stride still = constant_stride(0);
     bool moves = false;
@@ -181,7 +185,7 @@ struct stride stride_of_result(const struct analysis *analysis, LLVMValueRef ins
         return any;
     struct stride stride = stride_of_arithmetic(analysis, instruction, axis);
     if (bits == 32)
-        stride.step = (int32_t)stride.step;
+        stride = (struct stride){stride.kind, (int32_t)stride.step, false};
     /* A value that is taken for uniform has no vector form, so that must be certain. */
     return stride.kind == STRIDE_ANY || (stride.assumed && !stride.step) ? any : stride;
 }

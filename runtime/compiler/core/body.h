@@ -72,11 +72,12 @@ struct body {
     unsigned region_count;
 
     /* These end up in struct kernel_info, which explains them. */
-    bool has_barriers, ordered, merges_groups, wants_noalias, held_back;
+    bool has_barriers, ordered, merges_groups, wants_noalias, held_back, assumes_small_objects;
     unsigned vector_dimension, lanes, rows, register_lanes, loop_depth;
     uint64_t local_bytes, private_bytes, max_item_steps;
     GString *remarks;
 
+    bool may_wait;    /* work-items may wait for each other, so they must run in order */
     bool merges_rows; /* of groups, as well as the groups in a row */
     bool has_outlined_loops;
     bool has_scalar_loops; /* in a region that suits no tile, where LLVM may vectorise them */
@@ -109,6 +110,12 @@ static inline uint32_t known_local_size(const struct body *body, unsigned dimens
 static inline unsigned row_length(const struct body *body)
 {
     return body->merges_groups ? 0 : body->kernel->info.required_local_size[body->vector_dimension];
+}
+
+static inline bool objects_are_small(const struct body *body)
+{
+    return !body->kernel->has_huge_object && body->local_bytes < HUGE_OBJECT_BYTES &&
+           body->private_bytes < HUGE_OBJECT_BYTES;
 }
 
 static inline bool uses_parameter(LLVMValueRef function, unsigned parameter)

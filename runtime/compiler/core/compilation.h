@@ -14,6 +14,7 @@ struct kernel {
     LLVMValueRef function; /* as the user wrote it, until `entry` replaces it */
     LLVMValueRef entry;    /* a kernel_entry */
     bool distinct_buffers; /* as in every struct kernel_launch that it will get */
+    bool has_huge_object;  /* as in some of them */
     /* What its signature and attributes say. The rest comes from its body, after the last pass. */
     struct kernel_info info;
 };

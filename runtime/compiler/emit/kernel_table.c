@@ -92,7 +92,8 @@ static void complete_info(struct body *body)
     info->rows = body->rows;
     info->has_barriers = body->has_barriers;
     info->merges_groups = body->merges_groups;
-    info->fears_overlap = body->wants_noalias;
+    info->wants_noalias = body->wants_noalias;
+    info->assumes_small_objects = body->assumes_small_objects;
     info->remarks = keep(body->compilation, g_string_free(g_steal_pointer(&body->remarks), false));
 }
 

@@ -162,9 +162,10 @@ void find_kernels(struct compilation *compilation)
 
 static void specialise(struct kernel *kernel, const struct launch_shape *shape)
 {
-    for (unsigned i = 0; i < 3; i++)
+    for (unsigned i = 0; i < 3 && shape->local_size[0]; i++)
         kernel->info.required_local_size[i] = (uint32_t)shape->local_size[i];
-    kernel->info.uniform_groups = true;
+    kernel->info.uniform_groups |= shape->local_size[0] != 0;
+    kernel->has_huge_object = shape->has_huge_object;
     kernel->distinct_buffers = shape->distinct_buffers;
 }
 

@@ -152,6 +152,11 @@ bool is_ordered_access(LLVMValueRef instruction)
     return LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction);
 }
 
+LLVMOpcode extension_opcode(LLVMValueRef cast)
+{
+    return LLVMIsAZExtInst(cast) && LLVMGetNNeg(cast) ? LLVMSExt : LLVMGetInstructionOpcode(cast);
+}
+
 void copy_fast_math(LLVMValueRef from, LLVMValueRef to)
 {
     if (LLVMIsAInstruction(to) && LLVMCanValueUseFastMathFlags(from) &&

@@ -81,6 +81,10 @@ bool is_plain_access(LLVMValueRef instruction);
 /* Any other access to memory, but for a call. */
 bool is_ordered_access(LLVMValueRef instruction);
 
+/* Of a cast. For a zext of a value that is not negative where it matters, that is sext, which takes
+ * fewer instructions and keeps a stride in lanes that are off. */
+LLVMOpcode extension_opcode(LLVMValueRef cast);
+
 /* Does nothing unless both are floating-point operations. */
 void copy_fast_math(LLVMValueRef from, LLVMValueRef to);
 

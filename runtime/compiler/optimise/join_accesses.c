@@ -77,7 +77,7 @@ static bool is_separate_buffer(LLVMValueRef pointer)
 static bool may_overlap(const struct member *a, const struct member *b)
 {
     if (a->address.terms == b->address.terms) {
-        int64_t distance = sum_distance(a->address, b->address);
+        int64_t distance = (int32_t)sum_distance(a->address, b->address);
         return distance < a->bytes && distance > -b->bytes;
     }
     if (LLVMTypeOf(accessed_address(a->access)) != LLVMTypeOf(accessed_address(b->access)) &&
@@ -133,7 +133,7 @@ static void find_runs_in_block(const struct analysis *analysis, LLVMBasicBlockRe
         if (!is_plain_access(instruction))
             continue;
         LLVMValueRef address = accessed_address(instruction);
-        struct member member = {instruction, address_sum(instruction),
+        struct member member = {instruction, address_sum(instruction, analysis->small_objects),
                                 (int64_t)LLVMStoreSizeOfType(layout_of(analysis->flow->function),
                                                              accessed_type(instruction)),
                                 underlying_pointer(address), order++};

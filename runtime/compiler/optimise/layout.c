@@ -82,6 +82,9 @@ static bool tells_groups_apart(const struct body *body, unsigned d)
 void choose_dimension(struct body *body)
 {
     const uint32_t *local = body->kernel->info.required_local_size;
+    /* Either choice would change the order of the work-items. */
+    if (body->may_wait)
+        return;
     body->merges_groups = !tells_groups_apart(body, 0);
     body->merges_rows = !tells_groups_apart(body, 1);
     if (local[0] && local[1] < SHORTEST_ROW && local[1] < local[0])

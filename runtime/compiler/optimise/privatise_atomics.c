@@ -62,7 +62,7 @@ bool can_privatise_atomics(const struct body *body)
     g_autoptr(GPtrArray) sums = g_ptr_array_new();
     for (unsigned i = 0; i < body->kernel->info.argument_count; i++)
         if (buffer_argument(body, i) && find_sums(buffer_argument(body, i), sums))
-            return !may_signal(body->function);
+            return !body->may_wait && !may_signal(body->function);
     return false;
 }
 

@@ -1,55 +1,11 @@
 /* A loop around a compare-and-exchange, as in an atomic sum of floats, would keep all its region
  * scalar. Such a loop waits for nobody, so it can become a call that each lane makes in turn. */
 #include "runtime/compiler/analysis/costs.h"
+#include "runtime/compiler/analysis/waits.h"
 #include "runtime/compiler/lower/lower.h"
 #include "runtime/compiler/optimise/optimise.h"
 
 enum { LEAST_OTHER_WORK = 100 }; /* instructions, for vectors to gain more than the call loses */
-
-/* A lock expects a fixed value, and a retry loop the one that it last saw. */
-static bool is_last_seen(LLVMValueRef expected, LLVMBasicBlockRef loop)
-{
-    if (LLVMIsABitCastInst(expected))
-        expected = LLVMGetOperand(expected, 0);
-    return (LLVMIsAPHINode(expected) || LLVMIsALoadInst(expected)) &&
-           LLVMGetInstructionParent(expected) == loop;
-}
-
-/* Whether a successful exchange is enough to give the condition the value `ending`. A lock's loop
- * also tests what it found against a constant. */
-static bool follows_from_success(LLVMValueRef condition, bool ending, unsigned depth)
-{
-    if (!LLVMIsAInstruction(condition) || !depth)
-        return false;
-    if (LLVMIsACmpInst(condition))
-        return !LLVMIsAConstant(LLVMGetOperand(condition, 1));
-    LLVMOpcode opcode = LLVMGetInstructionOpcode(condition);
-    if (opcode == LLVMXor)
-        return follows_from_success(LLVMGetOperand(condition, 0), !ending, depth - 1);
-    /* A select stands for || or &&. */
-    if (opcode == LLVMSelect)
-        opcode = LLVMIsAConstant(LLVMGetOperand(condition, 1)) ? LLVMOr : LLVMAnd;
-    for (int i = 0; opcode == (ending ? LLVMOr : LLVMAnd) && i < LLVMGetNumOperands(condition); i++)
-        if (follows_from_success(LLVMGetOperand(condition, (unsigned)i), ending, depth - 1))
-            return true;
-    return opcode == LLVMExtractValue;
-}
-
-static bool is_retry_loop(const struct flow *flow, int header)
-{
-    if (flow->nodes[header].loop_end != header + 1)
-        return false;
-    bool retries = false;
-    FOR_EACH_IN_NODE (instruction, &flow->nodes[header]) {
-        if (LLVMIsAAtomicCmpXchgInst(instruction))
-            retries = is_last_seen(LLVMGetOperand(instruction, 1), flow->nodes[header].block);
-        else if (LLVMIsACallInst(instruction) && is_per_item(instruction))
-            return false;
-    }
-    LLVMValueRef condition = flow_condition(flow, header);
-    bool ending = !flow_in_loop(flow, header, flow->nodes[header].successors[0]);
-    return retries && condition && follows_from_success(condition, ending, 4);
-}
 
 /* Lists what the loop takes from outside, and finds the one value that it may give back. */
 static bool find_interface(LLVMBasicBlockRef loop, GPtrArray *inputs, LLVMValueRef *result)

@@ -19,6 +19,23 @@ static const char *find_obstacle(const struct body *body, const struct region *r
     return vectorise_obstacle(region->flow, culprit);
 }
 
+static bool has_widened_index(const struct flow *flow)
+{
+    for (int n = 0; n < flow->count; n++)
+        FOR_EACH_IN_NODE (instruction, &flow->nodes[n]) {
+            bool is_narrow = false;
+            for (int i = 1;
+                 LLVMIsAGetElementPtrInst(instruction) && i < LLVMGetNumOperands(instruction);
+                 i++) {
+                LLVMValueRef index = LLVMGetOperand(instruction, (unsigned)i);
+                is_narrow |= !LLVMIsAConstant(index) && element_bits(LLVMTypeOf(index)) < 64;
+            }
+            if (is_narrow || widens_index(instruction))
+                return true;
+        }
+    return false;
+}
+
 static void screen_region(struct body *body, struct region *region)
 {
     LLVMValueRef culprit = NULL;
@@ -42,6 +59,8 @@ static void screen_region(struct body *body, struct region *region)
             "each work-item walks along a stretch of its own, so its loop is vectorised instead");
     else
         region->probe = g_steal_pointer(&probe);
+    body->assumes_small_objects |=
+        !store && objects_are_small(body) && has_widened_index(region->flow);
 }
 
 void screen_regions(struct body *body)

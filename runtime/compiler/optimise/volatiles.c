@@ -1,6 +1,6 @@
 /* Programs for GPUs use volatile to steer a GPU's compiler, on memory that here only one thread
  * sees. */
-#include "runtime/compiler/analysis/analysis.h"
+#include "runtime/compiler/analysis/waits.h"
 #include "runtime/compiler/optimise/optimise.h"
 
 /* A volatile variable that changes may be meant to keep a loop from being removed. */
@@ -38,31 +38,27 @@ void release_volatile_indices(LLVMValueRef function)
     }
 }
 
-/* A loop of one block that changes nothing, as in `while (*turn != own)`. */
-static bool may_spin(LLVMBasicBlockRef block)
+static bool is_private(LLVMValueRef address)
 {
-    bool repeats = false;
-    FOR_EACH_USE (use, LLVMBasicBlockAsValue(block))
-        repeats |= LLVMGetInstructionParent(LLVMGetUser(use)) == block;
-    FOR_EACH_INSTRUCTION (instruction, block)
-        if (LLVMIsAPHINode(instruction) || LLVMIsAStoreInst(instruction) ||
-            LLVMIsACallInst(instruction))
-            return false;
-    return repeats;
+    return LLVMIsAAllocaInst(underlying_pointer(address));
+}
+
+static bool is_local(LLVMValueRef address)
+{
+    return LLVMGetPointerAddressSpace(LLVMTypeOf(address)) == LOCAL_ADDRESS_SPACE;
+}
+
+static void release_accesses(LLVMValueRef function, bool (*is_unshared)(LLVMValueRef address))
+{
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (access, block)
+            if (is_volatile(access) && is_unshared(accessed_address(access)))
+                LLVMSetVolatile(access, false);
 }
 
 void release_unshared_accesses(struct body *body)
 {
-    FOR_EACH_BLOCK (block, body->function) {
-        if (may_spin(block))
-            continue;
-        FOR_EACH_INSTRUCTION (access, block) {
-            if (!is_volatile(access))
-                continue;
-            LLVMValueRef address = accessed_address(access);
-            if (LLVMGetPointerAddressSpace(LLVMTypeOf(address)) == LOCAL_ADDRESS_SPACE ||
-                LLVMIsAAllocaInst(underlying_pointer(address)))
-                LLVMSetVolatile(access, false);
-        }
-    }
+    release_accesses(body->function, is_private);
+    if (!may_wait(body->function))
+        release_accesses(body->function, is_local);
 }

@@ -13,6 +13,11 @@ enum {
     KERNEL_SLOT_MULTIPLE = 16,
 };
 
+/* Within an object smaller than this, addresses that agree in their low 32 bits are the same, even
+ * after a step across a whole tile. See "Indices that wrap" in docs/vectoriser.md. */
+#define HUGE_OBJECT_BYTES ((UINT64_C(1) << 32) - LONGEST_TRUSTED_SPAN)
+#define LONGEST_TRUSTED_SPAN (1 << 24)
+
 /* What each kind holds in the argument block. */
 enum argument_kind {
     ARGUMENT_VALUE,    /* its bytes */
@@ -49,8 +54,10 @@ struct kernel_launch {
     uint64_t local_size[3]; /* the last group in a dimension may be smaller */
     uint64_t group_count[3];
     uint32_t dimensions;
-    /* No buffer that may be written overlaps another. Set only for kernels that fear overlap. */
+    /* No buffer that may be written overlaps another. Set only for kernels that want noalias. */
     bool distinct_buffers;
+    /* The kernel may reach an object of HUGE_OBJECT_BYTES or more. */
+    bool has_huge_object;
     /* Serves printf. `values` is packed as runtime/build/print.c reads it. */
     int (*print)(const char *format, const void *values, uint64_t size);
 };
@@ -83,9 +90,10 @@ struct kernel_info {
     uint32_t vector_dimension;
     uint32_t rows; /* of the lanes, along the other of dimensions 0 and 1 */
     bool has_barriers;
-    bool merges_groups;  /* neighbouring groups run as one */
-    bool fears_overlap;  /* it would be faster if its buffers were known to be distinct */
-    const char *remarks; /* see kernel_object.h */
+    bool merges_groups;         /* neighbouring groups run as one */
+    bool wants_noalias;         /* it would be faster if its buffers were known to be distinct */
+    bool assumes_small_objects; /* it must not run a launch that has a huge object */
+    const char *remarks;        /* see kernel_object.h */
 };
 
 struct compiled_kernel {

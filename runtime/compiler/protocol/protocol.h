@@ -40,10 +40,11 @@ enum record_tag {
     RECORD_TOOLS, /* number: a fingerprint of the compiler's files */
 };
 
-/* What specialised code may take for granted. Its groups are all of the full size. */
+/* The launches that a kernel's code must serve. All zeros stand for generic code. */
 struct launch_shape {
-    uint64_t local_size[3];
+    uint64_t local_size[3]; /* of every group, or zeros for any */
     uint64_t distinct_buffers;
+    uint64_t has_huge_object;
 };
 
 enum build_outcome { OUTCOME_FAILED, OUTCOME_BUILT, OUTCOME_BAD_OPTIONS };

@@ -15,34 +15,16 @@ static LLVMValueRef if_row_is_on(const struct widening *widening, unsigned row, 
     return LLVMBuildSelect(widening->builder, build_any(widening, lanes), value, harmless, "");
 }
 
-/* The first lane of `index - 1u` may have wrapped, and be off, while the others have not. So the
- * unsigned value is taken from the last lane. */
-static LLVMValueRef build_unsigned_first_lane(const struct widening *widening,
-                                              LLVMValueRef instruction, unsigned row, int64_t step)
-{
-    LLVMBuilderRef builder = widening->builder;
-    LLVMTypeRef narrow = LLVMInt32TypeInContext(context_of(instruction));
-    LLVMTypeRef wide = LLVMTypeOf(instruction);
-    int64_t span = step * (widening->tile.width - 1);
-    LLVMValueRef first = LLVMBuildTruncOrBitCast(
-        builder, first_lane(widening, LLVMGetOperand(instruction, 0), row), narrow, "");
-    LLVMValueRef last = LLVMBuildAdd(builder, first, integer_of(narrow, span), "");
-    return LLVMBuildSub(builder, LLVMBuildZExt(builder, last, wide, ""), integer_of(wide, span),
-                        "");
-}
-
 /* What LLVM knows of an operation holds only in lanes that are on, which the first may not be. */
 static LLVMValueRef build_strided_first_lane(const struct widening *widening,
-                                             LLVMValueRef instruction, unsigned row, int64_t step)
+                                             LLVMValueRef instruction, unsigned row)
 {
     LLVMBuilderRef builder = widening->builder;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     LLVMValueRef left = first_lane(widening, LLVMGetOperand(instruction, 0), row);
-    if (widens_unsigned(instruction))
-        return step > 0 ? build_unsigned_first_lane(widening, instruction, row, step) : NULL;
     if (LLVMIsACastInst(instruction))
-        return LLVMBuildCast(builder, opcode == LLVMZExt ? LLVMSExt : opcode, left,
-                             LLVMTypeOf(instruction), "");
+        return LLVMBuildCast(builder, extension_opcode(instruction), left, LLVMTypeOf(instruction),
+                             "");
     if (!LLVMIsABinaryOperator(instruction) || is_division(instruction))
         return NULL;
     if (opcode == LLVMOr && LLVMGetIsDisjoint(instruction))
@@ -67,7 +49,7 @@ static LLVMValueRef build_first_lane(struct widening *widening, LLVMValueRef ins
     bool is_index = is_integer(LLVMTypeOf(instruction)) &&
                     (LLVMIsABinaryOperator(instruction) || LLVMIsACastInst(instruction));
     LLVMValueRef result = step || (is_index && (guessed || may_be_off))
-                              ? build_strided_first_lane(widening, instruction, row, step)
+                              ? build_strided_first_lane(widening, instruction, row)
                               : NULL;
     if (result)
         return result;

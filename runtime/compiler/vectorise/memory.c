@@ -206,6 +206,9 @@ static LLVMValueRef access_each(const struct access *access, unsigned lanes, LLV
     struct widening *widening = access->widening;
     LLVMBuilderRef builder = access->builder;
     LLVMValueRef addresses = NULL, results[MAX_LANES] = {NULL};
+    struct stride stride = shape_of(widening->analysis, access->address).along[AXIS_LANE];
+    int64_t longest_step = LONGEST_TRUSTED_SPAN / MAX_LANES;
+    bool stepped = stride.assumed && stride.step >= -longest_step && stride.step <= longest_step;
     if (access->mask) {
         LLVMValueRef spare = spare_address(widening, LLVMTypeOf(access->address));
         addresses =
@@ -217,6 +220,7 @@ static LLVMValueRef access_each(const struct access *access, unsigned lanes, LLV
                            : is_vector(type) ? piece_of(access, data, lane, lanes)
                                              : build_element(builder, data, lane);
         LLVMValueRef address = addresses ? build_element(builder, addresses, lane)
+                               : stepped ? stepped_lane(widening, access->address, lane)
                                          : lane_of(widening, access->address, lane);
         results[lane] = build_plain(access, address, type, own);
     }
@@ -311,13 +315,15 @@ static void store_streaming(const struct access *access, const LLVMValueRef *sta
 static LLVMValueRef access_constant_stride(const struct access *access, struct shape shape)
 {
     int64_t step = shape.along[AXIS_LANE].step;
-    bool rows_adjoin = has_step(shape.along[AXIS_ROW], step * access->widening->tile.width) &&
-                       !(access->mask && shape.along[AXIS_ROW].assumed);
+    bool rows_adjoin =
+        has_step(shape.along[AXIS_ROW], step * access->widening->tile.width) &&
+        !(access->mask && (shape.along[AXIS_LANE].assumed || shape.along[AXIS_ROW].assumed));
     unsigned pieces = rows_adjoin ? 1 : access->rows;
     int64_t piece_bytes = step * access->widening->tile.width * (access->rows / pieces);
     LLVMValueRef starts[MAX_ROWS];
     for (unsigned p = 0; p < pieces; p++)
-        starts[p] = first_lane(access->widening, access->address, p);
+        starts[p] = run_start(access->widening, access->address, p,
+                              piece_of(access, access->mask, p, pieces));
     if (!access->streams || access->mask || step != access->size || piece_bytes % CACHE_LINE)
         return access_strided(access, starts, pieces, step);
     store_streaming(access, starts, pieces);
@@ -359,7 +365,7 @@ static LLVMValueRef access_likely_stride(const struct access *access, int64_t st
     LLVMBuilderRef builder = access->builder;
     unsigned width = widening->tile.width;
     /* An index is quicker to test than an address. */
-    LLVMValueRef tested = moving_part(widening, access->address);
+    LLVMValueRef conversion, tested = moving_part(widening, access->address, &conversion);
     int64_t tested_step = shape_of(widening->analysis, tested).along[AXIS_LANE].step;
     LLVMValueRef actual = LLVMBuildFreeze(builder, vector_of(widening, tested, access->rows), "");
     LLVMValueRef starts[MAX_ROWS], expected[MAX_ROWS];
@@ -372,8 +378,15 @@ static LLVMValueRef access_likely_stride(const struct access *access, int64_t st
     LLVMValueRef strays = LLVMBuildICmp(builder, LLVMIntNE, actual,
                                         build_concatenation(builder, expected, access->rows), "");
     strays = build_blend(builder, access->mask, strays, LLVMConstNull(LLVMTypeOf(strays)));
+    LLVMValueRef fails = build_any(widening, strays);
+    /* With all lanes on in a small object, an index that wraps would leave the object. */
+    bool may_wrap =
+        conversion && tested_step && (access->mask || !widening->analysis->small_objects);
+    for (unsigned row = 0; may_wrap && row < access->rows; row++)
+        fails = LLVMBuildOr(builder, fails,
+                            build_would_wrap(widening, conversion, row, tested_step), "");
     struct choice choice =
-        choice_open(builder, LLVMBuildNot(builder, build_any(widening, strays), ""));
+        choice_open(builder, LLVMBuildNot(builder, LLVMBuildFreeze(builder, fails, ""), ""));
     choice_end_way(builder, &choice, 0,
                    step ? access_runs(access, starts, access->rows, step, access->mask)
                         : load_rows(access, starts));

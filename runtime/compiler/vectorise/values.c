@@ -69,20 +69,20 @@ static bool is_offset(const struct widening *widening, LLVMValueRef value)
         LLVMValueRef operand = LLVMGetOperand(value, (unsigned)i);
         if (has_step(shape_of(widening->analysis, operand).along[AXIS_LANE], 0))
             continue;
-        if (moves || element_bits(LLVMTypeOf(operand)) < 32)
+        if (moves || element_bits(LLVMTypeOf(operand)) < (opcode == LLVMGetElementPtr ? 64 : 32))
             return false;
         moves = true;
     }
     return moves;
 }
 
-LLVMValueRef moving_part(const struct widening *widening, LLVMValueRef value)
+LLVMValueRef moving_part(const struct widening *widening, LLVMValueRef value,
+                         LLVMValueRef *conversion)
 {
-    /* In a lane that is off, an unsigned index may have wrapped. */
-    LLVMValueRef whole = value;
+    *conversion = NULL;
     while (is_offset(widening, value)) {
-        if (widening->mask && LLVMIsAZExtInst(value))
-            return whole;
+        if (LLVMIsACastInst(value))
+            *conversion = value;
         unsigned i = 0;
         while (has_step(shape_of(widening->analysis, LLVMGetOperand(value, i)).along[AXIS_LANE], 0))
             i++;
@@ -91,31 +91,41 @@ LLVMValueRef moving_part(const struct widening *widening, LLVMValueRef value)
     return value;
 }
 
+LLVMValueRef stepped_lane(const struct widening *widening, LLVMValueRef value, unsigned lane)
+{
+    LLVMBuilderRef builder = widening->builder;
+    unsigned width = widening->tile.width;
+    LLVMValueRef first = first_lane(widening, value, lane / width);
+    int64_t offset = (int64_t)((uint64_t)shape_of(widening->analysis, value).along[AXIS_LANE].step *
+                               (lane % width));
+    return !offset || is_pointer(LLVMTypeOf(first))
+               ? build_constant_offset(builder, first, offset)
+               : LLVMBuildAdd(builder, first, integer_of(LLVMTypeOf(first), offset), "");
+}
+
 /* Offsets are added after the lane has left the vector, which in a loop it then often does once. */
 LLVMValueRef lane_of(const struct widening *widening, LLVMValueRef value, unsigned lane)
 {
     LLVMBuilderRef builder = widening->builder;
     unsigned width = widening->tile.width;
-    if (has_first_lanes(widening, value) &&
-        (!has_own_vector(widening, value) || is_pointer(LLVMTypeOf(value)))) {
-        LLVMValueRef first = first_lane(widening, value, lane / width);
-        int64_t offset =
-            (int64_t)((uint64_t)shape_of(widening->analysis, value).along[AXIS_LANE].step *
-                      (lane % width));
-        return !offset || is_pointer(LLVMTypeOf(first))
-                   ? build_constant_offset(builder, first, offset)
-                   : LLVMBuildAdd(builder, first, integer_of(LLVMTypeOf(first), offset), "");
-    }
+    if (!has_own_vector(widening, value))
+        return stepped_lane(widening, value, lane);
     if (!is_offset(widening, value))
         return build_element(builder, forms_of(widening, value)->vector,
                              lane % (rows_of(widening, value) * width));
+    if (LLVMIsACastInst(value))
+        return LLVMBuildCast(builder, extension_opcode(value),
+                             lane_of(widening, LLVMGetOperand(value, 0), lane), LLVMTypeOf(value),
+                             "");
     LLVMValueRef copy = LLVMInstructionClone(value);
     for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++)
         LLVMSetOperand(copy, i, lane_of(widening, LLVMGetOperand(value, i), lane));
-    if (LLVMIsAGetElementPtrInst(copy))
+    if (LLVMIsAGetElementPtrInst(copy)) {
         LLVMGEPSetNoWrapFlags(copy, 0);
-    else if (LLVMIsABinaryOperator(copy))
+    } else {
         LLVMSetNUW(copy, false);
+        LLVMSetNSW(copy, LLVMGetNSW(copy) && !widening->mask);
+    }
     LLVMInsertIntoBuilder(builder, copy);
     return copy;
 }

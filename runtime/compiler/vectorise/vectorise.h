@@ -10,7 +10,7 @@ struct tile_request {
     LLVMBuilderRef builder;
     /* For each row, the arguments of its first lane, one row after another. */
     const LLVMValueRef *arguments;
-    LLVMValueRef mask;       /* NULL when all lanes are on; else at least one is */
+    LLVMValueRef mask;       /* NULL when all lanes are on; else the first one is */
     LLVMBasicBlockRef retry; /* where a failed guess leads */
     GString *remarks;        /* may be NULL */
     /* NULL, or maps stores to the condition on which they bypass the caches. */

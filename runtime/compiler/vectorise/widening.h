@@ -29,10 +29,14 @@ bool has_own_vector(const struct widening *widening, LLVMValueRef value);
 unsigned rows_of(const struct widening *widening, LLVMValueRef value);
 LLVMValueRef first_lane(const struct widening *widening, LLVMValueRef value, unsigned row);
 LLVMValueRef vector_of(const struct widening *widening, LLVMValueRef value, unsigned rows);
-/* The index or pointer from which `value` follows by conversions and offsets that lanes share. */
-LLVMValueRef moving_part(const struct widening *widening, LLVMValueRef value);
+/* The index or pointer from which `value` follows by offsets that lanes share, and perhaps by one
+ * conversion of a 32-bit index, which is stored too. */
+LLVMValueRef moving_part(const struct widening *widening, LLVMValueRef value,
+                         LLVMValueRef *conversion);
 /* One work-item's value. `lane` counts through all rows. */
 LLVMValueRef lane_of(const struct widening *widening, LLVMValueRef value, unsigned lane);
+/* The same, as its constant stride predicts it, even if that is only assumed. */
+LLVMValueRef stepped_lane(const struct widening *widening, LLVMValueRef value, unsigned lane);
 /* The current mask for an operation on all rows, or on one that stands for them all. */
 LLVMValueRef mask_for(const struct widening *widening, unsigned rows);
 /* The lanes of a 32-bit type in one register. */
@@ -43,6 +47,16 @@ LLVMValueRef build_all(const struct widening *widening, LLVMValueRef mask);
 LLVMValueRef spare_address(struct widening *widening, LLVMTypeRef pointer_type);
 /* At the source line that is being built. */
 void remark(const struct widening *widening, const char *kind, const char *text);
+
+/* wraps.c */
+
+/* Where a row's run of addresses with a constant stride starts. `mask` is the row's, or NULL. */
+LLVMValueRef run_start(const struct widening *widening, LLVMValueRef address, unsigned row,
+                       LLVMValueRef mask);
+/* Whether the conversion would see a wrap if its operand went on by `step` from a row's first lane.
+ */
+LLVMValueRef build_would_wrap(const struct widening *widening, LLVMValueRef conversion,
+                              unsigned row, int64_t step);
 
 /* Each of the rest builds one instruction's work. Those that give a value give its vector, and NULL
  * for an instruction that they do not handle or that has no result. */

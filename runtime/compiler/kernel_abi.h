@@ -1,3 +1,0 @@
-#pragma once
-
-#include "runtime/compiler/protocol/kernel_abi.h"

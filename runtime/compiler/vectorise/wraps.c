@@ -1,0 +1,124 @@
+/* A 32-bit index may wrap between the lanes of a tile. The lanes that use it as an address in a
+ * small object all lie on one side of the wrap, so their run is placed by a lane that is on. */
+#include "runtime/compiler/vectorise/widening.h"
+
+static struct stride lane_stride(const struct widening *widening, LLVMValueRef value)
+{
+    return shape_of(widening->analysis, value).along[AXIS_LANE];
+}
+
+static LLVMValueRef build_number(LLVMBuilderRef builder, LLVMValueRef value)
+{
+    return is_pointer(LLVMTypeOf(value))
+               ? LLVMBuildPtrToInt(builder, value, LLVMInt64TypeInContext(context_of(value)), "")
+               : value;
+}
+
+/* The value that the stride predicts for a lane, which is an i64 known at run time. */
+static LLVMValueRef build_predicted(const struct widening *widening, LLVMValueRef value,
+                                    unsigned row, LLVMValueRef lane)
+{
+    LLVMBuilderRef builder = widening->builder;
+    LLVMValueRef first = build_number(builder, first_lane(widening, value, row));
+    LLVMTypeRef type = LLVMTypeOf(first);
+    return LLVMBuildAdd(builder, first,
+                        LLVMBuildMul(builder, LLVMBuildTruncOrBitCast(builder, lane, type, ""),
+                                     integer_of(type, lane_stride(widening, value).step), ""),
+                        "");
+}
+
+static LLVMValueRef build_true(const struct widening *widening, LLVMValueRef value, unsigned row,
+                               LLVMValueRef lane)
+{
+    LLVMBuilderRef builder = widening->builder;
+    if (!widens_index(value)) {
+        unsigned width = widening->tile.width, start = row % rows_of(widening, value) * width;
+        LLVMValueRef lanes = build_slice(builder, forms_of(widening, value)->vector, start, width);
+        return build_number(builder, LLVMBuildExtractElement(builder, lanes, lane, ""));
+    }
+    LLVMValueRef index = build_predicted(widening, LLVMGetOperand(value, 0), row, lane);
+    if (LLVMIsACastInst(value))
+        return LLVMBuildCast(builder, extension_opcode(value), index, LLVMTypeOf(value), "");
+    return LLVMBuildBinOp(builder, LLVMGetInstructionOpcode(value), index, LLVMGetOperand(value, 1),
+                          "");
+}
+
+/* The operand that gives a linear operation its assumed stride, or NULL. `factor` is multiplied by
+ * what the operation multiplies it by. */
+static LLVMValueRef assumed_operand(const struct widening *widening, LLVMValueRef value,
+                                    uint64_t *factor)
+{
+    unsigned i = 0, count = (unsigned)LLVMGetNumOperands(value);
+    while (i < count && !lane_stride(widening, LLVMGetOperand(value, i)).assumed)
+        i++;
+    if (i == count || widens_index(value) || LLVMIsAPHINode(value) || LLVMIsASelectInst(value))
+        return NULL;
+    int64_t constant = 1, field_offset;
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+    if (opcode == LLVMGetElementPtr && i > 0)
+        constant = gep_scale(value, i, &field_offset);
+    else if (opcode == LLVMMul || opcode == LLVMShl)
+        constant_value(LLVMGetOperand(value, 1), &constant);
+    else if (opcode == LLVMXor || (opcode == LLVMSub && i == 1))
+        constant = -1;
+    *factor *= opcode == LLVMShl ? UINT64_C(1) << constant : (uint64_t)constant;
+    return LLVMGetOperand(value, i);
+}
+
+/* The first value of a loop's phi that each iteration moves alike in all lanes, or NULL. */
+static LLVMValueRef first_of_walk(const struct widening *widening, LLVMValueRef phi)
+{
+    const struct flow *flow = widening->analysis->flow;
+    int header = flow_position(flow, phi);
+    if (!LLVMIsAPHINode(phi) || !flow_is_header(flow, header))
+        return NULL;
+    unsigned back = LLVMGetIncomingBlock(phi, 1) == flow->nodes[flow->nodes[header].loop_end].block;
+    LLVMValueRef next = LLVMGetIncomingValue(phi, back);
+    uint64_t factor = 1;
+    while (next && next != phi && lane_stride(widening, next).assumed)
+        next = assumed_operand(widening, next, &factor);
+    return next == phi && factor == 1 ? LLVMGetIncomingValue(phi, !back) : NULL;
+}
+
+LLVMValueRef run_start(const struct widening *widening, LLVMValueRef address, unsigned row,
+                       LLVMValueRef mask)
+{
+    LLVMBuilderRef builder = widening->builder;
+    LLVMValueRef first = first_lane(widening, address, row);
+    if (!mask || widening->mask == widening->request->mask ||
+        !lane_stride(widening, address).assumed)
+        return first;
+
+    /* The error of the prediction arises in one place, which is mostly cheap to compute again. */
+    LLVMValueRef source = address;
+    uint64_t factor = 1;
+    for (LLVMValueRef earlier; (earlier = assumed_operand(widening, source, &factor)
+                                              ?: first_of_walk(widening, source));) {
+        if (!lane_stride(widening, earlier).assumed)
+            return first;
+        source = earlier;
+    }
+    /* A row with no lane on may start anywhere. */
+    LLVMValueRef bits = build_mask_bits(builder, mask);
+    LLVMValueRef last = LLVMBuildShl(builder, integer_of(LLVMTypeOf(bits), 1),
+                                     integer_of(LLVMTypeOf(bits), length_of(mask) - 1), "");
+    LLVMValueRef lane = build_first_on(builder, LLVMBuildOr(builder, bits, last, ""));
+    LLVMValueRef error = LLVMBuildSub(builder, build_true(widening, source, row, lane),
+                                      build_predicted(widening, source, row, lane), "");
+    return build_offset(
+        builder, first,
+        LLVMBuildMul(builder, error, integer_of(LLVMTypeOf(error), (int64_t)factor), ""));
+}
+
+LLVMValueRef build_would_wrap(const struct widening *widening, LLVMValueRef conversion,
+                              unsigned row, int64_t step)
+{
+    LLVMBuilderRef builder = widening->builder;
+    unsigned width = widening->tile.width;
+    LLVMValueRef first = lane_of(widening, LLVMGetOperand(conversion, 0), row * width);
+    LLVMValueRef last =
+        LLVMBuildAdd(builder, first, integer_of(LLVMTypeOf(first), step * (width - 1)), "");
+    return LLVMBuildICmp(builder,
+                         extension_opcode(conversion) == LLVMSExt ? LLVMIntSGT : LLVMIntUGT,
+                         step < 0 ? last : first, step < 0 ? first : last, "");
+}

@@ -71,7 +71,7 @@ class Process:
         self.add("kernel", kernel=number, program=self.build(source, options), name=name)
         if self.workers:
             self.add(
-                "kernel_code", kernel_code=number, name=name, **{"lanes": 16, "rows": 1, **compiled}
+                "kernel_code", kernel_code=number, name=name, **{"lanes": 16, "register_lanes": 16, "rows": 1, **compiled}
             )
 
     def enqueue(self, name, size=(1024,), local=(64,), **fields):
@@ -103,16 +103,19 @@ class Process:
         return command
 
     def launch_groups(self, name, shares, local=64):
-        """`shares` has, for each worker, the times of the groups that it runs."""
+        """`shares` has, for each worker, the times of the groups that it runs. A pair is a time
+        and the part of it that the worker spent off its CPU."""
         command = self.begin_groups(name, sum(map(len, shares)), local)
-        group = 0
+        group = end = 0
         for worker, times in enumerate(shares):
             at = self.now
-            for ns in times:
-                where = {"command": command, "worker": worker, "cpu": worker}
+            for time in times:
+                ns, off = time if isinstance(time, tuple) else (time, 0)
+                where = {"command": command, "worker": worker, "cpu": worker, "off_cpu_ns": off}
                 self.add("work_groups", first_group=group, groups=1, begin=at, end=at + ns, **where)
                 group, at = group + 1, at + ns
-        self.finish(command, max(map(sum, shares)))
+            end = max(end, at)
+        self.finish(command, end - self.now)
         return command
 
     def transfer(self, direction, size, ns):

@@ -1,4 +1,4 @@
-/* Kernels that were written after the vectoriser had been tuned on the others. */
+/* Assorted kernels from simulation, search, statistics and graphics. */
 
 kernel void update_rank(global const float *a, global float *c, float alpha, int n, int m)
 {

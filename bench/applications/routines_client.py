@@ -1,0 +1,23 @@
+"""Uses a library as a small application would, and writes each result to a file result-NAME.
+
+    routines_client.py clblast|clfft|pyopencl
+"""
+
+import sys
+from pathlib import Path
+
+import routines
+
+CALLS_OF_EACH = 10
+
+
+def main() -> None:
+    queue = routines.make_queue()
+    for routine in getattr(routines, f"{sys.argv[1]}_routines")(queue):
+        for _ in range(CALLS_OF_EACH):
+            routine.work()
+        Path(f"result-{routine.name}").write_bytes(routine.result().tobytes())
+
+
+if __name__ == "__main__":
+    main()

@@ -38,7 +38,7 @@ def test_names_are_demangled_everywhere(tmp_path):
     assert all(title in clscope("log", run).stdout for title in titles)
     simulated = json.loads(clscope("simulate", run, "--cores", "1", "--format", "json").stdout)
     assert [kernel["label"] for kernel in simulated["kernels"]] == titles
-    assert [each.name for each in Trace(run / "simulated.pftrace").of("kernel")][:3] == titles
+    assert {each.name for each in Trace(run / "simulated.pftrace").of("kernel")} == set(titles)
 
     text = clscope("report", run, "--baseline", run).stdout
     first, second, _ = first_column(text, "Kernels")

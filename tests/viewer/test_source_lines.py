@@ -106,13 +106,42 @@ def test_too_few_samples_are_called_that(tmp_path):
     assert "too few to trust" in " ".join(text.split())
 
 
-@pytest.mark.parametrize("gathers", [True, False])
-def test_a_hot_gather_is_a_finding(tmp_path, gathers):
-    load = "x += data[get_local_id(0) * 211 + i];" if gathers else "x += data[i];"
-    traced(tmp_path, kernel("for (int i = 0; i < 2000; i++)", load, "x *= 0;"), 300)
+LOADS = {
+    "uniform": ("data[i]", None, False),
+    "stride": ("data[get_local_id(0) * 211 + i]", "strided", True),
+    "wrapped stride": ("data[get_global_id(0) * 4099 + i & 16383]", "strided", True),
+    "look-up": ("data[as_uint(data[get_global_id(0)]) + i & 255]", "from data", False),
+    "hash": ("data[(uint)get_global_id(0) * 2654435761u + i & 16383]", None, False),
+    "butterfly": ("data[ID % (i + 1) + ID / (i + 1) * 2 * (i + 1)]", None, False),
+    "stride beside costlier work": ("pow(tan(exp(x)), erf(data[ID * 211 + i]))", "strided", False),
+}
+
+
+@pytest.mark.parametrize("case", LOADS)
+def test_only_time_in_a_strided_access_is_a_hot_gather(tmp_path, case):
+    load, addresses, found = LOADS[case]
+    body = ["const int ID = get_local_id(0);", "for (int i = 0; i < 500; i++)", f"x += {load};"]
+    traced(tmp_path, kernel(*body, "x *= 0;"), 300)
     result = report(tmp_path / "run")
-    assert ("hot_gather" in [each["id"] for each in result["findings"]]) == gathers
-    assert any("gather" in each["access"] for each in result["kernels"][0]["remarks"]) == gathers
+    layout_advice = [each for each in result["findings"] if "swap the indices" in each["remedy"]]
+    assert [each["id"] for each in layout_advice] == ["hot_gather"] * found
+    gathers = [each for each in result["kernels"][0]["remarks"] if "gather" in each["access"]]
+    assert case != "uniform" or not gathers
+    assert next((each["addresses"] for each in gathers), None) == addresses
+
+
+LOCKED = [
+    "while (atomic_cmpxchg((global int *)data + get_global_id(0), 0, 1)) continue;",
+    "atomic_xchg((global int *)data + get_global_id(0), 0);",
+]
+
+
+@pytest.mark.parametrize("other_work", [False, True])
+def test_a_lock_is_a_finding_only_if_it_holds_other_work_back(tmp_path, other_work):
+    rest = [""] * 5 + [COOL, "x = x < -1;"] * other_work
+    traced(tmp_path, kernel(*LOCKED, *rest), 300)
+    found = {each["id"]: each["remedy"] for each in report(tmp_path / "run")["findings"]}
+    assert ("outside that loop" in found["scalar_kernel"]) if other_work else "scalar_kernel" not in found
 
 
 @pytest.mark.uninstrumented

@@ -104,6 +104,7 @@ static void add_scalar_remark(struct hotspots *hotspots, const struct remark *re
         if (hotspots->scalar_reason || !g_str_equal(remark->kind, kinds[cause]))
             continue;
         hotspots->scalar_cause = cause;
+        hotspots->scalar_number = remark->line;
         hotspots->scalar_place = line_key(remark->file, remark->line);
         hotspots->scalar_reason =
             remark->line ? g_strdup_printf("%s (%s:%u)", remark->text, remark->file, remark->line)

@@ -31,7 +31,8 @@ struct hotspots {
     uint64_t samples;    /* on those lines */
     char *scalar_reason; /* or NULL */
     enum scalar_cause scalar_cause;
-    char *scalar_place;                 /* that the reason names */
+    unsigned scalar_number;             /* of the line that the reason names, or 0 */
+    char *scalar_place;                 /* with its file */
     const struct hot_line *scalar_line; /* there, or NULL if it has no samples or remarks */
 };
 

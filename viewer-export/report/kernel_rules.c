@@ -156,6 +156,20 @@ static void wasted_lanes(struct inquiry *inquiry, const struct kernel *kernel)
         worst->vectors.dimension);
 }
 
+/* The share of the samples on a line and on its neighbours, which stand for a short loop there. 1
+ * if there are too few to tell. */
+static double line_share_near(const struct hotspots *hotspots, unsigned number)
+{
+    enum { NEAR_LINES = 3 };
+    double share = 0;
+    for (unsigned i = 0; i < hotspots->lines->len; i++) {
+        const struct hot_line *line = hotspots->lines->pdata[i];
+        if (line->line + NEAR_LINES >= number && line->line <= number + NEAR_LINES)
+            share += line->share;
+    }
+    return number && hotspots->samples >= FEWEST_SAMPLES ? share : 1;
+}
+
 /* NULL when the cause is nothing that the program can mend. */
 static const char *remedy_for_scalar(const struct hotspots *hotspots)
 {
@@ -168,10 +182,10 @@ static const char *remedy_for_scalar(const struct hotspots *hotspots)
         return "Build it without that option.";
     if (strstr(hotspots->scalar_reason, "one work-item wide"))
         return "Use a larger local size, such as 64.";
-    /* Atomic operations run one at a time in vector code too, so only other work can gain. */
-    if (strstr(hotspots->scalar_reason, "atomic"))
-        return hotspots->samples >= FEWEST_SAMPLES && (!line || line->share < 0.2)
-                   ? "Move the work that needs no atomic operation into a kernel of its own."
+    /* Such a loop must run for one work-item at a time, so only other work can gain. */
+    if (strstr(hotspots->scalar_reason, "wait for each other"))
+        return line_share_near(hotspots, hotspots->scalar_number) < 0.2
+                   ? "Move the work outside that loop into a kernel of its own."
                    : NULL;
     return "Remove that cause, or move it into a kernel of its own.";
 }

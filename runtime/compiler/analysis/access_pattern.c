@@ -3,15 +3,29 @@
 #include "runtime/compiler/analysis/analysis.h"
 
 enum { DEEPEST_EXPRESSION = 64 };
+/* A larger factor is that of a hash. */
+enum { LONGEST_STRIDE = 1 << 24, LONGEST_WRAPPED_STRIDE = 1 << 13 };
 
 /* How a value changes from lane to lane. A sum has the later of its terms' patterns. */
-enum pattern_kind { UNIFORM, NEAR, STRIDED, COMPUTED, LOADED };
+enum pattern_kind {
+    UNIFORM,
+    STEPPED, /* as a quotient of the id: the same in most neighbours */
+    NEAR,
+    STRIDED,
+    COMPUTED,
+    LOADED
+};
 
 struct walk {
     const struct analysis *analysis;
     GHashTable *known; /* enum pattern_kind, by value */
     uint64_t access_bytes;
 };
+
+static bool is_longer(struct stride stride, int64_t step)
+{
+    return stride.step < -step || stride.step > step;
+}
 
 static enum pattern_kind scaled(enum pattern_kind kind)
 {
@@ -37,11 +51,12 @@ static enum pattern_kind pattern_of_result(struct walk *walk, LLVMValueRef instr
     if (LLVMIsALoadInst(instruction) || is_per_item(instruction))
         return LOADED;
     enum pattern_kind kind = UNIFORM;
-    unsigned varying = 0;
+    unsigned varying = 0, moving = 0;
     for (int i = LLVMIsASelectInst(instruction) ? 1 : 0; i < LLVMGetNumOperands(instruction); i++) {
         enum pattern_kind own = pattern_of_operand(walk, instruction, (unsigned)i, depth);
         kind = MAX(kind, own);
         varying += own != UNIFORM;
+        moving += own >= NEAR;
     }
     if (!is_integer(LLVMTypeOf(instruction)) && !is_pointer(LLVMTypeOf(instruction)))
         return MAX(kind, COMPUTED);
@@ -51,15 +66,25 @@ static enum pattern_kind pattern_of_result(struct walk *walk, LLVMValueRef instr
         return varying == 1 ? scaled(kind) : MAX(kind, COMPUTED);
     case LLVMUDiv:
     case LLVMSDiv:
-    case LLVMURem:
-    case LLVMSRem:
     case LLVMLShr:
     case LLVMAShr:
-    case LLVMAnd:
         /* These split an id into coordinates, but make a hash of a multiple of it. */
         if (widens_index(instruction))
             return kind;
-        return varying == 1 && kind == NEAR ? NEAR : MAX(kind, COMPUTED);
+        return varying == 1 && kind <= NEAR ? STEPPED : MAX(kind, COMPUTED);
+    case LLVMURem:
+    case LLVMSRem:
+    case LLVMAnd:
+        if (is_longer(shape_of(walk->analysis, LLVMGetOperand(instruction, 0)).along[AXIS_LANE],
+                      LONGEST_WRAPPED_STRIDE))
+            return MAX(kind, COMPUTED);
+        return varying == 1 ? kind : MAX(kind, COMPUTED);
+    case LLVMAdd:
+    case LLVMSub:
+    case LLVMOr:
+    case LLVMGetElementPtr:
+        /* Two terms that both move make a butterfly or a diagonal. */
+        return moving < 2 ? kind : MAX(kind, COMPUTED);
     case LLVMXor:
         return MAX(kind, COMPUTED);
     default:
@@ -71,10 +96,12 @@ static enum pattern_kind pattern_of(struct walk *walk, LLVMValueRef value, unsig
 {
     struct stride stride = shape_of(walk->analysis, value).along[AXIS_LANE];
     uint64_t unit = is_pointer(LLVMTypeOf(value)) ? walk->access_bytes : 1;
-    if (stride.kind == STRIDE_CONSTANT && stride.step == 0)
-        return UNIFORM;
+    if (stride.kind != STRIDE_ANY && stride.step == 0)
+        return stride.kind == STRIDE_CONSTANT ? UNIFORM : STEPPED;
+    if (is_longer(stride, LONGEST_STRIDE))
+        return COMPUTED;
     if (stride.kind == STRIDE_CONSTANT || stride.kind == STRIDE_LIKELY)
-        return stride.step >= -(int64_t)unit && stride.step <= (int64_t)unit ? NEAR : STRIDED;
+        return is_longer(stride, (int64_t)unit) ? STRIDED : NEAR;
     if (!LLVMIsAInstruction(value) || depth == 0)
         return COMPUTED;
     void *known;

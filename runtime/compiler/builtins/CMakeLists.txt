@@ -1,5 +1,4 @@
-find_file(CLSCOPE_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc /usr/lib64/clc
-    NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/libclc.cmake)
 
 # The scalar functions that come from libclc. Its PTX build is the one in plain, portable IR.
 set(from_libclc degrees radians step smoothstep fdim fract frexp ilogb logb maxmag minmag modf

@@ -6,6 +6,7 @@
 #include "runtime/devices/history.h"
 #include "runtime/devices/parking.h"
 #include "runtime/devices/runs.h"
+#include "runtime/devices/sampling/sampler.h"
 #include "runtime/devices/shift.h"
 #include "runtime/devices/this_thread.h"
 #include "runtime/schedule/plan.h"
@@ -113,6 +114,8 @@ static struct ending share(struct pool *pool, struct job *job, const struct fore
 
 static struct ending start_kernel(struct pool *pool, struct job *job, enum permit permit)
 {
+    if (job->command)
+        job->kernel.launch.print = sampled_print;
     struct forecast forecast = history_foretell(job);
     uint64_t groups = job_size(job);
     uint64_t largest_piece = permit >= RUN_SHORT     ? groups

@@ -32,10 +32,14 @@ static const char source[] = "kernel void stir(global uint *values, int steps) {
                              "        x = fmin(x, 0.7f);\n"
                              "    }\n"
                              "    values[get_global_id(0)] = x;\n"
+                             "}\n"
+                             "kernel void chat(global uint *values, int steps) {\n"
+                             "    for (int i = 0; i < steps; i++)\n"
+                             "        printf(\"%.40f\\n\", 1e300 / (i + 1));\n"
                              "}\n";
 
 static struct session session;
-static cl_kernel stir, wave;
+static cl_kernel stir, wave, chat;
 static cl_mem values;
 static atomic_int signals_caught;
 
@@ -48,6 +52,7 @@ static void open_once(void)
     cl_program program = session_program(&session, source, "");
     stir = session_kernel(program, "stir");
     wave = session_kernel(program, "wave");
+    chat = session_kernel(program, "chat");
     values = session_buffer(&session, sizeof zeros, zeros);
     CHECK(clReleaseProgram(program));
 }
@@ -117,6 +122,16 @@ static void make_ripples(void)
     }
 }
 
+static void make_chatter(void)
+{
+    CHECK(!freopen("/dev/null", "w", stdout));
+    enqueue(&chat, 0);
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;) {
+        enqueue(&chat, 10);
+        CHECK(clFinish(session.queue));
+    }
+}
+
 static void deny_perf(void)
 {
     struct sock_filter rules[] = {
@@ -179,6 +194,14 @@ static void fork_and_follow_child(void)
     exit(WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE);
 }
 
+static void print_affinities(void)
+{
+    char command[96];
+    snprintf(command, sizeof command, "grep -h Cpus_allowed_list /proc/%d/task/*/status", getpid());
+    fflush(stdout);
+    CHECK(system(command)); // NOLINT(cert-env33-c)
+}
+
 static void print_signals_caught(void)
 {
     printf("%d signals\n", signals_caught);
@@ -193,11 +216,13 @@ static const struct {
     {"device", print_device},
     {"waves", make_waves},
     {"ripples", make_ripples},
+    {"chatter", make_chatter},
     {"deny-perf", deny_perf},
     {"claim-signals", claim_signals},
     {"block-signals", block_signals},
     {"wait-for-own-signals", wait_for_own_signals},
     {"signals-caught", print_signals_caught},
+    {"affinities", print_affinities},
     {"fork", fork_and_follow_child},
 };
 

@@ -105,6 +105,18 @@ def test_the_pool_follows_the_affinity_mask(tmp_path):
     assert [worker["cpu"] for worker in report(tmp_path / "out")["workers"]] == [cpu]
 
 
+def test_under_a_quota_workers_are_not_pinned():
+    """The cgroup is made up, in a mount namespace of the test's own."""
+    script = """mount -t tmpfs none /sys/fs/cgroup; mkdir /sys/fs/cgroup/cpu
+        echo 100000 100000 | tee /sys/fs/cgroup/cpu.max >/sys/fs/cgroup/cpu/cpu.max; exec "$@" """
+    limited = ("unshare", "--map-root-user", "--mount", "sh", "-ec", script, "sh")
+    if len(os.sched_getaffinity(0)) < 2 or run(*limited, "true", status=None).returncode:
+        pytest.skip("this needs two CPUs and a mount namespace")
+    shown = client("device", "checksum", "affinities", prefix=limited).stdout.splitlines()
+    assert shown[0].startswith("1 cpu-")
+    assert len(shown[2:]) >= 2 and len(set(shown[2:])) == 1
+
+
 def test_a_small_pool_takes_whole_fast_cores_first(tmp_path):
     machine = write_topology("Ultra 7 155H", tmp_path / "machine.xml")
     settings = {"HWLOC_XMLFILE": machine, "CLSCOPE_THREADS": 8}

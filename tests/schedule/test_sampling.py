@@ -20,6 +20,14 @@ def test_time_in_a_maths_library_is_put_on_the_calling_line(tmp_path, steps):
     assert lines[0]["line"] == TGAMMA_LINE and lines[0]["share"] > 0.6
 
 
+@pytest.mark.parametrize("method", ["auto", "timer"])
+def test_time_in_printf_is_put_on_the_calling_line(tmp_path, method):
+    settings = {"CLSCOPE_SAMPLING": method, "CLSCOPE_THREADS": 1}
+    clscope("run", "-o", tmp_path / "out", "--runtime", "builtin", CLIENT, "chatter", env=settings)
+    (kernel,) = report(tmp_path / "out")["kernels"]
+    assert "printf" in kernel["lines"][0]["text"] and kernel["lines"][0]["samples"] >= 30
+
+
 @pytest.mark.threads
 @pytest.mark.parametrize("method", ["auto", "timer"])
 def test_sampling_loses_no_group(tmp_path, method):

@@ -24,7 +24,7 @@ static struct topology *load_with_complaints(const char *xml, char **complaints)
     return topology;
 }
 
-static char *explain_rejection(const char *xml, char *complaints)
+static char *explain_rejection(const char *xml, const char *complaints)
 {
     g_autoptr(GError) syntax = NULL;
     g_autoptr(GMarkupParseContext) parser =
@@ -32,12 +32,15 @@ static char *explain_rejection(const char *xml, char *complaints)
     if (!g_markup_parse_context_parse(parser, xml, -1, &syntax))
         return g_strdup_printf("its XML is malformed; counting from <topology>: %s",
                                syntax->message);
-    /* topology_file_read() drops the DTD, which hwloc remarks on and does not need. */
-    char *remark = complaints ? strstr(complaints, "without DTD\n") : NULL;
-    char *rest = remark ? strchr(remark, '\n') : complaints;
-    g_autofree char *words = g_strescape(rest ? g_strstrip(rest) : "", "\n\"");
+    /* Keeps the first line. Drops the name of our own file, full stops, and a remark on the DTD,
+     * which we took away. */
+    g_autoptr(GRegex) noise =
+        g_regex_new("^.*without DTD$|^[0-9]+: |\\.$", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autofree char *rest =
+        g_regex_replace(noise, complaints ? complaints : "", -1, 0, "", 0, NULL);
+    g_autofree char *words = g_strescape(g_strdelimit(g_strchug(rest), "\n", '\0'), "\"");
     if (words[0])
-        return g_strdup_printf("hwloc says: %s", g_strdelimit(words, "\n", ' '));
+        return g_strdup_printf("hwloc says: %s", words);
     return g_strdup("it has no usable CPU, or an element that this hwloc does not know");
 }
 

@@ -90,6 +90,7 @@ static void write_record(const struct sampled_thread *thread, const struct ring_
         .at = now.ticks - (uint64_t)((double)(now.ns - record->time_ns) * clock_ticks_per_ns()),
         .address = record->address,
         .link_register = HAS_LINK_REGISTER ? record->sampled_register : 0,
+        .print_call = thread->print_call,
         .stack = record->stack,
         .stack_words = record->valid_stack_bytes / sizeof(uint64_t),
     };

@@ -30,6 +30,12 @@ static struct bounds instructions_of(const struct loaded_code *code)
     return (struct bounds){0};
 }
 
+size_t stack_words_below(const uint64_t *stack, const struct sampled_work *work)
+{
+    uintptr_t low = (uintptr_t)stack, high = (uintptr_t)work;
+    return low < high ? min_u64(high - low, STACK_SEARCH_BYTES) / sizeof *stack : 0;
+}
+
 /* SLEEF keeps no frame pointers. But a kernel is one function with one frame, so the lowest word on
  * the stack that points at its instructions is where its call returns to. */
 __attribute__((no_sanitize("address"))) struct sample
@@ -40,6 +46,8 @@ sample_locate(const struct loaded_code *code, const struct interruption *where)
                              (uintptr_t)library_end - (uintptr_t)library_start};
     if (within(kernel, where->address))
         return (struct sample){where->at, where->address, false};
+    if (where->print_call)
+        return (struct sample){where->at, where->print_call, true};
     if (within(runtime, where->address))
         return (struct sample){0};
     uint64_t returns_to = where->link_register;

@@ -36,6 +36,7 @@ struct sampled_thread {
     pthread_mutex_t lock;
     const struct sampled_work *work; /* NULL outside a kernel */
     uint64_t entered_at;
+    _Atomic uint64_t print_call; /* the kernel's instruction, or 0 outside printf */
     struct perf_event_mmap_page *ring;
     struct counters counters;
     int cpu; /* where it last entered a kernel */
@@ -55,9 +56,13 @@ struct interruption {
     uint64_t at;
     uint64_t address;
     uint64_t link_register; /* 0 on x86-64 */
+    uint64_t print_call;
     const uint64_t *stack;
     size_t stack_words;
 };
+
+/* How many words from `stack` up may be searched: `work` lies above all the kernel's frames. */
+size_t stack_words_below(const uint64_t *stack, const struct sampled_work *work);
 
 /* Finds the kernel's own instruction, also from inside SLEEF or libc. Safe in a signal handler. */
 struct sample sample_locate(const struct loaded_code *code, const struct interruption *where);

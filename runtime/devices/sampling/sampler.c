@@ -1,3 +1,4 @@
+#include "runtime/build/print.h"
 #include "runtime/devices/futex.h"
 #include "runtime/devices/sampling/sampled_thread.h"
 #include "runtime/devices/this_thread.h"
@@ -292,6 +293,31 @@ void sampler_leave(uint64_t groups)
     signal_settle(thread);
     thread->work = NULL;
     pthread_mutex_unlock(&thread->lock);
+}
+
+/* The samples that are still in the ring were taken before the change. */
+static void note_print(struct sampled_thread *thread, uint64_t call)
+{
+    pthread_mutex_lock(&thread->lock);
+    if (thread->ring)
+        ring_drain(thread);
+    thread->print_call = call;
+    pthread_mutex_unlock(&thread->lock);
+}
+
+int sampled_print(const char *format, const void *values, uint64_t size)
+{
+    struct sampled_thread *thread = this_sampled_thread;
+    if (!thread || !thread->work)
+        return kernel_print(format, values, size);
+    /* `values` lies in the frame of a helper that has no source line, just below its caller's. */
+    const uint64_t *above = (const uint64_t *)values + size / sizeof *above;
+    struct interruption where = {.stack = above,
+                                 .stack_words = stack_words_below(above, thread->work)};
+    note_print(thread, sample_locate(thread->work->code, &where).address);
+    int result = kernel_print(format, values, size);
+    note_print(thread, 0);
+    return result;
 }
 
 /* perf's mappings are not inherited, so there is nothing to unmap. */

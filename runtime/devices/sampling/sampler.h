@@ -27,4 +27,8 @@ void sampler_describe(const struct tracer *tracer);
 void sampler_enter(const struct sampled_work *work, uint64_t now);
 void sampler_leave(uint64_t groups);
 
+/* Serves a kernel's printf, and puts the samples inside it on the calling instruction. libc's
+ * frames there are too large for that to be found on the stack. */
+int sampled_print(const char *format, const void *values, uint64_t size);
+
 void sampler_after_fork(void);

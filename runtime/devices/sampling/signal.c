@@ -28,8 +28,7 @@ static struct interruption read_context(const ucontext_t *context, const struct 
     uintptr_t stack = context->uc_mcontext.sp;
 #endif
     where.stack = (const uint64_t *)stack;
-    if (stack < (uintptr_t)work)
-        where.stack_words = min_u64((uintptr_t)work - stack, STACK_SEARCH_BYTES) / sizeof(uint64_t);
+    where.stack_words = stack_words_below(where.stack, work);
     return where;
 }
 
@@ -59,6 +58,7 @@ static void on_signal(int signal_number, siginfo_t *info, void *context)
     struct sampled_thread *thread = this_sampled_thread;
     if (info->si_code == SI_TKILL && thread && thread->signal_state == SIGNAL_SENT) {
         struct interruption where = read_context(context, thread->work);
+        where.print_call = thread->print_call;
         thread->caught = sample_locate(thread->work->code, &where);
         thread->signal_state = SIGNAL_CAUGHT;
     } else {

@@ -177,6 +177,7 @@ static void enter_node(struct control *control, int node)
     struct widening *widening = &control->widening;
     LLVMBuilderRef builder = widening->builder;
     struct node_code *code = &control->nodes[node];
+    widening->node = node;
     LLVMPositionBuilderAtEnd(builder, code->start);
     if (code->arrivals)
         code->mask = build_read(builder, code->arrivals);
@@ -229,7 +230,7 @@ void build_tile(const struct tile_request *request)
     g_autoptr(GPtrArray) spare_variables = g_ptr_array_new();
     g_autofree struct node_code *nodes = NEW_ARRAY(struct node_code, flow->count);
     struct control control = {
-        .widening = {request, analysis, builder, analysis->tile, forms, NULL, NULL},
+        .widening = {request, analysis, builder, analysis->tile, forms, NULL, NULL, 0},
         .flow = flow,
         .facts = analysis->nodes,
         .nodes = nodes,

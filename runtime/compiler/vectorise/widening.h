@@ -8,6 +8,9 @@
 struct forms {
     LLVMValueRef first[MAX_ROWS]; /* in each row's first lane, if its stride is constant */
     LLVMValueRef vector;          /* if its stride is not constant, or is only assumed */
+    /* What wraps.c has computed for each row in one node, whose later accesses share it. */
+    LLVMValueRef errors[MAX_ROWS];
+    int error_node;
 };
 
 struct widening {
@@ -18,6 +21,7 @@ struct widening {
     GHashTable *forms;
     LLVMValueRef mask; /* of the current node; NULL when all lanes are on */
     LLVMValueRef spare_memory;
+    int node; /* that is being built */
 };
 
 /* values.c */

@@ -2,6 +2,8 @@
  * small object all lie on one side of the wrap, so their run is placed by a lane that is on. */
 #include "runtime/compiler/vectorise/widening.h"
 
+#include <string.h>
+
 static struct stride lane_stride(const struct widening *widening, LLVMValueRef value)
 {
     return shape_of(widening->analysis, value).along[AXIS_LANE];
@@ -80,6 +82,50 @@ static LLVMValueRef first_of_walk(const struct widening *widening, LLVMValueRef 
     return next == phi && factor == 1 ? LLVMGetIncomingValue(phi, !back) : NULL;
 }
 
+/* By how much the prediction is off in the lanes that are on. If none is, any answer will do. */
+static LLVMValueRef build_error_of(const struct widening *widening, LLVMValueRef source,
+                                   unsigned row, LLVMValueRef mask)
+{
+    LLVMBuilderRef builder = widening->builder;
+    LLVMValueRef bits = build_mask_bits(builder, mask);
+    LLVMValueRef last = LLVMBuildShl(builder, integer_of(LLVMTypeOf(bits), 1),
+                                     integer_of(LLVMTypeOf(bits), length_of(mask) - 1), "");
+    LLVMValueRef lane = build_first_on(builder, LLVMBuildOr(builder, bits, last, ""));
+    return LLVMBuildSub(builder, build_true(widening, source, row, lane),
+                        build_predicted(widening, source, row, lane), "");
+}
+
+/* The same behind a branch, so that an address does not wait for its mask. */
+static LLVMValueRef build_rare_error(const struct widening *widening, LLVMValueRef source,
+                                     unsigned row, LLVMValueRef mask)
+{
+    LLVMBuilderRef builder = widening->builder;
+    int64_t step = lane_stride(widening, source).step;
+    if (!LLVMIsACastInst(source) || !widens_index(source) || ABS(step) > INT32_MAX / MAX_LANES)
+        return build_error_of(widening, source, row, mask);
+    LLVMValueRef wraps = build_would_wrap(widening, source, row, step);
+    LLVMBasicBlockRef ends[] = {LLVMGetInsertBlock(builder), append_block(builder, "wrapped")};
+    LLVMBasicBlockRef after = append_block(builder, "placed");
+    build_likely_branch(builder, LLVMBuildNot(builder, LLVMBuildFreeze(builder, wraps, ""), ""),
+                        after, ends[1]);
+    LLVMPositionBuilderAtEnd(builder, ends[1]);
+    LLVMValueRef errors[] = {integer_of(LLVMTypeOf(source), 0),
+                             build_concealed(builder, build_error_of(widening, source, row, mask))};
+    LLVMBuildBr(builder, after);
+    LLVMPositionBuilderAtEnd(builder, after);
+    LLVMValueRef error = LLVMBuildPhi(builder, LLVMTypeOf(source), "");
+    LLVMAddIncoming(error, errors, ends, 2);
+    return error;
+}
+
+static LLVMValueRef build_moved(LLVMBuilderRef builder, LLVMValueRef address, LLVMValueRef error,
+                                uint64_t factor)
+{
+    return build_offset(
+        builder, address,
+        LLVMBuildMul(builder, error, integer_of(LLVMTypeOf(error), (int64_t)factor), ""));
+}
+
 LLVMValueRef run_start(const struct widening *widening, LLVMValueRef address, unsigned row,
                        LLVMValueRef mask)
 {
@@ -98,16 +144,16 @@ LLVMValueRef run_start(const struct widening *widening, LLVMValueRef address, un
             return first;
         source = earlier;
     }
-    /* A row with no lane on may start anywhere. */
-    LLVMValueRef bits = build_mask_bits(builder, mask);
-    LLVMValueRef last = LLVMBuildShl(builder, integer_of(LLVMTypeOf(bits), 1),
-                                     integer_of(LLVMTypeOf(bits), length_of(mask) - 1), "");
-    LLVMValueRef lane = build_first_on(builder, LLVMBuildOr(builder, bits, last, ""));
-    LLVMValueRef error = LLVMBuildSub(builder, build_true(widening, source, row, lane),
-                                      build_predicted(widening, source, row, lane), "");
-    return build_offset(
-        builder, first,
-        LLVMBuildMul(builder, error, integer_of(LLVMTypeOf(error), (int64_t)factor), ""));
+    /* A mask that stands for several rows does not serve one of them. */
+    if (rows_of(widening, address) != widening->tile.rows)
+        return build_moved(builder, first, build_rare_error(widening, source, row, mask), factor);
+    struct forms *forms = forms_of(widening, source);
+    if (forms->error_node != widening->node)
+        memset(forms->errors, 0, sizeof forms->errors);
+    forms->error_node = widening->node;
+    if (!forms->errors[row])
+        forms->errors[row] = build_rare_error(widening, source, row, mask);
+    return build_moved(builder, first, forms->errors[row], factor);
 }
 
 LLVMValueRef build_would_wrap(const struct widening *widening, LLVMValueRef conversion,

@@ -30,8 +30,9 @@ def is_installed(package: str) -> bool:
 
 
 def read_results(runner: Runner) -> dict[str, Any]:
-    kind = runner.application.result_type
-    return {path.name: np.fromfile(path, kind) for path in runner.output.glob("result-*")}
+    kind, header = runner.application.result_type, runner.application.result_header
+    paths = runner.output.glob("result-*")
+    return {path.name: np.fromfile(path, kind, offset=header) for path in paths}
 
 
 def check_results(runner: Runner, expected: dict[str, Any]) -> None:

@@ -108,8 +108,9 @@ APPLICATIONS = [
         DARKTABLE,
         make_inputs=darktable_inputs,
         configure=darktable_enable_device,
-        result_type="uint8",
-        tolerance=0.01,
+        result_header=len("P6 900 600 65535 "),
+        result_type=">u2",
+        tolerance=1e-3,
         proof_of_opencl=r"(?s)\A(?!.*fall(ing)? back).* [1-9]\d* out of \d+ events were successful",
     ),
     Application(

@@ -43,7 +43,10 @@ def write_raw_photo(path: Path, width: int, height: int) -> None:
     """The picture behind a Bayer filter, as a DNG file of 14 bits."""
     pattern = [0, 1, 1, 2]
     colours = np.tile(np.reshape(pattern, (2, 2, 1)), (height // 2, width // 2, 1))
-    light = np.take_along_axis(picture(width, height), colours, axis=2) ** 2.2
+    scene = picture(width, height) ** 2.2
+    # A sensor's filters overlap, so it never sees a pure colour.
+    scene = (scene + scene.mean(axis=2, keepdims=True)) / 2
+    light = np.take_along_axis(scene, colours, axis=2)
     samples = (light * 16383).astype("<u2").tobytes()
     xyz_to_camera = [3240, -1537, -499, -969, 1876, 42, 56, -204, 1057]
     fields = [

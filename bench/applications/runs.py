@@ -38,8 +38,10 @@ class Application:
     # Changes the application's settings for one driver, before anything is timed.
     configure: Callable[["Runner"], None] = lambda runner: None
     environment: dict[str, str] = field(default_factory=dict)
-    # The numpy type of the results' numbers, and the relative RMS difference that is allowed.
+    # A result is a header of this many bytes, then numbers of this numpy type.
+    result_header: int = 0
     result_type: str = "float32"
+    # The relative RMS difference that is allowed between the results of two runs.
     tolerance: float = 0
     # For a program that can do without OpenCL: a pattern of its output that shows that it did not.
     proof_of_opencl: str = ""

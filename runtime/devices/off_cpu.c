@@ -7,7 +7,7 @@
 
 enum {
     /* A reading costs about 0.5 us. One is taken after this much work, */
-    READING_PERIOD_NS = 250000,
+    READING_PERIOD_NS = 500000,
     /* and after a piece that takes this long and several times what it should. */
     SUSPECT_PIECE_NS = 50000,
     SUSPECT_FACTOR = 3,

@@ -36,6 +36,13 @@ def test_a_scripted_loss_is_kept_out_of_costs_findings_and_simulations(tmp_path)
     assert hybrid["kernel_ns"] == pytest.approx(20 * MS, rel=0.02)
 
 
+def test_a_real_fault_is_still_found_on_a_busy_machine(tmp_path):
+    process = Process(workers=["uniform"] * 2)
+    process.launch_groups("work", [[(80 * MS, 76 * MS)] * 2] * 2, local=4)
+    (finding,) = report(process.write(tmp_path))["findings"]
+    assert (finding["id"], finding["stake_ns"]) == ("wasted_lanes", pytest.approx(6 * MS))
+
+
 def test_a_worker_that_took_over_from_a_late_one_is_not_uneven(tmp_path):
     process = Process(workers=["uniform"] * 2)
     for _ in range(5):

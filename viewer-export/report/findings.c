@@ -6,9 +6,16 @@
 
 static const double LEAST_STAKE_NS = 1e6, LEAST_STAKE_SHARE = 0.1;
 
+double kernel_on_cpu_share(const struct kernel *kernel)
+{
+    double busy_ns = (double)kernel->group_time.total;
+    return kernel->off_cpu_ns ? busy_ns / (busy_ns + (double)kernel->off_cpu_ns) : 1;
+}
+
 bool inquiry_matters(const struct inquiry *inquiry, double stake_ns)
 {
-    return stake_ns >= LEAST_STAKE_NS && stake_ns >= LEAST_STAKE_SHARE * inquiry->active_ns;
+    return stake_ns >= LEAST_STAKE_NS &&
+           stake_ns >= LEAST_STAKE_SHARE * (inquiry->active_ns - inquiry->off_cpu_ns);
 }
 
 const char *inquiry_name(struct inquiry *inquiry, const struct kernel *kernel)
@@ -55,6 +62,15 @@ GArray *findings_find(const struct model *model, const GPtrArray *kernels, bool 
         const struct activity *activity = &((struct process *)model->processes->pdata[i])->activity;
         inquiry.active_ns += (double)(activity->last_end - activity->first_start);
     }
+    double kernel_ns = 0, off_cpu_ns = 0;
+    for (unsigned i = 0; i < model->kernels->len; i++) {
+        const struct kernel *kernel = model->kernels->pdata[i];
+        kernel_ns += (double)kernel->time.total;
+        off_cpu_ns += (1 - kernel_on_cpu_share(kernel)) * (double)kernel->time.total;
+    }
+    /* Launches that overlap add up to more than the run. */
+    inquiry.off_cpu_ns =
+        kernel_ns > inquiry.active_ns ? off_cpu_ns * inquiry.active_ns / kernel_ns : off_cpu_ns;
     for (unsigned i = 0; i < kernels->len; i++)
         apply_kernel_rules(&inquiry, kernels->pdata[i]);
     if (whole_run)

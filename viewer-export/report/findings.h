@@ -23,10 +23,14 @@ char *finding_title(const struct finding *finding);
 
 struct inquiry {
     const struct model *model;
-    double active_ns; /* from each process's first command to its last */
+    double active_ns;  /* from each process's first command to its last */
+    double off_cpu_ns; /* the part of that by which busy CPUs made kernels longer */
     GArray *findings;
     char *name; /* see inquiry_name */
 };
+
+/* The share of its workers' time for which they had a CPU. No mending wins back the rest. */
+double kernel_on_cpu_share(const struct kernel *kernel);
 
 /* Whether so much time is worth a user's attention in this run. */
 bool inquiry_matters(const struct inquiry *inquiry, double stake_ns);

@@ -12,14 +12,8 @@ enum { FEWEST_SAMPLES = 20 };
 
 static bool matters_for(const struct inquiry *inquiry, const struct kernel *kernel, double stake_ns)
 {
-    return inquiry_matters(inquiry, stake_ns) && stake_ns >= 0.15 * (double)kernel->time.total;
-}
-
-/* Mending a kernel does not win back the time for which its workers had no CPU. */
-static double on_cpu_share(const struct kernel *kernel)
-{
-    double busy_ns = (double)kernel->group_time.total;
-    return kernel->off_cpu_ns ? busy_ns / (busy_ns + (double)kernel->off_cpu_ns) : 1;
+    return inquiry_matters(inquiry, stake_ns) &&
+           stake_ns >= 0.15 * kernel_on_cpu_share(kernel) * (double)kernel->time.total;
 }
 
 /* Adds up what each shape loses by some measure, and gives the shape that loses most. */
@@ -37,7 +31,7 @@ static double sum_losses(const struct kernel *kernel, double (*lost_share)(const
             *worst = shape;
         }
     }
-    return sum * on_cpu_share(kernel);
+    return sum * kernel_on_cpu_share(kernel);
 }
 
 static double idle_workers(const struct shape *shape)
@@ -200,7 +194,7 @@ static void left_scalar(struct inquiry *inquiry, const struct hotspots *hotspots
     for (unsigned i = 0; i < kernel->shapes->len; i++) {
         const struct shape *shape = kernel->shapes->pdata[i];
         if (!shape->size.dimensions || size_product(shape->size.global) >= FEWEST_ITEMS)
-            stake += 0.5 * on_cpu_share(kernel) * (double)shape->time.total;
+            stake += 0.5 * kernel_on_cpu_share(kernel) * (double)shape->time.total;
     }
     const char *remedy = remedy_for_scalar(hotspots);
     if (remedy && inquiry_matters(inquiry, stake))
@@ -227,7 +221,7 @@ static void hot_gather(struct inquiry *inquiry, const struct hotspots *hotspots)
     }
     if (!hottest || samples < FEWEST_SAMPLES)
         return;
-    double stake = 0.5 * (double)samples / (double)hotspots->samples * on_cpu_share(kernel) *
+    double stake = 0.5 * (double)samples / (double)hotspots->samples * kernel_on_cpu_share(kernel) *
                    (double)kernel->time.total;
     if (!matters_for(inquiry, kernel, stake))
         return;

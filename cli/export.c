@@ -2,13 +2,14 @@
 #include "cli/default_recording.h"
 #include "cli/subcommand.h"
 #include "support/message.h"
+#include "tracepoints/budget.h"
 #include "viewer-export/format/progress.h"
 #include "viewer-export/format/units.h"
 #include "viewer-export/summary.h"
 
 #include <stdlib.h>
 
-static const char *output, *from, *to;
+static const char *output, *from, *to, *max_size;
 static bool no_thin, quiet;
 
 static bool parse_time(const char *option, const char *text, uint64_t *ns)
@@ -36,7 +37,8 @@ static void describe(const struct export_result *result, const char *path)
 static int run(char **operands)
 {
     struct export_options options = {.keep_every_slice = no_thin};
-    if (!parse_time("--from", from, &options.from_ns) || !parse_time("--to", to, &options.to_ns))
+    if (!parse_time("--from", from, &options.from_ns) || !parse_time("--to", to, &options.to_ns) ||
+        !budget_parse_size("--max-size", max_size, &options.max_bytes))
         return EXIT_USAGE;
     if (to && options.to_ns <= options.from_ns) {
         message("--to must be later than --from");
@@ -74,6 +76,8 @@ static const struct subcommand subcommand = {
              "leave out what ended before this time since the start, such as 1.5s", .text = &from},
             {"to", 0, "TIME", "leave out what began after this time", .text = &to},
             {"no-thin", 0, NULL, "keep every slice, however many", .flag = &no_thin},
+            {"max-size", 0, "SIZE",
+             "merge neighbours until the trace fits in this size, such as 20M", .text = &max_size},
             {"quiet", 'q', NULL, "print only errors", .flag = &quiet},
             {0}},
     .examples =

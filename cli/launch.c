@@ -4,12 +4,14 @@
 #include "support/message.h"
 #include "tracepoints/preload.h"
 #include "tracepoints/recording_directory.h"
+#include "tracepoints/supervisor.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -65,7 +67,8 @@ static void pass_on_signal(int number, siginfo_t *info, void *context)
 
 static const int passed_signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
 
-static int wait_for_program(const char *name, pid_t program, const sigset_t *mask)
+/* Gives the wait status. Orphans that end meanwhile are reaped. */
+static int wait_for_program(pid_t program, const sigset_t *mask)
 {
     struct sigaction passing = {.sa_sigaction = pass_on_signal, .sa_flags = SA_SIGINFO};
     struct sigaction previous[G_N_ELEMENTS(passed_signals)];
@@ -76,15 +79,14 @@ static int wait_for_program(const char *name, pid_t program, const sigset_t *mas
 
     /* Its pid stays taken until the handlers are gone. */
     siginfo_t ending = {0};
-    TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)program, &ending, WEXITED | WNOWAIT));
+    while (TEMP_FAILURE_RETRY(waitid(P_ALL, 0, &ending, WEXITED | WNOWAIT)) == 0 &&
+           ending.si_pid != program)
+        waitpid(ending.si_pid, NULL, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(passed_signals); i++)
         sigaction(passed_signals[i], &previous[i], NULL);
-    waitpid(program, NULL, 0);
-    if (ending.si_code == CLD_EXITED)
-        return ending.si_status;
-    message("%s was ended by signal %d (%s)", name, ending.si_status,
-            g_strsignal(ending.si_status));
-    return 128 + ending.si_status;
+    int status = 0;
+    waitpid(program, &status, 0);
+    return status;
 }
 
 static int spawn_and_wait(const struct launch *launch, char **environment, GError **error)
@@ -112,11 +114,22 @@ static int spawn_and_wait(const struct launch *launch, char **environment, GErro
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     if (!failure)
-        return wait_for_program(launch->command[0], program, &mask);
+        return wait_for_program(program, &mask);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     errno = failure;
     launch_fail(error, "run", launch->command[0]);
     return -1;
+}
+
+/* A signal that ends a shell or a launcher cuts the run short, though no recording shows it. */
+static void note_ending(const char *directory, struct supervisor *supervisor, int fatal_signal)
+{
+    struct ledger ledger = {0};
+    bool locked = ledger_attach(directory, true) && ledger_lock(&ledger, true);
+    supervisor_close(supervisor, &ledger);
+    ledger.fatal_signal = (uint32_t)fatal_signal ?: ledger.fatal_signal;
+    if (locked)
+        ledger_unlock(&ledger);
 }
 
 int launch_run(const struct launch *launch, GError **error)
@@ -134,12 +147,42 @@ int launch_run(const struct launch *launch, GError **error)
 
     /* While we hold the directory, no process takes itself for the last and exports it. */
     bool created;
-    struct directory_hold *hold = recording_directory_hold(directory, &created);
-    if (!hold) {
+    int marker = recording_directory_join(directory, &created);
+    if (marker < 0 || !ledger_attach(directory, true)) {
         launch_fail(error, "write in", directory);
+        if (marker >= 0)
+            recording_directory_part(marker);
         return -1;
     }
+    struct supervisor supervisor;
+    if (supervisor_open(&supervisor))
+        environment = g_environ_setenv(environment, SUPERVISOR_VARIABLE, supervisor.address, true);
+
+    /* Orphans become our children, which is how launch_left_children knows of them. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     int status = spawn_and_wait(launch, environment, error);
-    recording_directory_leave(hold, directory);
-    return status;
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    int fatal_signal = status >= 0 && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    note_ending(directory, &supervisor, fatal_signal);
+    recording_directory_part(marker);
+    if (!fatal_signal)
+        return status < 0 ? -1 : WEXITSTATUS(status);
+    message("%s was ended by signal %d (%s)", launch->command[0], fatal_signal,
+            g_strsignal(fatal_signal));
+    return 128 + fatal_signal;
+}
+
+bool launch_left_children(void)
+{
+    /* Helpers such as Python's resource tracker end a moment after their program. */
+    enum { GRACE_US = 100 * 1000, POLL_US = 2000 };
+    for (int waited = 0; waited < GRACE_US; waited += POLL_US) {
+        pid_t ended;
+        while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
+            continue;
+        if (ended < 0)
+            return false;
+        g_usleep(POLL_US);
+    }
+    return true;
 }

@@ -23,9 +23,6 @@ bool launch_directory_create(const char *directory, bool force, GError **error);
 /* The same for a user who names none. Gives its name. */
 char *launch_directory_create_default(GError **error);
 
-/* Whether some process may still add to it. */
-bool launch_directory_in_use(const char *directory);
-
 /* A number for the job of which mpirun or srun has made us a rank, or 0. */
 unsigned launch_job(void);
 
@@ -38,3 +35,6 @@ bool launch_check_program(const char *program, GError **error);
 /* Waits for the program and gives its exit status, or 128 + n if signal n ended it. Gives -1 if it
  * could not be started. Ctrl-C ends the program and not the caller. */
 int launch_run(const struct launch *launch, GError **error);
+
+/* Whether any process that the program started has outlived it, and still runs. */
+bool launch_left_children(void);

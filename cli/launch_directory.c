@@ -2,16 +2,15 @@
 #include "cli/default_recording.h"
 #include "cli/launch.h"
 #include "support/files.h"
+#include "tracepoints/ledger.h"
 #include "tracepoints/own_process.h"
 #include "tracepoints/recording_directory.h"
-#include "viewer-export/summary.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
 #include <glib/gstdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 bool launch_fail(GError **error, const char *action, const char *path)
@@ -34,7 +33,8 @@ static bool is_ours(const FTSENT *entry)
             return true;
     return g_str_has_suffix(entry->fts_name, RECORDING_SUFFIX) ||
            g_str_equal(entry->fts_name, TRACE_FILE_NAME) ||
-           (entry->fts_level > 1 && g_str_equal(entry->fts_name, RECORDING_MARKER));
+           (entry->fts_level > 1 && (g_str_equal(entry->fts_name, RECORDING_MARKER) ||
+                                     g_str_equal(entry->fts_name, LEDGER_FILE_NAME)));
 }
 
 /* Leaves the user's own files, and any folder that clscope did not make. */
@@ -63,17 +63,14 @@ static bool remove_recording(const char *directory, GError **error)
     return removed;
 }
 
-static bool is_empty_directory(const char *directory)
+/* Listing the directory also makes NFS look at it afresh. */
+static bool holds_at_most_a_ledger(const char *directory)
 {
     g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
-    return listing && !g_dir_read_name(listing);
-}
-
-bool launch_directory_in_use(const char *directory)
-{
-    bool created;
-    struct directory_hold *hold = recording_directory_hold(directory, &created);
-    return hold && !recording_directory_leave(hold, directory);
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        if (!g_str_equal(name, LEDGER_FILE_NAME))
+            return false;
+    return listing;
 }
 
 static bool replace_existing(const char *directory, bool force, GError **error)
@@ -84,7 +81,7 @@ static bool replace_existing(const char *directory, bool force, GError **error)
                           : "already exists; name another directory with -o";
     else if (!force)
         objection = "already holds a recording; name another directory with -o, or add --force";
-    else if (launch_directory_in_use(directory))
+    else if (recording_directory_in_use(directory))
         objection = "is still being recorded into";
     if (objection)
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_EXIST, "%s %s", directory, objection);
@@ -104,17 +101,20 @@ unsigned launch_job(void)
 
 /* The marker of a job's directory has a line for each rank that has joined. A rank that finds its
  * own there is running for the second time. */
-static bool claim(const char *directory, bool made, bool force, GError **error)
+static bool claim(const char *directory, bool may_be_vacant, bool force, struct ledger *ledger,
+                  GError **error)
 {
+    bool vacant = may_be_vacant && holds_at_most_a_ledger(directory);
     g_autofree char *marker = g_build_filename(directory, RECORDING_MARKER, NULL);
     g_autofree char *job = g_strdup_printf("job %u rank ", launch_job());
     g_autofree char *line = g_strdup_printf("%s%d\n", job, own_process_rank());
     g_autofree char *members = NULL;
     bool joins = launch_job() && g_file_get_contents(marker, &members, NULL, NULL) &&
                  g_str_has_prefix(members, job) && !strstr(members, line);
-    bool vacant = (made || force || launch_job()) && is_empty_directory(directory);
     if (!joins && !vacant && !replace_existing(directory, force, error))
         return false;
+    if (!joins)
+        *ledger = (struct ledger){.id = (uint64_t)g_random_int() << 32 | g_random_int()};
 
     int descriptor = open(marker, O_WRONLY | O_CREAT | O_CLOEXEC | (joins ? O_APPEND : O_TRUNC),
                           S_IRUSR | S_IWUSR);
@@ -135,12 +135,19 @@ bool launch_directory_create(const char *directory, bool force, GError **error)
     if (!made && errno != EEXIST)
         return launch_fail(error, "make", directory);
 
-    int turn = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (turn >= 0)
-        flock(turn, LOCK_EX);
-    bool claimed = claim(directory, made, force, error);
-    if (turn >= 0)
-        close(turn);
+    /* Nothing is added to a directory that is not ours. Another rank adds its marker before any
+     * other file, so the marker is looked for last. */
+    bool may_be_vacant = made || force || launch_job();
+    if (!(may_be_vacant && holds_at_most_a_ledger(directory)) && !has_marker(directory))
+        return replace_existing(directory, force, error);
+
+    /* Ranks take turns by the ledger's lock. On NFS, one on the directory would hold on one host.
+     */
+    struct ledger ledger;
+    if (!ledger_attach(directory, true) || !ledger_lock(&ledger, true))
+        return launch_fail(error, "write in", directory);
+    bool claimed = claim(directory, may_be_vacant, force, &ledger, error);
+    ledger_unlock(&ledger);
     return claimed;
 }
 

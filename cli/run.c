@@ -5,6 +5,7 @@
 #include "support/choice.h"
 #include "support/files.h"
 #include "support/message.h"
+#include "tracepoints/budget.h"
 #include "tracepoints/filter.h"
 #include "tracepoints/preload.h"
 #include "viewer-export/summary.h"
@@ -27,6 +28,7 @@ static struct {
     const char *events;
     const char *delay;
     const char *duration;
+    const char *max_size;
 } options;
 
 /* An option stands in for its variable. Gives the value that the program will get, or NULL. */
@@ -99,6 +101,7 @@ static int record(char **command, const char *directory, GError **error)
         "CLSCOPE_EVENTS", options.events,
         "CLSCOPE_DELAY", options.delay,
         "CLSCOPE_DURATION", options.duration,
+        MAX_SIZE_VARIABLE, options.max_size,
         NULL};
     // clang-format on
     struct lttng_session *session = options.lttng ? lttng_session_start(directory, error) : NULL;
@@ -111,10 +114,22 @@ static int record(char **command, const char *directory, GError **error)
     return status;
 }
 
+static bool has_events(const char *directory)
+{
+    g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        if (g_str_has_suffix(name, RECORDING_SUFFIX))
+            return true;
+    return false;
+}
+
 static int run(char **command)
 {
     g_autoptr(GError) error = NULL;
-    if (!choose_runtime() || !runtime_settings_valid() || !filters_valid())
+    uint64_t size_limit = NO_SIZE_LIMIT;
+    if (!choose_runtime() || !runtime_settings_valid() || !filters_valid() ||
+        !budget_parse_size(options.max_size ? "--max-size" : MAX_SIZE_VARIABLE,
+                           setting(options.max_size, MAX_SIZE_VARIABLE), &size_limit))
         return EXIT_USAGE;
     if (!launch_check_program(command[0], &error)) {
         subcommand_fail(error);
@@ -133,9 +148,17 @@ static int run(char **command)
         return EXIT_CANNOT_RUN;
     }
     /* Of a job's ranks, the last to end reports on all. */
-    if (launch_job() && launch_directory_in_use(directory))
+    bool in_use = recording_directory_in_use(directory);
+    if (launch_job() && in_use)
         return status;
-    if (!summarise_recording(directory, stderr, &error))
+    if (in_use || launch_left_children()) {
+        message("a child of %s is still running, and goes on recording in %s; run 'clscope report' "
+                "once it has ended",
+                command[0], directory);
+        if (!has_events(directory))
+            return status;
+    }
+    if (!summarise_recording(directory, size_limit, stderr, &error))
         subcommand_fail(error);
     return status;
 }
@@ -182,6 +205,9 @@ static const struct subcommand subcommand = {
              .text = &options.delay},
             {"duration", 0, "SECONDS", "stop recording after this long, and let the program run on",
              .text = &options.duration},
+            {"max-size", 0, "SIZE",
+             "stop recording before the directory outgrows this, such as 500M",
+             .text = &options.max_size},
             {0},
         },
     .examples =

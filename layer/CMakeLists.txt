@@ -10,14 +10,14 @@ target_link_options(clscope_layer PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
     LINKER:-z,nodelete LINKER:-Bsymbolic)
 # The dynamic linker puts an auxiliary filter just ahead of its library. So preloading the layer
-# preloads our dlsym too, while the layer itself exports nothing of libc's.
+# preloads our dlsym and _exit too, while the layer itself exports nothing of libc's.
 target_link_options(clscope_layer PRIVATE LINKER:--auxiliary=libclscope-dlsym.so)
 set_target_properties(clscope_layer PROPERTIES
     INSTALL_RPATH $ORIGIN/clscope
     BUILD_WITH_INSTALL_RPATH ON)
 clscope_ship(clscope_layer lib)
 
-add_library(clscope_dlsym MODULE dlsym/dlsym.c)
+add_library(clscope_dlsym MODULE dlsym/dlsym.c dlsym/endings.c)
 target_link_libraries(clscope_dlsym PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(clscope_dlsym PRIVATE -fno-sanitize=all)
 target_link_options(clscope_dlsym PRIVATE

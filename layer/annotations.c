@@ -35,6 +35,7 @@ static void begin_range(const char *name)
     memcpy(range->name, name, size);
     range->outer = innermost;
     range->begin = prepare();
+    repeats_end_run();
     range->recorded = control_allows(KIND_ANNOTATIONS, range->begin);
     innermost = range;
 }

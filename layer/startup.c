@@ -1,12 +1,17 @@
 #include "layer/startup.h"
 
 #include "layer/call.h"
+#include "layer/dlsym/endings.h"
 #include "support/files.h"
 #include "support/message.h"
 #include "support/spawn.h"
+#include "tracepoints/budget.h"
+#include "tracepoints/ledger.h"
 #include "tracepoints/preload.h"
+#include "tracepoints/recording_directory.h"
 
 #include <dlfcn.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -109,10 +114,12 @@ enum runtime_choice startup_runtime_choice(void)
 
 static void export_trace(void)
 {
-    char program[PATH_MAX];
+    char program[PATH_MAX], room[32];
     if (!installed_path("bin/clscope", program))
         return;
-    const char *const command[] = {program, "export", "--quiet", directory, NULL};
+    snprintf(room, sizeof room, "--max-size=%" PRIu64,
+             budget_remainder(directory, budget_size_limit(), TRACE_FILE_NAME));
+    const char *const command[] = {program, "export", "--quiet", room, directory, NULL};
     struct child *child = child_start(command, (const int[]){-1, -1, STDERR_FILENO});
     if (child)
         child_wait(child);
@@ -120,13 +127,37 @@ static void export_trace(void)
         message("cannot run %s to write the timeline: %s", program, strerror(errno));
 }
 
+static bool is_first_to_export(void)
+{
+    struct ledger ledger;
+    if (!ledger_lock(&ledger, false))
+        return false;
+    bool first = !ledger.was_exported;
+    ledger.was_exported = true;
+    return ledger_unlock(&ledger) && first;
+}
+
+/* Were each process of a series to export all before it, the series would take quadratic time. */
+static void drop_stale_trace(void)
+{
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s/" TRACE_FILE_NAME, directory) < PATH_MAX &&
+        unlink(path) == 0)
+        message("more processes have recorded in %s; 'clscope open' or 'clscope export' will write "
+                "the timeline of all",
+                directory);
+}
+
 static void finish(int status, void *unused)
 {
     (void)status;
     (void)unused;
     struct undisturbed program = undisturbed_begin();
-    if (trace_end())
+    bool is_last = trace_end();
+    if (is_last && is_first_to_export())
         export_trace();
+    else if (is_last)
+        drop_stale_trace();
     undisturbed_end(program);
 }
 
@@ -137,4 +168,12 @@ __attribute__((destructor)) static void finish_last(void)
     trace_end_lttng();
     if (on_exit(finish, NULL) != 0)
         finish(0, NULL);
+}
+
+EXPORTED void clscope_note_ending(bool is_ending)
+{
+    if (is_ending)
+        trace_end_abruptly();
+    else
+        trace_go_on();
 }

@@ -17,6 +17,7 @@
     EVENT(clscope_object, build) \
     EVENT(clscope_object, kernel) \
     EVENT(clscope_api, call) \
+    EVENT(clscope_api, repeated_calls) \
     EVENT(clscope_command, enqueue_kernel) \
     EVENT(clscope_command, enqueue_transfer) \
     EVENT(clscope_command, enqueue_other) \
@@ -32,15 +33,18 @@
     FIELD(TEXT, boot)           /* with the host, says which processes share a clock */ \
     FIELD(TEXT, command_line)
 
+/* In LTTng, a later one with no time takes it back, after an exec that failed. */
 #define FIELDS_process_end(FIELD) \
-    FIELD(TIME, ended)
+    FIELD(TIME, ended) \
+    FIELD(U8, abrupt)           /* by _exit or exec, so pending commands were not looked at */
 
 /* Names the thread that writes it. */
 #define FIELDS_thread_name(FIELD) \
     FIELD(TEXT, name)
 
 #define FIELDS_lost(FIELD) \
-    FIELD(U64, events)
+    FIELD(U64, events) \
+    FIELD(U64, damaged_bytes)   /* of the file, whose events could not be counted */
 
 /* Some events are left out on purpose, so totals are partial and releases may be missing. */
 #define FIELDS_omitted(FIELD) \
@@ -106,6 +110,20 @@
     FIELD(TIME, begin) \
     FIELD(TIME, end) \
     FIELD(WORDS, arguments)     /* see struct entry_point */
+
+/* Stands for `count` calls of one query, from the first one's beginning to the last one's end. The
+ * recorder changes the first four fields in place: see repeats.h. */
+#define FIELDS_repeated_calls(FIELD) \
+    FIELD(TIME, end) \
+    FIELD(U64, total_ns) \
+    FIELD(U64, max_ns) \
+    FIELD(U64, count) \
+    REPEATED_CALL_FIELDS(FIELD)
+#define REPEATED_CALL_FIELDS(FIELD) \
+    FIELD(TIME, begin) \
+    FIELD(U16, function) \
+    FIELD(I32, result) \
+    FIELD(WORDS, arguments)
 
 /* Only commands that the driver accepted get an enqueue_* event. */
 #define COMMAND_FIELDS(FIELD) \

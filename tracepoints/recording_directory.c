@@ -20,19 +20,45 @@ static int open_marker(const char *directory, int flags)
     return open(path, O_RDWR | O_CLOEXEC | flags, S_IRUSR | S_IWUSR);
 }
 
-struct directory_hold *recording_directory_hold(const char *directory, bool *created)
+int recording_directory_join(const char *directory, bool *created)
 {
     if (!make_directories(directory))
-        return NULL;
+        return -1;
     int marker = open_marker(directory, O_CREAT | O_EXCL);
     *created = marker >= 0;
     if (marker < 0 && errno == EEXIST)
         marker = open_marker(directory, 0);
+    /* On a file system without locks, everyone takes itself for the last. */
+    if (marker >= 0)
+        TEMP_FAILURE_RETRY(flock(marker, LOCK_SH));
+    return marker;
+}
+
+/* FUSE would release the lock only some time after close has returned. */
+void recording_directory_part(int marker)
+{
+    flock(marker, LOCK_UN);
+    close(marker);
+}
+
+static bool is_unheld(int marker)
+{
+    bool unheld = flock(marker, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+    recording_directory_part(marker);
+    return unheld;
+}
+
+bool recording_directory_in_use(const char *directory)
+{
+    int marker = open_marker(directory, 0);
+    return marker >= 0 && !is_unheld(marker);
+}
+
+struct directory_hold *recording_directory_hold(const char *directory, bool *created)
+{
+    int marker = recording_directory_join(directory, created);
     if (marker < 0)
         return NULL;
-
-    /* On a file system without locks, everyone takes itself for the last. */
-    TEMP_FAILURE_RETRY(flock(marker, LOCK_SH));
     /* A mapping keeps the open file, and so its lock, where the program cannot close it. */
     void *hold = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, marker, 0);
     close(marker);
@@ -46,9 +72,5 @@ bool recording_directory_leave(struct directory_hold *hold, const char *director
 {
     munmap(hold, 1);
     int marker = open_marker(directory, 0);
-    if (marker < 0)
-        return false;
-    bool last = flock(marker, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
-    close(marker);
-    return last;
+    return marker >= 0 && is_unheld(marker);
 }

@@ -6,12 +6,22 @@
 
 #define RECORDING_MARKER "clscope-recording"
 #define RECORDING_SUFFIX ".events"
+#define TRACE_FILE_NAME "trace.pftrace"
+
+/* Makes the directory and the marker where they are missing, and says in `created` if the marker
+ * was. Gives a descriptor that holds the shared lock, or -1 with errno set. */
+int recording_directory_join(const char *directory, bool *created);
+
+/* Gives up the lock, and closes the descriptor. */
+void recording_directory_part(int marker);
+
+/* Whether anyone holds the lock. */
+bool recording_directory_in_use(const char *directory);
 
 struct directory_hold;
 
-/* Makes the directory and the marker where they are missing, and says in `created` if the marker
- * was. The hold takes no descriptor, and ends with the process or at exec; a forked child does not
- * get it. Returns NULL with errno set on failure. */
+/* Joins in a way that takes no descriptor, and ends with the process or at exec; a forked child
+ * does not get it. Returns NULL with errno set on failure. */
 struct directory_hold *recording_directory_hold(const char *directory, bool *created);
 
 /* Ends a hold, and says whether it was the last. */

@@ -2,34 +2,38 @@
 
 #include "support/files.h"
 #include "support/message.h"
+#include "tracepoints/budget.h"
 #include "tracepoints/clock.h"
-#include "tracepoints/events.h"
+#include "tracepoints/kept_file.h"
+#include "tracepoints/ledger.h"
 #include "tracepoints/recording_directory.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
-#define FIELD_DECLARATION(type, name) " " #name ":" #type
-#define EVENT_DECLARATION(provider, name) #name FIELDS_##name(FIELD_DECLARATION) "\n"
-static const char schema[] = EVENTS(EVENT_DECLARATION);
+static const char schema[] = RECORDING_SCHEMA;
 
-enum { RETRY_NS = 50 * 1000 * 1000 };
+enum { RETRY_NS = 50 * 1000 * 1000, LEASE_NS = 1000 * 1000 };
 
-/* The file is opened anew for each chunk. A descriptor that stayed open would show to the program,
- * which might close it and get its number for a file of its own. */
-static char path[PATH_MAX];
-static struct file_header *header;
-
-/* Keeps chunks back to back. Nothing else is locked while it is held. */
-static pthread_mutex_t growth_lock = PTHREAD_MUTEX_INITIALIZER;
-static uint64_t failed_at; /* 0 unless the last attempt failed */
-static bool complained;
+static struct kept_file file;
+static struct file_header *mapped_header; /* NULL while there is no file */
+static bool copies_on_write;
 static void (*on_resuming)(void);
+
+static _Atomic uint64_t sealed_bytes;
+
+/* Guards what follows, and the use of `file`. Only the ledger's lock is taken under it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct file_header header;
+static uint64_t failed_at; /* 0 unless the last attempt failed */
+static uint64_t loss_stored_at;
+static bool told_of_loss, lacks_a_seal;
 
 /* Writing, unlike ftruncate, reserves disk space: a full disk is an error here and not a SIGBUS
  * later. It also makes the pages far cheaper to map. */
@@ -42,55 +46,137 @@ static bool write_zeros(int descriptor, size_t bytes)
     return true;
 }
 
+static void unmap_range(void *start, size_t bytes)
+{
+    size_t lead = (uintptr_t)start % (size_t)getpagesize();
+    munmap((char *)start - lead, lead + bytes);
+}
+
 static void *map_range(int descriptor, uint64_t offset, size_t bytes)
 {
     size_t lead = offset % (size_t)getpagesize();
     char *mapping = mmap(NULL, lead + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor,
                          (off_t)(offset - lead));
-    if (mapping == MAP_FAILED)
+    if (mapping == MAP_FAILED) {
+        errno = errno == EINVAL || errno == EOPNOTSUPP || errno == ENOSYS ? ENODEV : errno;
         return NULL;
-    madvise(mapping, lead + bytes, MADV_POPULATE_WRITE);
-    return mapping + lead;
+    }
+    if (mapping_make_writable(mapping, lead + bytes))
+        return mapping + lead;
+    munmap(mapping, lead + bytes);
+    return NULL;
+}
+
+/* Adds granted bytes to the file's end: `start`, then zeros. Gives them as a mapping. */
+static void *append(int descriptor, const void *start, size_t start_bytes, size_t granted)
+{
+    uint64_t offset = header.file_bytes;
+    bool written = write_at(descriptor, offset, start, start_bytes) &&
+                   write_zeros(descriptor, granted - start_bytes);
+    void *mapping = written ? map_range(descriptor, offset, granted) : NULL;
+    if (budget_settle(descriptor, granted, mapping)) {
+        header.file_bytes += granted;
+        return mapping;
+    }
+    int error = errno;
+    if (mapping)
+        unmap_range(mapping, granted);
+    if (ftruncate(descriptor, (off_t)offset) == 0)
+        errno = error;
+    return NULL;
+}
+
+/* Replaces bytes that no lease covers. `mapped` is where they are in a mapping. */
+static bool overwrite(void *mapped, uint64_t offset, const void *data, size_t size)
+{
+    if (copies_on_write) {
+        int descriptor = kept_file_descriptor(&file);
+        if (descriptor >= 0 && write_at(descriptor, offset, data, size))
+            return true;
+        if (errno == ENOSPC || errno == EDQUOT || !mapping_make_writable(mapped, size))
+            return false;
+    }
+    memcpy(mapped, data, size);
+    return true;
+}
+
+static void store_header(void)
+{
+    header.hash = file_header_hash(&header);
+    overwrite(mapped_header, 0, &header, sizeof header);
 }
 
 /* A pid that has called exec, or has come round again, gets the next number. */
-static int create_unique(const char *directory, const char *host)
+static bool create_unique(const char *directory, const char *host)
 {
     for (int number = 1;; number++) {
-        if (snprintf(path, sizeof path, "%s/%.*s-%d-%d" RECORDING_SUFFIX, directory,
-                     (int)strcspn(host, "/"), host, getpid(), number) >= PATH_MAX) {
-            errno = ENAMETOOLONG;
-            return -1;
-        }
-        int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-        if (descriptor >= 0 || errno != EEXIST)
-            return descriptor;
+        char name[NAME_MAX];
+        snprintf(name, sizeof name, "%.*s-%d-%d" RECORDING_SUFFIX, (int)strcspn(host, "/"), host,
+                 getpid(), number);
+        if (kept_file_open(&file, directory, name, O_CREAT | O_EXCL))
+            return true;
+        if (errno != EEXIST)
+            return false;
     }
 }
 
-bool recording_file_create(const char *directory, const char *host)
+/* Only tmpfs and the ext family are known to keep every page's room. Others may copy on write,
+ * always or after a snapshot or a reflink, or lie on top of one that does. Network file systems
+ * and FUSE report a lack of room when pages are written back, and not by SIGBUS. */
+static bool may_copy_on_write(int descriptor)
 {
-    int descriptor = create_unique(directory, host);
-    if (descriptor < 0)
-        return false;
+    enum { LUSTRE_MAGIC = 0x0BD00BD0, GPFS_MAGIC = 0x47504653 };
+    static const uint32_t safe[] = {TMPFS_MAGIC,      RAMFS_MAGIC,      EXT4_SUPER_MAGIC,
+                                    NFS_SUPER_MAGIC,  FUSE_SUPER_MAGIC, CIFS_SUPER_MAGIC,
+                                    SMB2_SUPER_MAGIC, CEPH_SUPER_MAGIC, V9FS_MAGIC,
+                                    LUSTRE_MAGIC,     GPFS_MAGIC};
+    struct statfs status = {0};
+    fstatfs(descriptor, &status);
+    for (size_t i = 0; i < ARRAY_LENGTH(safe); i++)
+        if ((uint32_t)status.f_type == safe[i])
+            return false;
+    return true;
+}
 
-    struct file_header first = {
+/* btrfs then overwrites in place, until a snapshot. It heeds this only while the file is empty. */
+static void ask_not_to_copy(int descriptor)
+{
+    int flags = 0;
+    if (ioctl(descriptor, FS_IOC_GETFLAGS, &flags) == 0)
+        ioctl(descriptor, FS_IOC_SETFLAGS, &(int){flags | FS_NOCOW_FL});
+}
+
+bool recording_file_create(const char *directory, const struct process_start_event *process)
+{
+    if (!create_unique(directory, process->host))
+        return false;
+    copies_on_write = may_copy_on_write(file.descriptor);
+    if (copies_on_write)
+        ask_not_to_copy(file.descriptor);
+
+    header = (struct file_header){
         .version = RECORDING_VERSION,
-        .pid = (uint32_t)getpid(),
+        .pid = process->pid,
         .schema_bytes = sizeof schema,
         .schema_hash = XXH3_64bits(schema, sizeof schema),
-        .file_bytes = round_up(sizeof first + sizeof schema, CHUNK_ALIGNMENT),
+        .started = process->started,
+        .wall_clock_ns = process->wall_clock_ns,
     };
-    memcpy(first.magic, RECORDING_MAGIC, sizeof first.magic);
-    if (write_all(descriptor, &first, sizeof first) &&
-        write_all(descriptor, schema, sizeof schema) &&
-        write_zeros(descriptor, first.file_bytes - sizeof first - sizeof schema))
-        header = map_range(descriptor, 0, sizeof first);
-
+    memcpy(header.magic, RECORDING_MAGIC, sizeof header.magic);
+    static char start[sizeof header + sizeof schema];
+    memcpy(mempcpy(start, &header, sizeof header), schema, sizeof schema);
+    size_t bytes = round_up(sizeof start, CHUNK_ALIGNMENT);
+    if (budget_request(file.descriptor, bytes, bytes))
+        mapped_header = append(file.descriptor, start, sizeof start, bytes);
+    if (mapped_header) {
+        store_header();
+        return true;
+    }
     int error = errno;
-    close(descriptor);
+    kept_file_close(&file);
+    unlink(file.path);
     errno = error;
-    return header;
+    return false;
 }
 
 void recording_file_on_resuming(void (*resumed)(void))
@@ -98,71 +184,150 @@ void recording_file_on_resuming(void (*resumed)(void))
     on_resuming = resumed;
 }
 
-static struct chunk_header *append_chunk(size_t bytes, uint64_t stamp)
+static bool may_try(uint64_t stamp)
 {
-    int descriptor = open(path, O_RDWR | O_CLOEXEC);
-    if (descriptor < 0)
-        return NULL;
-    uint64_t offset = header->file_bytes;
-    struct chunk_header *chunk = NULL;
-    if (lseek(descriptor, (off_t)offset, SEEK_SET) >= 0 && write_zeros(descriptor, bytes))
-        chunk = map_range(descriptor, offset, bytes);
+    return !failed_at || stamp > failed_at + RETRY_NS;
+}
+
+static void note_attempt(bool succeeded, uint64_t stamp)
+{
     int error = errno;
-    if (chunk) {
-        *chunk = (struct chunk_header){.bytes = (uint32_t)bytes, .stamp = stamp};
-        memcpy(chunk->magic, CHUNK_MAGIC, sizeof chunk->magic);
-        header->file_bytes = offset + bytes;
-    } else if (ftruncate(descriptor, (off_t)offset) != 0) {
-        error = errno;
-    }
-    close(descriptor);
-    errno = error;
+    if (succeeded && failed_at && on_resuming)
+        on_resuming();
+    failed_at = succeeded ? 0 : stamp;
+    if (succeeded || told_of_loss)
+        return;
+    told_of_loss = true;
+    if (ledger_is_first_to_tell())
+        message("events are being lost: cannot add to %s: %s", file.path, budget_strerror(error));
+}
+
+static chunk_seal seal_of(const struct chunk_header *chunk, uint64_t covered, uint64_t offset)
+{
+    return (chunk_seal){covered | (uint64_t)chunk->bytes << 32,
+                        chunk_hash(chunk, covered, chunk_salt(header.schema_hash, offset))};
+}
+
+static struct chunk append_chunk(size_t least, size_t most, uint64_t stamp)
+{
+    struct chunk chunk = {.offset = header.file_bytes};
+    int descriptor = kept_file_descriptor(&file);
+    size_t bytes = descriptor < 0 ? 0 : budget_request(descriptor, least, most);
+    if (!bytes)
+        return chunk;
+    struct chunk_header start = {.bytes = (uint32_t)bytes, .stamp = stamp};
+    memcpy(start.magic, CHUNK_MAGIC, sizeof start.magic);
+    start.seal = seal_of(&start, 0, chunk.offset);
+    chunk.header = append(descriptor, &start, sizeof start, bytes);
+    if (chunk.header)
+        store_header();
     return chunk;
 }
 
-struct chunk_header *recording_file_add_chunk(size_t bytes, uint64_t stamp)
+struct chunk recording_file_add_chunk(size_t least, size_t most, uint64_t stamp)
 {
-    if (!header)
-        return NULL;
-    struct chunk_header *chunk = NULL;
-    pthread_mutex_lock(&growth_lock);
-    if (!failed_at || stamp > failed_at + RETRY_NS) {
-        chunk = append_chunk(bytes, stamp);
-        if (!chunk && !complained)
-            message("events are being lost: cannot add to %s: %s", path, strerror(errno));
-        if (chunk && failed_at && on_resuming)
-            on_resuming();
-        complained |= !chunk;
-        failed_at = chunk ? 0 : stamp;
+    struct chunk chunk = {0};
+    pthread_mutex_lock(&lock);
+    if (mapped_header && may_try(stamp)) {
+        chunk = append_chunk(least, most, stamp);
+        note_attempt(chunk.header, stamp);
     }
-    pthread_mutex_unlock(&growth_lock);
+    pthread_mutex_unlock(&lock);
     return chunk;
 }
 
-void recording_file_drop_chunk(struct chunk_header *chunk)
+void recording_file_drop_chunk(struct chunk *chunk)
 {
-    size_t lead = (uintptr_t)chunk % (size_t)getpagesize();
-    munmap((char *)chunk - lead, lead + chunk->bytes);
+    unmap_range(chunk->header, chunk->header->bytes);
 }
 
-void recording_file_count_loss(void)
+uint64_t recording_file_lease(const struct chunk *chunk, uint64_t stamp)
 {
-    if (header)
-        atomic_fetch_add_explicit(&header->lost_events, 1, memory_order_relaxed);
+    if (!copies_on_write)
+        return UINT64_MAX;
+    bool granted = false;
+    pthread_mutex_lock(&lock);
+    if (may_try(stamp)) {
+        int descriptor = kept_file_descriptor(&file);
+        granted = descriptor >= 0 && budget_reserve_is_intact(descriptor) &&
+                  mapping_make_writable(chunk->header, chunk->header->bytes);
+        if (!granted || failed_at)
+            note_attempt(granted, stamp);
+    }
+    pthread_mutex_unlock(&lock);
+    return granted ? stamp + LEASE_NS : 0;
 }
 
-void recording_file_end(uint64_t ended)
+void recording_file_seal(struct chunk *chunk, const uint8_t *end)
 {
-    if (header)
-        header->ended = ended;
+    uint64_t covered = (uint64_t)(end - (uint8_t *)(chunk->header + 1));
+    if (covered == chunk->sealed_bytes)
+        return;
+    chunk_seal seal = seal_of(chunk->header, covered, chunk->offset);
+    if (copies_on_write) {
+        pthread_mutex_lock(&lock);
+        lacks_a_seal |=
+            !overwrite(&chunk->header->seal, chunk->offset + offsetof(struct chunk_header, seal),
+                       &seal, sizeof seal);
+        pthread_mutex_unlock(&lock);
+    } else {
+        *(volatile chunk_seal *)&chunk->header->seal = seal;
+    }
+    sealed_bytes += covered - chunk->sealed_bytes;
+    chunk->sealed_bytes = covered;
+}
+
+void recording_file_count_loss(uint64_t stamp)
+{
+    pthread_mutex_lock(&lock);
+    header.lost_events++;
+    if (mapped_header && (!copies_on_write || !loss_stored_at || header.ended ||
+                          stamp > loss_stored_at + LEASE_NS)) {
+        store_header();
+        loss_stored_at = stamp;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+/* NFS and FUSE send a file's pages to the server whenever any descriptor of it is closed. Other
+ * hosts need them before this process leaves the directory. Pages that the server refuses are
+ * missed by the reader, which counts the sealed bytes. */
+static void flush(void)
+{
+    int descriptor = kept_file_descriptor(&file);
+    int copy = descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, descriptor / 2);
+    if (copy >= 0)
+        close(copy);
+}
+
+uint64_t recording_file_end(uint64_t ended, bool abrupt)
+{
+    /* The lock's holder may itself be in a signal handler that never returns. */
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++;
+    if (pthread_mutex_timedlock(&lock, &deadline) != 0)
+        return 0;
+    if (mapped_header) {
+        header.ended = lacks_a_seal ? 0 : ended;
+        header.abrupt = abrupt;
+        header.sealed_bytes = sealed_bytes;
+        store_header();
+        flush();
+    }
+    uint64_t lost_events = header.lost_events;
+    pthread_mutex_unlock(&lock);
+    return lost_events;
 }
 
 void recording_file_after_fork(void)
 {
-    if (header)
-        munmap(header, sizeof *header);
-    header = NULL;
-    failed_at = 0;
-    complained = false;
-    pthread_mutex_init(&growth_lock, NULL);
+    if (mapped_header)
+        unmap_range(mapped_header, round_up(sizeof header + sizeof schema, CHUNK_ALIGNMENT));
+    kept_file_close(&file);
+    mapped_header = NULL;
+    header = (struct file_header){0};
+    sealed_bytes = failed_at = loss_stored_at = 0;
+    lacks_a_seal = false;
+    pthread_mutex_init(&lock, NULL);
 }

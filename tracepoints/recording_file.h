@@ -6,21 +6,38 @@
 
 #include <stdbool.h>
 
-/* Returns false with errno set on failure. Every chunk is then refused. */
-bool recording_file_create(const char *directory, const char *host);
+struct chunk {
+    struct chunk_header *header; /* NULL for none */
+    uint64_t offset;
+    uint64_t sealed_bytes;
+};
 
-/* `resumed` will be called whenever the file grows again after it could not. */
+/* Returns false with errno set on failure, which is ENODEV if the file system refuses shared
+ * mappings. Every chunk is then refused. */
+bool recording_file_create(const char *directory, const struct process_start_event *process);
+
+/* `resumed` will be called whenever the file takes events again after it could not. */
 void recording_file_on_resuming(void (*resumed)(void));
 
-/* Appends a zeroed chunk, whose `bytes` are a multiple of CHUNK_ALIGNMENT. Gives NULL when the file
- * cannot grow. */
-struct chunk_header *recording_file_add_chunk(size_t bytes, uint64_t stamp);
-void recording_file_drop_chunk(struct chunk_header *chunk);
+/* Appends an empty chunk of `most` bytes or, when room is short, of at least `least`. Both are
+ * multiples of CHUNK_ALIGNMENT. Its header is NULL when the file cannot grow. */
+struct chunk recording_file_add_chunk(size_t least, size_t most, uint64_t stamp);
+void recording_file_drop_chunk(struct chunk *chunk);
 
-void recording_file_count_loss(void);
+/* Gives the stamp until which the chunk may be stored to, or 0 if it may not be
+ * now. On a copy-on-write file system, a page that has been written back needs new room when it is
+ * next stored to, and raises SIGBUS if there is none. There, a lease is short and needs the
+ * file system's reserve to be intact. */
+uint64_t recording_file_lease(const struct chunk *chunk, uint64_t stamp);
 
-/* Marks the file as whole. Events may still be added. */
-void recording_file_end(uint64_t ended);
+/* Puts a checksum on the chunk's records up to `end`. It needs no lease. */
+void recording_file_seal(struct chunk *chunk, const uint8_t *end);
+
+void recording_file_count_loss(uint64_t stamp);
+
+/* Marks the file as whole, once every chunk is sealed. Events that are added later must be sealed
+ * too. An `ended` of 0 takes the mark back. Returns the events lost so far. */
+uint64_t recording_file_end(uint64_t ended, bool abrupt);
 
 /* The child of a fork forgets its parent's file. */
 void recording_file_after_fork(void);

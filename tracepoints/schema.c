@@ -40,26 +40,6 @@ const struct field_schema *event_field_find(enum event_type type, const char *na
     return NULL;
 }
 
-bool event_is_description(enum event_type type)
-{
-    switch (type) {
-    case EVENT_process_start:
-    case EVENT_thread_name:
-    case EVENT_omitted:
-    case EVENT_device:
-    case EVENT_queue:
-    case EVENT_program:
-    case EVENT_kernel:
-    case EVENT_pool:
-    case EVENT_worker:
-    case EVENT_code:
-    case EVENT_kernel_code:
-        return true;
-    default:
-        return false;
-    }
-}
-
 struct bytes field_bytes(const void *field, enum field_type type)
 {
 #define TYPE_SIZE(type) sizeof(FIELD_TYPE_##type),

@@ -41,7 +41,25 @@ const struct field_schema *event_field_find(enum event_type type, const char *na
 
 /* Whether the event says what an id stands for, and not that something happened. Such events are
  * written again whenever a reader may have missed them. */
-bool event_is_description(enum event_type type);
+static inline bool event_is_description(enum event_type type)
+{
+    switch (type) {
+    case EVENT_process_start:
+    case EVENT_thread_name:
+    case EVENT_omitted:
+    case EVENT_device:
+    case EVENT_queue:
+    case EVENT_program:
+    case EVENT_kernel:
+    case EVENT_pool:
+    case EVENT_worker:
+    case EVENT_code:
+    case EVENT_kernel_code:
+        return true;
+    default:
+        return false;
+    }
+}
 
 /* The memory that holds a field's value: for texts, bytes and words, what the field points to. */
 struct bytes field_bytes(const void *field, enum field_type type);

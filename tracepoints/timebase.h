@@ -2,6 +2,9 @@
  * that clock as time goes on. A segment never changes once it exists, so one tick count gives the
  * same time on every thread, however late it is converted, and order is kept.
  *
+ * The counter may jump, as when it restarts after the machine has slept. timebase_now compares it
+ * with the clock every millisecond, and then starts the line anew.
+ *
  * The arithmetic is in integers, which leave the program's floating-point flags alone. */
 #pragma once
 
@@ -14,13 +17,16 @@ struct timebase_segment {
 };
 
 LIBRARY_WIDE const struct timebase_segment *_Atomic timebase_latest;
+LIBRARY_WIDE _Atomic uint64_t timebase_checked_at, timebase_check_every; /* in ticks */
 uint64_t timebase_ns_slowly(uint64_t ticks);
+uint64_t timebase_now_slowly(void);
 
 static inline uint64_t timebase_scale(uint64_t ticks, uint64_t ns_per_tick)
 {
     return (uint64_t)((unsigned __int128)ticks * ns_per_tick >> 32);
 }
 
+/* For ticks that were read before the caller's latest timebase_now. */
 static inline uint64_t timebase_ns(uint64_t ticks)
 {
     const struct timebase_segment *segment =
@@ -33,7 +39,11 @@ static inline uint64_t timebase_ns(uint64_t ticks)
 
 static inline uint64_t timebase_now(void)
 {
-    return timebase_ns(clock_ticks());
+    uint64_t ticks = clock_ticks();
+    if (UNLIKELY(ticks - atomic_load_explicit(&timebase_checked_at, memory_order_relaxed) >=
+                 atomic_load_explicit(&timebase_check_every, memory_order_relaxed)))
+        return timebase_now_slowly();
+    return timebase_ns(ticks);
 }
 
 /* For the child of a fork, in which another thread may have been adding a segment. */

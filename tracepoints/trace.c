@@ -1,11 +1,14 @@
 #include "tracepoints/trace.h"
 
 #include "support/message.h"
+#include "tracepoints/budget.h"
 #include "tracepoints/own_process.h"
 #include "tracepoints/recording_directory.h"
 #include "tracepoints/recording_file.h"
 #include "tracepoints/schema.h"
+#include "tracepoints/supervisor.h"
 
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -13,7 +16,7 @@ _Atomic uint32_t trace_generation = 1;
 THREAD_LOCAL uint32_t trace_thread_generation;
 const struct lttng_sink *_Atomic trace_lttng;
 
-static THREAD_LOCAL struct event_writer lttng_writer;
+THREAD_LOCAL struct event_writer trace_lttng_writer;
 
 /* Taken before the recorder's and the timebase's locks. */
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -23,12 +26,20 @@ static struct {
     struct directory_hold *hold;
     struct process_start_event description; /* its pid is 0 until the recording starts */
     uint32_t generation;
+    bool has_file;
+    uint64_t losses_noted; /* without a file */
 } process;
 
 void trace_set_directory(const char *directory, bool announce)
 {
     process.directory = directory;
     process.announce = announce;
+    uint64_t size_limit = NO_SIZE_LIMIT;
+    budget_parse_size(MAX_SIZE_VARIABLE, getenv(MAX_SIZE_VARIABLE), &size_limit);
+    budget_start(directory, size_limit);
+    /* By its first call, the process may have given up the right to open either. */
+    ledger_attach(directory, false);
+    supervisor_find();
 }
 
 static void after_fork_in_child(void)
@@ -37,6 +48,9 @@ static void after_fork_in_child(void)
     timebase_after_fork();
     recording_file_after_fork();
     recorder_after_fork();
+    repeats_after_fork();
+    ledger_after_fork();
+    process.losses_noted = 0;
     process.hold = NULL;
     process.description.pid = 0;
     trace_generation++;
@@ -60,18 +74,59 @@ static void describe_again(void)
     trace_generation++;
 }
 
+/* For a process that has no file to say it in. */
+static void note_unrecorded(uint64_t processes, uint64_t lost_events)
+{
+    struct ledger ledger;
+    if (ledger_lock(&ledger, false)) {
+        ledger.unrecorded_processes += processes;
+        ledger.lost_events += lost_events;
+        if (ledger_unlock(&ledger))
+            return;
+    }
+    supervisor_tell(processes, lost_events);
+}
+
+static void fail_to_record(int error)
+{
+    note_unrecorded(1, 0);
+    if (!ledger_is_first_to_tell())
+        return;
+    if (error == ENODEV)
+        message("cannot record in %s: its file system refuses shared mappings. Name a directory on "
+                "a local disk, such as /tmp/recording, with -o or CLSCOPE_OUTPUT, and copy it "
+                "afterwards",
+                process.directory);
+    else
+        message("cannot record in %s: %s", process.directory, budget_strerror(error));
+}
+
 static void start_recording(void)
 {
-    if (!process.generation)
+    if (!process.generation) {
         pthread_atfork(NULL, NULL, after_fork_in_child);
+        repeats_start();
+    }
     process.description = own_process_describe();
     recording_file_on_resuming(describe_again);
+    if (budget_size_limit() != NO_SIZE_LIMIT)
+        ledger_keep_open();
     bool created = false;
     process.hold = recording_directory_hold(process.directory, &created);
-    if (!process.hold || !recording_file_create(process.directory, process.description.host))
-        message("cannot record in %s: %s", process.directory, strerror(errno));
+    process.has_file = process.hold && ledger_attach(process.directory, true) &&
+                       recording_file_create(process.directory, &process.description);
+    if (!process.has_file)
+        fail_to_record(errno);
     else if (created && process.announce)
         message("recording in %s", process.directory);
+}
+
+static struct event_writer describe_writer(void)
+{
+    return (struct event_writer){.pid = process.description.pid,
+                                 .tid = (uint32_t)gettid(),
+                                 .image = (uint32_t)process.description.wall_clock_ns,
+                                 .run = lttng_run_of(process.directory)};
 }
 
 static void describe_thread(void)
@@ -81,10 +136,7 @@ static void describe_thread(void)
     if (!process.description.pid)
         start_recording();
     uint32_t generation = trace_generation;
-    lttng_writer = (struct event_writer){.pid = process.description.pid,
-                                         .tid = (uint32_t)gettid(),
-                                         .image = (uint32_t)process.description.wall_clock_ns,
-                                         .run = lttng_run_of(process.directory)};
+    trace_lttng_writer = describe_writer();
     if (process.generation != generation)
         trace_write_process_start(timebase_now(), &process.description);
     process.generation = trace_thread_generation = generation;
@@ -112,7 +164,7 @@ void trace_catch_up(void)
 
 void trace_write_lttng(enum event_type type, const void *fields)
 {
-    trace_lttng->emit(&lttng_writer, type, fields);
+    trace_lttng->emit(&trace_lttng_writer, type, fields);
 }
 
 #define CONVERT_FIELD(type, name)   \
@@ -122,7 +174,7 @@ void trace_write_lttng(enum event_type type, const void *fields)
     case EVENT_##name: {                                                  \
         struct name##_event event = *(const struct name##_event *)fields; \
         FIELDS_##name(CONVERT_FIELD);                                     \
-        trace_write_##name(timebase_now(), &event);                       \
+        trace_write_##name(now, &event);                                  \
         break;                                                            \
     }
 
@@ -135,6 +187,7 @@ static inline void convert_time(void *field)
 void trace_write_ticks(enum event_type type, const void *fields)
 {
     trace_prepare();
+    uint64_t now = timebase_now();
     switch (type) {
         EVENTS(CONVERT_AND_WRITE)
     default:
@@ -148,21 +201,62 @@ static bool is_recording(void)
     return process.description.pid == (uint32_t)getpid();
 }
 
+/* Any thread may end the process, also one that has written nothing. */
+static void end_lttng(uint64_t ended, bool abrupt)
+{
+    if (!trace_lttng)
+        return;
+    repeats_flush_all();
+    struct event_writer writer = describe_writer();
+    trace_lttng->emit(&writer, EVENT_process_end, &(struct process_end_event){ended, abrupt});
+}
+
 void trace_end_lttng(void)
 {
     if (!trace_lttng || !is_recording())
         return;
     trace_prepare();
-    trace_write_lttng(EVENT_process_end, &(struct process_end_event){timebase_now()});
+    end_lttng(timebase_now(), false);
+}
+
+static void end_recording(uint64_t ended, bool abrupt)
+{
+    if (!recorder_close())
+        return;
+    uint64_t lost_events = recording_file_end(ended, abrupt);
+    if (!process.has_file && lost_events > process.losses_noted)
+        note_unrecorded(0, lost_events - process.losses_noted);
+    process.losses_noted = lost_events;
 }
 
 bool trace_end(void)
 {
     if (!is_recording())
         return false;
-    recorder_seal();
-    recording_file_end(timebase_now());
+    end_recording(timebase_now(), false);
     struct directory_hold *hold = process.hold;
     process.hold = NULL;
-    return hold && recording_directory_leave(hold, process.directory);
+    return hold && recording_directory_leave(hold, process.directory) && process.has_file;
+}
+
+/* The timebase has a lock, which the interrupted code may hold. */
+void trace_end_abruptly(void)
+{
+    if (!is_recording() || !process.hold)
+        return;
+    struct undisturbed program = undisturbed_begin();
+    end_lttng(clock_monotonic_ns(), true);
+    end_recording(clock_monotonic_ns(), true);
+    undisturbed_end(program);
+}
+
+void trace_go_on(void)
+{
+    if (!is_recording() || !process.hold)
+        return;
+    struct undisturbed program = undisturbed_begin();
+    end_lttng(0, true);
+    recording_file_end(0, false);
+    recorder_reopen();
+    undisturbed_end(program);
 }

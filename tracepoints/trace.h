@@ -4,14 +4,16 @@
 
 #include "tracepoints/lttng_sink.h"
 #include "tracepoints/recorder.h"
+#include "tracepoints/repeats.h"
 #include "tracepoints/timebase.h"
 
 /* See `generation` in tracer.h. */
 LIBRARY_WIDE _Atomic uint32_t trace_generation;
 
-/* For the functions below alone. */
+/* For the functions below, and repeats.c. */
 LIBRARY_WIDE THREAD_LOCAL uint32_t trace_thread_generation;
 LIBRARY_WIDE const struct lttng_sink *_Atomic trace_lttng;
+LIBRARY_WIDE THREAD_LOCAL struct event_writer trace_lttng_writer;
 void trace_catch_up(void);
 void trace_write_lttng(enum event_type type, const void *fields);
 
@@ -27,6 +29,8 @@ static inline void trace_prepare(void)
 #define DEFINE_TRACE_WRITE(provider, name)                                                  \
     static inline void trace_write_##name(uint64_t stamp, const struct name##_event *event) \
     {                                                                                       \
+        if (repeats_take(EVENT_##name, event))                                              \
+            return;                                                                         \
         recorder_write_##name(stamp, event);                                                \
         if (UNLIKELY(atomic_load_explicit(&trace_lttng, memory_order_relaxed)))             \
             trace_write_lttng(EVENT_##name, event);                                         \
@@ -40,7 +44,8 @@ EVENTS(DEFINE_TRACE_WRITE)
 /* Prepares, and writes an event whose times are in ticks. */
 void trace_write_ticks(enum event_type type, const void *fields);
 
-/* Says where to record, before the first trace_prepare. The path must last. */
+/* Says where to record, as early as possible and before the first trace_prepare. It also reads the
+ * size limit. The path must last. */
 void trace_set_directory(const char *directory, bool announce);
 
 /* Tells LTTng that the process ends, which must be done before LTTng-UST's destructors run. */
@@ -48,3 +53,8 @@ void trace_end_lttng(void);
 
 /* Marks the recording as whole. Returns whether this process was the last one that added to it. */
 bool trace_end(void);
+
+/* Marks both sinks as whole just before _exit or exec, and may be called in a signal handler.
+ * trace_go_on takes that back, after an exec that failed. */
+void trace_end_abruptly(void);
+void trace_go_on(void);

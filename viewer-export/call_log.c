@@ -103,7 +103,7 @@ static void append_name(GString *line, const struct argument *argument, bool fir
     append(line, "=");
 }
 
-static void append_arguments(GString *line, const struct call_event *call)
+static void append_arguments(GString *line, const struct repeated_calls_event *call)
 {
     const struct entry_point *entry = entry_point_find(call->function);
     append(line, entry->name);
@@ -142,7 +142,7 @@ static void append_command(GString *line, const struct command *command)
 }
 
 static void print_call(struct call_log *log, const struct process *process,
-                       const struct thread *thread, const struct call_event *call)
+                       const struct thread *thread, const struct repeated_calls_event *call)
 {
     GString *line = g_string_truncate(log->line, 0);
     uint64_t since = call->begin > log->start ? call->begin - log->start : 0;
@@ -156,8 +156,13 @@ static void print_call(struct call_log *log, const struct process *process,
     append_arguments(line, call);
     append(line, " = ");
     append(line, call->result ? opencl_result_name(call->result).text : "CL_SUCCESS");
-    append_number(line, " <", call->end - call->begin, 10, 1);
-    append(line, " ns>");
+    append_number(line, " <", call->total_ns, 10, 1);
+    append(line, " ns");
+    if (call->count > 1) {
+        append_number(line, " in ", call->count, 10, 1);
+        append(line, " calls");
+    }
+    append(line, ">");
     if (thread->enqueued)
         append_command(line, thread->enqueued);
     append(line, "\n");
@@ -170,9 +175,12 @@ static void take_event(void *data, struct process *process, struct thread *threa
     struct call_log *log = data;
     if (event->type == EVENT_process_start && !log->start)
         log->start = event->process_start.started;
-    if (event->type == EVENT_call && log->chosen[event->call.function] &&
-        (event->call.result != 0 || !log->only_errors))
-        print_call(log, process, thread, &event->call);
+    if (event->type != EVENT_call && event->type != EVENT_repeated_calls)
+        return;
+    struct repeated_calls_event calls =
+        event->type == EVENT_call ? call_as_repeated(&event->call) : event->repeated_calls;
+    if (log->chosen[calls.function] && (calls.result != 0 || !log->only_errors))
+        print_call(log, process, thread, &calls);
 }
 
 bool call_log_print(const char *directory, struct call_filter filter, FILE *out, GError **error)

@@ -1,15 +1,18 @@
 #include "viewer-export/summary.h"
 
+#include "tracepoints/budget.h"
 #include "viewer-export/format/text.h"
 #include "viewer-export/report/report.h"
 #include "viewer-export/timeline/export.h"
 
-bool summarise_recording(const char *directory, FILE *out, GError **error)
+bool summarise_recording(const char *directory, uint64_t size_limit, FILE *out, GError **error)
 {
     g_autofree char *path = g_build_filename(directory, TRACE_FILE_NAME, NULL);
     struct export_result result;
-    bool written = export_timeline(
-        directory, path, (struct export_options){.depth = MODEL_STATISTICS}, &result, error);
+    struct export_options options = {.depth = MODEL_STATISTICS,
+                                     .max_bytes =
+                                         budget_remainder(directory, size_limit, TRACE_FILE_NAME)};
+    bool written = export_timeline(directory, path, options, &result, error);
     /* A full disk must not cost the report too. */
     if (!written)
         result.model = model_read(directory, MODEL_STATISTICS, NULL, NULL);

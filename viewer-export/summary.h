@@ -1,10 +1,12 @@
 #pragma once
 
+#include "tracepoints/recording_directory.h"
+
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
-#define TRACE_FILE_NAME "trace.pftrace"
-
-/* Writes the directory's TRACE_FILE_NAME and prints the text report, from one reading. */
-bool summarise_recording(const char *directory, FILE *out, GError **error);
+/* Writes the directory's TRACE_FILE_NAME and prints the text report, from one reading. The
+ * timeline stays within the recording's budget: see budget.h. */
+bool summarise_recording(const char *directory, uint64_t size_limit, FILE *out, GError **error);

@@ -121,7 +121,10 @@ static int write_process(const char *directory, unsigned rank)
 {
     bool created;
     if (!recording_directory_hold(directory, &created) ||
-        !recording_file_create(directory, "bench"))
+        !recording_file_create(directory, &(struct process_start_event){.pid = (uint32_t)getpid(),
+                                                                        .started = now,
+                                                                        .wall_clock_ns = now,
+                                                                        .host = "bench"}))
         return EXIT_FAILURE;
     WRITE(process_start, .pid = (uint32_t)getpid(), .rank = (int32_t)rank, .started = now,
           .wall_clock_ns = now, .host = "bench", .boot = "", .command_line = workload->name);
@@ -143,8 +146,8 @@ static int write_process(const char *directory, unsigned rank)
             return EXIT_FAILURE;
         pthread_join(thread, NULL);
     }
-    recorder_seal();
-    recording_file_end(now);
+    recorder_close();
+    recording_file_end(now, false);
     return EXIT_SUCCESS;
 }
 

@@ -3,7 +3,7 @@ target_link_libraries(layer_dump_events PRIVATE viewer_read)
 
 add_library(layer_work STATIC clients/work.c)
 target_link_libraries(layer_work PUBLIC opencl_session)
-foreach(name annotated behaviour commands endings extensions observer)
+foreach(name annotated behaviour commands endings extensions observer polling surroundings)
     add_executable(layer_${name} clients/${name}.c)
     target_link_libraries(layer_${name} PRIVATE layer_work ${CMAKE_DL_LIBS})
 endforeach()
@@ -36,6 +36,8 @@ add_library(layer_other_layer MODULE mock/other_layer.c)
 clscope_unit_test(numbers tracepoints)
 clscope_unit_test(device_clock)
 target_sources(layer_device_clock PRIVATE ${PROJECT_SOURCE_DIR}/layer/device_clock.c)
+clscope_unit_test(counter_jumps)
+target_sources(layer_counter_jumps PRIVATE ${PROJECT_SOURCE_DIR}/tracepoints/timebase.c)
 
 # test_damage.py builds the fuzzer itself, with clang. This is for the warnings and the linter.
 add_library(layer_fuzz_reader OBJECT fuzz_reader.c)

@@ -40,8 +40,10 @@ static void print_event(struct event event)
     const struct event_schema *schema = event_schema(event.type);
     printf("{\"event\":\"%s\",\"process\":%u,\"thread\":%u", schema->name, event.process,
            event.thread);
-    if (event.type == EVENT_call)
-        printf(",\"name\":\"%s\"", entry_point_name(event.call.function));
+    if (event.type == EVENT_call || event.type == EVENT_repeated_calls)
+        printf(",\"name\":\"%s\"",
+               entry_point_name(event.type == EVENT_call ? event.call.function
+                                                         : event.repeated_calls.function));
     for (size_t i = 0; i < schema->field_count; i++) {
         printf(",\"%s\":", schema->fields[i].name);
         print_field(event_field(&event, schema->fields[i].offset), schema->fields[i].type);

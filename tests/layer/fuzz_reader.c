@@ -24,10 +24,15 @@ static void repair_checksums(uint8_t *data, size_t size)
     if (size < sizeof *header || header->schema_bytes > size - sizeof *header)
         return;
     header->schema_hash = XXH3_64bits(header + 1, header->schema_bytes);
+    header->ended = 0;
+    header->hash = file_header_hash(header);
     for (size_t at = CHUNK_ALIGNMENT; at + sizeof(struct chunk_header) <= size;
-         at += CHUNK_ALIGNMENT)
-        if (memcmp(data + at, CHUNK_MAGIC, strlen(CHUNK_MAGIC)) == 0)
-            ((struct chunk_header *)(void *)(data + at))->seal = (chunk_seal){0};
+         at += CHUNK_ALIGNMENT) {
+        struct chunk_header *chunk = (void *)(data + at);
+        if (memcmp(chunk->magic, CHUNK_MAGIC, strlen(CHUNK_MAGIC)) == 0)
+            chunk->seal = (chunk_seal){(uint64_t)chunk->bytes << 32,
+                                       chunk_hash(chunk, 0, chunk_salt(header->schema_hash, at))};
+    }
 }
 
 static void check_event(struct event event, bool first)
@@ -41,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (!directory) {
         directory = g_dir_make_tmp("clscope-fuzz-XXXXXX", NULL);
-        path = g_build_filename(directory, "input" RECORDING_SUFFIX, NULL);
+        path = g_build_filename(directory, "input-1-1" RECORDING_SUFFIX, NULL);
         atexit(clean_up);
     }
     g_autofree uint8_t *repaired = g_memdup2(data, size);

@@ -24,11 +24,24 @@ def check_round(traced, complete):
 
 @pytest.mark.parametrize(
     "ending, status",
-    [("_exit", 4), ("abort", -signal.SIGABRT), ("segfault", -signal.SIGSEGV), ("kill", -9)],
+    [("abort", -signal.SIGABRT), ("segfault", -signal.SIGSEGV), ("kill", -9), ("failed-exec", -9)],
 )
 def test_sudden_ending(tmp_path, driver, ending, status):
     check_round(trace(tmp_path, driver, "endings", ending, status=status), complete=False)
     assert report(tmp_path)["complete"] is False
+
+
+@pytest.mark.parametrize("ending", ["_exit", "quick_exit", "exec-other", "execle"])
+def test_ending_without_exit_handlers(tmp_path, driver, ending):
+    check_round(trace(tmp_path, driver, "endings", ending, status=4), complete=True)
+    summary = report(tmp_path)
+    assert summary["complete"] and summary["findings"] == []
+
+
+def test_ending_with_a_command_pending(tmp_path, driver):
+    trace(tmp_path, driver, "endings", "_exit-pending", status=4)
+    assert report(tmp_path)["complete"] is False
+    assert "commands pending" in " ".join(clscope("report", tmp_path).stdout.split())
 
 
 @pytest.mark.uninstrumented
@@ -61,8 +74,10 @@ def test_fork(tmp_path, driver):
     traced = trace(tmp_path, driver, "endings", "fork")
     parent, child = traced.of("process_start")
     assert child["parent_pid"] == parent["pid"]
-    in_child = [event.get("name") for event in traced.of("call") if event["process"] == 1]
-    assert in_child == 7 * ["clGetDeviceInfo"]
+    in_child = [event for event in traced.of("call", "repeated_calls") if event["process"] == 1]
+    assert {event["name"] for event in in_child} == {"clGetDeviceInfo"}
+    assert sum(event.get("count", 1) for event in in_child) == 7
+    assert report(tmp_path)["complete"]
     assert traced.launches() == {"increment": LAUNCHES + 1}
 
 
@@ -78,7 +93,7 @@ def test_exec(tmp_path, driver, ending, pids):
     starts = traced.of("process_start")
     assert (len(starts), len({start["pid"] for start in starts})) == (2, pids)
     assert traced.launches() == {"increment": 2 * LAUNCHES}
-    assert (tmp_path / "trace.pftrace").exists()
+    assert (tmp_path / "trace.pftrace").exists() and report(tmp_path)["complete"]
 
 
 def test_the_export_at_exit_finds_libraries_as_the_program_does(tmp_path, driver):
@@ -124,7 +139,9 @@ if __name__ == "__main__":
     [child.join() for child in children]
 """)
     clscope("run", "-o", tmp_path / "out", "--", PYTHON, tmp_path / "pool.py", env=on(driver))
-    [transfers] = report(tmp_path / "out")["transfers"]
+    summary = report(tmp_path / "out")
+    assert summary["complete"]
+    [transfers] = summary["transfers"]
     assert (transfers["count"], transfers["bytes"]) == (2, 128)
 
 

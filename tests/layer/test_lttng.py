@@ -124,6 +124,24 @@ def test_session_made_by_hand(tmp_path, daemons, ending):
     assert len(Trace(tmp_path / "ctf").of("process_start")) == 2
 
 
+@pytest.mark.uninstrumented
+@pytest.mark.parametrize("ending", ["flush", "thread", "leave-thread"])
+def test_polling_is_folded(tmp_path, daemons, ending):
+    out = tmp_path / "out"
+    command = [CLSCOPE, "run", "--lttng", "-o", out, "--", client("polling"), 3, 20000, ending]
+    run(*AS_USER, *command, env={**daemons.env, **on("builtin")})
+    traced = Trace(out / "lttng")
+    assert len(traced.events) < 2000 and traced.calls()["clGetEventInfo"] >= 60000
+    assert ending == "leave-thread" or report(out / "lttng")["api"] == report(out)["api"]
+
+
+def test_exec_that_fails_is_no_ending(tmp_path, daemons):
+    out = tmp_path / "out"
+    command = [CLSCOPE, "run", "--lttng", "-o", out, "--", client("endings"), "failed-exec"]
+    run(*AS_USER, *command, env={**daemons.env, **on("mock")}, status=137)
+    assert not report(out / "lttng")["complete"]
+
+
 def free_ports(count):
     with contextlib.ExitStack() as stack:
         servers = (socket.create_server(("127.0.0.1", 0)) for _ in range(count))

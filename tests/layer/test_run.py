@@ -62,6 +62,7 @@ def test_force_replaces_only_the_recording(tmp_path):
         ("--emulate-cores 1,x", "--emulate-cores"),
         ("--detail all", "groups"),
         ("--events launches", "kernels, transfers"),
+        ("--max-size big", "such as 500M"),
         ("--delay 1s", "number of seconds"),
         ("--runtime system --scheduler static", "needs the built-in runtime"),
     ],

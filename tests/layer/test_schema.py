@@ -12,7 +12,7 @@ from layer.tracing import Trace, trace
 def test_manual_lists_every_event_and_field(tmp_path):
     trace(tmp_path, "mock", "endings", "return")
     [file] = tmp_path.glob("*.events")
-    schema = file.read_bytes()[56:].partition(b"\0")[0].decode()
+    schema = file.read_bytes()[96:].partition(b"\0")[0].decode()
     page = (SOURCE / "docs/events.md").read_text()
     for event, *fields in map(str.split, schema.splitlines()):
         [row] = re.findall(rf"^\| `{event}`.*", page, re.MULTILINE)

@@ -73,7 +73,10 @@ class Trace:
         return [event for event in self.events if event["event"] in kinds]
 
     def calls(self):
-        return collections.Counter(call["name"] for call in self.of("call"))
+        counts = collections.Counter()
+        for call in self.of("call", "repeated_calls"):
+            counts[call["name"]] += call.get("count", 1)
+        return counts
 
     def lost(self):
         return sum(event["events"] for event in self.of("lost"))

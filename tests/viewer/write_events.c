@@ -2,6 +2,7 @@
  * object with the schema's fields, the event's name under "event", and a call's function by name.
  * A field that is left out is zero or empty. */
 #include "tracepoints/entry_points.h"
+#include "tracepoints/own_process.h"
 #include "tracepoints/recorder.h"
 #include "tracepoints/recording_directory.h"
 #include "tracepoints/recording_file.h"
@@ -71,7 +72,8 @@ static void write_event(const json_t *event, uint64_t stamp)
     if (type == EVENT_call)
         fill_call(&fields.call, event, storage);
     if (type == EVENT_process_end) {
-        recording_file_end(fields.process_end.ended);
+        recorder_close();
+        recording_file_end(fields.process_end.ended, fields.process_end.abrupt);
         return;
     }
     EVENTS(WRITE_IF_CHOSEN)
@@ -81,7 +83,9 @@ int main(int count, char **words)
 {
     bool created;
     struct directory_hold *hold = recording_directory_hold(words[count - 1], &created);
-    if (!hold || !recording_file_create(words[count - 1], "test"))
+    struct process_start_event process = own_process_describe();
+    process.host = "test";
+    if (!hold || !recording_file_create(words[count - 1], &process))
         return 1;
     json_t *event;
     for (uint64_t stamp = 1;
@@ -89,7 +93,7 @@ int main(int count, char **words)
         write_event(event, stamp);
         json_decref(event);
     }
-    recorder_seal();
+    recorder_close();
     recording_directory_leave(hold, words[count - 1]);
     return !feof(stdin);
 }

@@ -80,7 +80,7 @@ static void track_handle(struct model *model, struct process *process,
 }
 
 static void take_arguments(struct model *model, struct process *process,
-                           const struct call_event *call)
+                           const struct repeated_calls_event *call)
 {
     const struct entry_point *entry = entry_point_find(call->function);
     for (uint32_t i = 0; i < call->arguments.count; i++) {
@@ -99,7 +99,7 @@ static void take_arguments(struct model *model, struct process *process,
     }
 }
 
-static bool is_mistake(const struct call_event *call)
+static bool is_mistake(const struct repeated_calls_event *call)
 {
     switch (call->function) {
     case FUNCTION_clGetPlatformInfo:
@@ -118,25 +118,27 @@ static bool is_mistake(const struct call_event *call)
     }
 }
 
-void calls_add(struct model *model, struct process *process, const struct call_event *call)
+void calls_add(struct model *model, struct process *process,
+               const struct repeated_calls_event *call)
 {
     if (call->function >= model->calls->len)
         g_array_set_size(model->calls, call->function + 1U);
     struct call_total *total = &g_array_index(model->calls, struct call_total, call->function);
-    uint64_t ns = elapsed(call->begin, call->end);
+    process->last_seen = max_u64(process->last_seen, call->end);
     total->function = call->function;
-    total->calls++;
-    total->total_ns += ns;
-    total->max_ns = max_u64(total->max_ns, ns);
+    total->calls += call->count;
+    total->total_ns += call->total_ns;
+    total->max_ns = max_u64(total->max_ns, call->max_ns);
     if (call->result != CL_SUCCESS) {
-        total->errors++;
-        if (is_mistake(call) && total->mistakes++ == 0)
+        total->errors += call->count;
+        if (is_mistake(call) && !total->mistakes)
             total->first_mistake = call->result;
+        total->mistakes += is_mistake(call) ? call->count : 0;
     }
     /* Drivers compile a kernel as late as this. */
     if (call->function == FUNCTION_clCreateKernel ||
         call->function == FUNCTION_clCreateKernelsInProgram)
-        process->activity.build_ns += ns;
+        process->activity.build_ns += call->total_ns;
     if (model_keeps(model, MODEL_STATISTICS))
         take_arguments(model, process, call);
 }
@@ -187,7 +189,7 @@ void calls_find_leaks(struct model *model, struct process *process)
     struct object_ledger *ledger = g_steal_pointer(&process->state->objects);
     if (!ledger)
         return;
-    if (process->ended && !process->calls_omitted && !process->lost_events)
+    if (process->ended && !process->abrupt && !process->calls_omitted && !process->lost_events)
         list_leaks(model, process, ledger);
     model->state->tracked_objects -= g_hash_table_size(ledger->entries);
     object_ledger_free(ledger);

@@ -80,12 +80,16 @@ static void take_event(struct model *model, const struct event *event)
         observer->event(observer->data, process, thread, event);
 
     switch (event->type) {
-    case EVENT_call:
-        process->last_seen = max_u64(process->last_seen, event->call.end);
-        calls_add(model, process, &event->call);
+    case EVENT_repeated_calls:
+        calls_add(model, process, &event->repeated_calls);
+        break;
+    case EVENT_call: {
+        struct repeated_calls_event once = call_as_repeated(&event->call);
+        calls_add(model, process, &once);
         command_take_call(model, thread, &event->call);
         queues_take_call(model, process, thread, &event->call);
         break;
+    }
     case EVENT_enqueue_kernel:
     case EVENT_enqueue_transfer:
     case EVENT_enqueue_other:
@@ -102,8 +106,15 @@ static void take_event(struct model *model, const struct event *event)
         break;
     case EVENT_process_end:
         process->ended = true;
+        process->abrupt = event->process_end.abrupt;
         process->last_seen = max_u64(process->last_seen, event->process_end.ended);
         finish_process(model, process);
+        /* Without exit handlers, the times of commands that had ended were not collected. */
+        process->ended = !(process->abrupt && process->unfinished);
+        break;
+    case EVENT_lost:
+        process->lost_events += event->lost.events;
+        process->damaged_bytes += event->lost.damaged_bytes;
         break;
     default:
         process_describe(model, process, thread, event);
@@ -118,7 +129,9 @@ static int compare_workers(const void *left, const void *right)
 
 static void finish(struct model *model)
 {
-    model->complete = true;
+    model->lost_events = model->flaws.lost_events;
+    model->complete = !model->flaws.unrecorded_processes && !model->flaws.lost_events &&
+                      !model->flaws.fatal_signal;
     for (unsigned i = 0; i < model->processes->len; i++) {
         struct process *process = model->processes->pdata[i];
         finish_process(model, process);
@@ -139,6 +152,7 @@ struct model *model_read(const char *directory, enum model_depth depth,
     if (!reader)
         return NULL;
     struct model *model = model_new(depth, observer);
+    model->flaws = reader_flaws(reader);
     struct progress progress = progress_begin("reading");
     GError *damage = NULL;
     for (const struct event *event; (event = reader_next(reader, &damage));) {

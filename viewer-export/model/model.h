@@ -16,6 +16,20 @@ struct call_total {
     int32_t first_mistake;
 };
 
+/* Lets code that sums calls treat single and folded ones alike. */
+static inline struct repeated_calls_event call_as_repeated(const struct call_event *call)
+{
+    uint64_t ns = call->end > call->begin ? call->end - call->begin : 0;
+    return (struct repeated_calls_event){.end = call->end,
+                                         .total_ns = ns,
+                                         .max_ns = ns,
+                                         .count = 1,
+                                         .begin = call->begin,
+                                         .function = call->function,
+                                         .result = call->result,
+                                         .arguments = call->arguments};
+}
+
 struct transfer_total {
     uint64_t count, bytes;
     uint64_t timed_bytes;
@@ -53,6 +67,7 @@ struct model {
     GPtrArray *omissions;            /* why events were left out on purpose, each reason once */
     const char *sampling_off_reason; /* or NULL */
     uint64_t events, lost_events, failed_commands;
+    struct run_flaws flaws;
     bool complete, emulated;
     bool asked_for_gpu, found_gpu, asked_for_cpu; /* by that type alone */
     struct model_state *state;
@@ -91,6 +106,10 @@ enum model_depth {
 struct model *model_read(const char *directory, enum model_depth depth,
                          const struct model_observer *observer, GError **error);
 void model_free(struct model *model);
+
+/* Sentences on what makes the run incomplete, apart from process_flaws, or NULL. The caller frees
+ * them. */
+char *model_flaws(const struct model *model);
 
 uint64_t model_kernel_ns(const struct model *model);
 

@@ -289,9 +289,6 @@ void process_describe(struct model *model, struct process *process, struct threa
     case EVENT_thread_name:
         thread->name = model_intern(model, event->thread_name.name);
         break;
-    case EVENT_lost:
-        process->lost_events += event->lost.events;
-        break;
     case EVENT_omitted:
         note_omission(model, process, &event->omitted);
         break;

@@ -74,8 +74,10 @@ struct process {
     const char *host, *command_line;
     uint64_t started, last_seen;
     uint64_t wall_clock_ns; /* at its start */
-    bool ended, calls_omitted;
-    uint64_t lost_events;
+    bool ended;             /* and closed its recording whole */
+    bool abrupt;            /* it called _exit or exec */
+    bool calls_omitted;
+    uint64_t lost_events, damaged_bytes;
     struct activity activity;
 
     /* Of commands that never finished: */

@@ -1,6 +1,6 @@
 /* Processes and devices in words. */
 #include "viewer-export/format/units.h"
-#include "viewer-export/model/process.h"
+#include "viewer-export/model/model.h"
 
 #include <CL/cl.h>
 
@@ -31,8 +31,15 @@ char *process_flaws(const struct process *process)
     if (process->ended && !process->lost_events)
         return NULL;
     GString *text = g_string_new(NULL);
-    if (!process->ended) {
-        g_string_append(text, "The recording was not closed: the process crashed, was killed or is "
+    if (process->damaged_bytes) {
+        g_string_append_printf(
+            text, "Its file is damaged or cut off, and the events in %s of it are missing. ",
+            units_bytes((double)process->damaged_bytes).text);
+    } else if (!process->ended) {
+        g_string_append(text,
+                        process->abrupt
+                            ? "It called _exit or exec with commands pending. "
+                            : "The recording was not closed: the process crashed, was killed or is "
                               "still running. ");
         if (process->running_kernel)
             g_string_append_printf(text, "Kernel '%s' was running. ",
@@ -45,4 +52,20 @@ char *process_flaws(const struct process *process)
         g_string_append_printf(text, "%s lost, so counts and times are too low.",
                                units_of(process->lost_events, "event was", "events were").text);
     return g_strchomp(g_string_free(text, false));
+}
+
+char *model_flaws(const struct model *model)
+{
+    const struct run_flaws *flaws = &model->flaws;
+    GString *text = g_string_new(NULL);
+    if (flaws->fatal_signal)
+        g_string_append_printf(text, "The program was ended by signal %u. ", flaws->fatal_signal);
+    if (flaws->unrecorded_processes)
+        g_string_append_printf(text, "%s could not record, so counts and times are too low. ",
+                               units_of(flaws->unrecorded_processes, "process", "processes").text);
+    if (flaws->lost_events)
+        g_string_append_printf(text, "That lost %s.",
+                               units_of(flaws->lost_events, "event", "events").text);
+    g_strchomp(text->str);
+    return g_string_free(text, text->len == 0);
 }

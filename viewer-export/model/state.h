@@ -111,7 +111,8 @@ void execution_finish(struct model *model, struct command *command);
 void execution_free(struct execution *execution);
 
 /* calls.c */
-void calls_add(struct model *model, struct process *process, const struct call_event *call);
+void calls_add(struct model *model, struct process *process,
+               const struct repeated_calls_event *call);
 /* Also forgets the process's objects. */
 void calls_find_leaks(struct model *model, struct process *process);
 void object_ledger_free(struct object_ledger *ledger);

@@ -1,12 +1,15 @@
 /* Finds what there is to read in a directory and below it. */
 #pragma once
 
+#include "tracepoints/ledger.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
 struct discovery {
     GPtrArray *process_files;
     GPtrArray *lttng_traces; /* directories that hold CTF metadata */
+    GHashTable *ledgers;     /* a set of struct ledger, by the id that each starts with */
     bool has_marker;
 };
 

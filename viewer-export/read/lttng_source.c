@@ -9,6 +9,7 @@ struct traced_process {
     uint32_t number;
     bool has_start, has_pool;
     struct event *start;
+    GList *end; /* in `closing` */
 };
 
 struct lttng_source {
@@ -138,6 +139,18 @@ static bool gather_descriptions(struct lttng_source *lttng, GError **error)
     return !*error;
 }
 
+/* A process that tries to exec ends, and takes that back if it fails. Its last word counts. */
+static void take_end(struct lttng_source *lttng, struct traced_process *process,
+                     const struct event *end)
+{
+    if (process->end)
+        g_queue_delete_link(&lttng->closing, g_steal_pointer(&process->end));
+    if (end->process_end.ended) {
+        g_queue_push_tail(&lttng->closing, keep_event(lttng, end));
+        process->end = lttng->closing.tail;
+    }
+}
+
 /* Says whether the event is to be given now. If not, it may have been put in a queue. */
 static bool admit(struct lttng_source *lttng, struct event *event, struct event_writer writer,
                   GError **error)
@@ -155,7 +168,7 @@ static bool admit(struct lttng_source *lttng, struct event *event, struct event_
     if (event->type == EVENT_process_start)
         take_start(lttng, process, event);
     else if (event->type == EVENT_process_end)
-        g_queue_push_tail(&lttng->closing, keep_event(lttng, event));
+        take_end(lttng, process, event);
     else if (lttng->waiting.length)
         g_queue_push_tail(&lttng->waiting, event);
     else
@@ -171,7 +184,7 @@ static void finish_reading(struct lttng_source *lttng)
     /* LTTng counts losses by CPU and not by process, so they go to the first. */
     if (!g_hash_table_size(lttng->processes))
         find_process(lttng, (struct event_writer){0});
-    struct event lost = {.type = EVENT_lost, .lost = {lttng->lost_events}};
+    struct event lost = {.type = EVENT_lost, .lost.events = lttng->lost_events};
     g_queue_push_head(&lttng->closing, keep_event(lttng, &lost));
 }
 

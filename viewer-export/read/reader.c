@@ -3,7 +3,6 @@
 #include "viewer-export/read/reader.h"
 
 #include "support/macros.h"
-#include "tracepoints/entry_points.h"
 #include "viewer-export/read/discovery.h"
 #include "viewer-export/read/source.h"
 
@@ -14,8 +13,8 @@ struct reader {
     GHashTable *host_shifts;
     GArray *shifts;           /* what is added to each process's times */
     GHashTable *descriptions; /* the hashes of those that were given */
-    bool is_description[EVENT_TYPE_COUNT];
     struct event shifted;
+    struct run_flaws flaws;
 };
 
 /* `clscope run --lttng` leaves both, and they hold the same events. */
@@ -27,6 +26,16 @@ static struct source *open_source(const char *directory, const struct discovery 
     return lttng_source_open(directory, found->lttng_traces, error);
 }
 
+static void add_ledger(void *key, void *value, void *data)
+{
+    (void)key;
+    const struct ledger *ledger = value;
+    struct run_flaws *flaws = data;
+    flaws->unrecorded_processes += ledger->unrecorded_processes;
+    flaws->lost_events += ledger->lost_events;
+    flaws->fatal_signal = MAX(flaws->fatal_signal, ledger->fatal_signal);
+}
+
 struct reader *reader_open(const char *directory, GError **error)
 {
     struct reader *reader = g_new0(struct reader, 1);
@@ -34,13 +43,12 @@ struct reader *reader_open(const char *directory, GError **error)
     reader->host_shifts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     reader->shifts = g_array_new(false, true, sizeof(uint64_t));
     reader->descriptions = g_hash_table_new(NULL, NULL);
-    for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++)
-        reader->is_description[type] = event_is_description(type);
 
     struct discovery found;
     GError *failure = NULL;
     if (discovery_search(&found, directory, &failure))
         reader->source = open_source(directory, &found, &failure);
+    g_hash_table_foreach(found.ledgers, add_ledger, &reader->flaws);
     discovery_clear(&found);
     if (reader->source)
         return reader;
@@ -94,22 +102,6 @@ static const struct event *shift_times(struct reader *reader, const struct event
     return &reader->shifted;
 }
 
-static const char *find_nonsense(const struct event *event)
-{
-    if (event->type == EVENT_call) {
-        const struct entry_point *entry = entry_point_find(event->call.function);
-        if (!entry)
-            return "a call to an unknown function";
-        uint32_t count = event->call.arguments.count;
-        if (count < entry->argument_count || (count > entry->argument_count && !entry->list))
-            return "a call with the wrong number of arguments";
-    } else if (event->type == EVENT_enqueue_transfer) {
-        if (event->enqueue_transfer.direction >= TRANSFER_DIRECTION_COUNT)
-            return "an unknown kind of transfer";
-    }
-    return NULL;
-}
-
 const struct event *reader_next(struct reader *reader, GError **error)
 {
     GError *failure = NULL;
@@ -117,10 +109,10 @@ const struct event *reader_next(struct reader *reader, GError **error)
     do
         event = reader->source->next(reader->source, &failure);
     while (
-        event && reader->is_description[event->type] &&
+        event && event_is_description(event->type) &&
         !g_hash_table_add(reader->descriptions, GSIZE_TO_POINTER(event_hash_description(event))));
 
-    const char *nonsense = event ? find_nonsense(event) : NULL;
+    const char *nonsense = event ? event_find_nonsense(event) : NULL;
     if (UNLIKELY(nonsense))
         g_set_error(&failure, READER_ERROR, READER_ERROR_CORRUPT,
                     "%s is corrupt, or from a newer clscope: it holds %s", reader->directory,
@@ -142,4 +134,9 @@ const struct event *reader_next(struct reader *reader, GError **error)
 double reader_progress(const struct reader *reader)
 {
     return reader->source->progress(reader->source);
+}
+
+struct run_flaws reader_flaws(const struct reader *reader)
+{
+    return reader->flaws;
 }

@@ -21,9 +21,9 @@ struct reader;
 struct reader *reader_open(const char *directory, GError **error);
 void reader_close(struct reader *reader);
 
-/* Gives the next event, or NULL at the end or, with `error` set, on damage. A process's events come
- * in the order in which its threads wrote them, starting with process_start; processes may
- * interleave. Events that were dropped or cut off show as `lost`, or as a missing process_end,
+/* Gives the next event, or NULL at the end or, with `error` set, on failure. A process's events
+ * come in the order in which its threads wrote them, starting with process_start; processes may
+ * interleave. Events that were dropped or damaged show as `lost`, or as a missing process_end,
  * which otherwise comes last. Each description comes once, and all hosts' times are on one clock.
  *
  * A call's function and number of arguments, and a transfer's direction, have been checked. Ids,
@@ -32,3 +32,12 @@ const struct event *reader_next(struct reader *reader, GError **error);
 
 /* The share that has been read, from 0 to 1. */
 double reader_progress(const struct reader *reader);
+
+/* What makes a run incomplete, beyond what its processes' events tell. */
+struct run_flaws {
+    uint64_t unrecorded_processes;
+    uint64_t lost_events;  /* of those */
+    uint32_t fatal_signal; /* that ended the program of `clscope run`, or 0 */
+};
+
+struct run_flaws reader_flaws(const struct reader *reader);

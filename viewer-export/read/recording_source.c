@@ -7,6 +7,7 @@
 struct listed_process {
     char *path;
     uint64_t wall_clock_ns;
+    uint64_t bytes;
 };
 
 struct recording_source {
@@ -56,17 +57,45 @@ static void close_source(struct source *source)
     g_free(recording);
 }
 
-static bool list_process(struct recording_source *recording, const char *path, GError **error)
+/* How many events a file gives, which tells the best of several copies. */
+static uint64_t count_events(const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    struct process_file *file = process_file_open(path, &error);
+    uint64_t count = 0;
+    for (const struct event *event; file && (event = process_file_next(file, &error));)
+        count += event->type != EVENT_lost;
+    process_file_close(file);
+    return count;
+}
+
+/* `places` leads from a process's identity to its place in the list, plus one. */
+static void add_unless_copy(GArray *processes, GHashTable *places, uint64_t identity,
+                            struct listed_process process)
+{
+    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, GSIZE_TO_POINTER(identity)));
+    if (!identity || !place) {
+        g_array_append_val(processes, process);
+        g_hash_table_insert(places, GSIZE_TO_POINTER(identity), GUINT_TO_POINTER(processes->len));
+        return;
+    }
+    struct listed_process *listed = &g_array_index(processes, struct listed_process, place - 1);
+    bool is_better = count_events(process.path) > count_events(listed->path);
+    g_free(is_better ? listed->path : process.path);
+    if (is_better)
+        *listed = process;
+}
+
+static bool list_process(GArray *processes, GHashTable *places, const char *path, GError **error)
 {
     struct process_file *file = process_file_open(path, error);
     const struct event *start = file ? process_file_next(file, error) : NULL;
-    if (start) {
-        struct listed_process process = {g_strdup(path), start->process_start.wall_clock_ns};
-        g_array_append_val(recording->processes, process);
-    }
-    GStatBuf status;
-    if (g_stat(path, &status) == 0)
-        recording->total_bytes += (uint64_t)status.st_size;
+    GStatBuf status = {0};
+    g_stat(path, &status);
+    if (start)
+        add_unless_copy(processes, places, process_file_identity(file, &start->process_start),
+                        (struct listed_process){g_strdup(path), start->process_start.wall_clock_ns,
+                                                (uint64_t)status.st_size});
     process_file_close(file);
     return start;
 }
@@ -91,12 +120,16 @@ struct source *recording_source_open(GPtrArray *paths, GError **error)
     recording->source = (struct source){next_event, progress, close_source};
     recording->processes = g_array_new(false, false, sizeof(struct listed_process));
     g_array_set_clear_func(recording->processes, clear_process);
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < paths->len; i++) {
-        if (!list_process(recording, paths->pdata[i], error)) {
+        if (!list_process(recording->processes, places, paths->pdata[i], error)) {
             close_source(&recording->source);
             return NULL;
         }
     }
+    for (guint i = 0; i < recording->processes->len; i++)
+        recording->total_bytes +=
+            g_array_index(recording->processes, struct listed_process, i).bytes;
     g_array_sort(recording->processes, compare_processes);
     return &recording->source;
 }

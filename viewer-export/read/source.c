@@ -1,5 +1,6 @@
 #include "viewer-export/read/source.h"
 
+#include "tracepoints/entry_points.h"
 #include "tracepoints/recording_format.h"
 
 uint64_t event_hash_description(struct event *event)
@@ -17,6 +18,30 @@ uint64_t event_hash_description(struct event *event)
         hash = XXH3_64bits_withSeed(value.data, value.size, hash);
     }
     return hash;
+}
+
+static const char *find_nonsense_in_call(uint16_t function, struct words arguments)
+{
+    const struct entry_point *entry = entry_point_find(function);
+    if (!entry)
+        return "a call to an unknown function";
+    if (arguments.count < entry->argument_count ||
+        (arguments.count > entry->argument_count && !entry->list))
+        return "a call with the wrong number of arguments";
+    return NULL;
+}
+
+const char *event_find_nonsense(const struct event *event)
+{
+    if (event->type == EVENT_call)
+        return find_nonsense_in_call(event->call.function, event->call.arguments);
+    if (event->type == EVENT_repeated_calls)
+        return find_nonsense_in_call(event->repeated_calls.function,
+                                     event->repeated_calls.arguments);
+    if (event->type == EVENT_enqueue_transfer &&
+        event->enqueue_transfer.direction >= TRANSFER_DIRECTION_COUNT)
+        return "an unknown kind of transfer";
+    return NULL;
 }
 
 struct event event_blank(enum event_type type)

@@ -325,7 +325,7 @@ static void add_run_obstacles(GPtrArray *causes, const char *run, const struct m
                               const struct model *other)
 {
     if (!model->complete) {
-        g_autofree char *flaws = NULL;
+        g_autofree char *flaws = model_flaws(model);
         for (unsigned i = 0; !flaws && i < model->processes->len; i++)
             flaws = process_flaws(model->processes->pdata[i]);
         g_autofree char *shown = text_printable(flaws ?: "Its own report says why.");

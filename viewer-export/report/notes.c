@@ -91,6 +91,9 @@ GPtrArray *distinct_failed_builds(const struct model *model)
 static void warn_of_flaws(struct report *report)
 {
     const struct model *model = report->model;
+    g_autofree char *of_run = model_flaws(model);
+    if (of_run)
+        g_ptr_array_add(report->warnings, g_strdup_printf("Incomplete run. %s", of_run));
     uint64_t flawed = 0, unfinished = 0;
     for (unsigned i = 0; i < model->processes->len; i++) {
         const struct process *process = model->processes->pdata[i];
@@ -119,7 +122,8 @@ static void warn_of_flaws(struct report *report)
 static void warn_if_empty(struct report *report)
 {
     const struct model *model = report->model;
-    if (model->calls->len > 0 || model->kernels->len > 0 || model->devices->len > 0)
+    if (model->calls->len > 0 || model->kernels->len > 0 || model->devices->len > 0 ||
+        model->lost_events || model->flaws.unrecorded_processes)
         return;
     g_ptr_array_add(report->warnings, g_strdup("The recording holds no OpenCL calls."));
     static const char *const hints[] = {

@@ -41,10 +41,10 @@ static char *describe_thinning(uint64_t slices, uint64_t resolution)
         units_count(slices).text, units_time((double)resolution).text);
 }
 
-bool export_timeline(const char *directory, const char *path, struct export_options options,
-                     struct export_result *result, GError **error)
+static bool export_slices(const char *directory, const char *path, struct export_options options,
+                          uint64_t slice_limit, struct export_result *result, GError **error)
 {
-    struct plan plan = {.settings.slice_limit = options.keep_every_slice ? 0 : TRACE_SLICE_LIMIT,
+    struct plan plan = {.settings = {.slice_limit = slice_limit, .max_bytes = options.max_bytes},
                         .window = {options.from_ns, options.to_ns ?: UINT64_MAX},
                         .depth = options.depth};
     bool rehearse = !trace_path_is_replaced(path);
@@ -56,14 +56,34 @@ bool export_timeline(const char *directory, const char *path, struct export_opti
         return true;
 
     result->thinning_note = resolution ? describe_thinning(result->slices, resolution) : NULL;
-    plan = (struct plan){
-        {.resolution_ns = resolution}, plan.window, result->thinning_note, MODEL_OUTLINE};
+    plan = (struct plan){{.resolution_ns = resolution, .max_bytes = options.max_bytes},
+                         plan.window,
+                         result->thinning_note,
+                         MODEL_OUTLINE};
     struct export_result again = {0};
     bool written = write_trace(directory, path, &plan, &again, &resolution, error);
     export_result_clear(&again);
     if (!written)
         export_result_clear(result);
     return written;
+}
+
+bool export_timeline(const char *directory, const char *path, struct export_options options,
+                     struct export_result *result, GError **error)
+{
+    enum { BYTES_PER_MERGED_SLICE = 16, FEWEST_SLICES = 64 };
+    uint64_t slice_limit = options.keep_every_slice ? 0 : TRACE_SLICE_LIMIT;
+    for (;;) {
+        g_autoptr(GError) failure = NULL;
+        if (export_slices(directory, path, options, slice_limit, result, &failure))
+            return true;
+        slice_limit = MIN(slice_limit / 4, options.max_bytes / BYTES_PER_MERGED_SLICE);
+        if (!g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOSPC) ||
+            slice_limit < FEWEST_SLICES || !trace_path_is_replaced(path)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+    }
 }
 
 void export_result_clear(struct export_result *result)

@@ -5,6 +5,7 @@
 struct export_options {
     uint64_t from_ns, to_ns; /* since the first process started; a `to_ns` of 0 is the end */
     bool keep_every_slice;
+    uint64_t max_bytes;     /* unless it is 0, the trace is thinned until it fits */
     enum model_depth depth; /* of the result's model */
 };
 

@@ -10,7 +10,7 @@
     WORD(work_group) WORD(range) WORD(mark) WORD(note) \
     WORD(error) WORD(options) WORD(log) WORD(global_size) WORD(local_size) WORD(bytes) \
     WORD(queued_ns) WORD(submitted_ns) WORD(first_group) WORD(groups) WORD(cpu) WORD(name) \
-    WORD(off_cpu_ns) WORD(queue)
+    WORD(off_cpu_ns) WORD(queue) WORD(merged) WORD(busy_ns)
 // clang-format on
 
 struct timeline {
@@ -27,7 +27,8 @@ struct timeline {
     GArray *waiting_names; /* by the command's name */
     GPtrArray *processes;
     GPtrArray *views;
-    GArray *held; /* commands that later ones may turn out to depend on */
+    GPtrArray *polling_threads; /* struct thread_view */
+    GArray *held;               /* commands that later ones may turn out to depend on */
     uint64_t last_dependency;
 };
 
@@ -35,6 +36,12 @@ struct process_view {
     struct track *group, *builds, *samples;
     struct lane *lanes; /* a list */
     struct counter *busy_workers, *rates[TRANSFER_DIRECTION_COUNT];
+};
+
+struct thread_view {
+    struct track *track;
+    GArray *polls;      /* struct repeated_calls_event, held back; or NULL */
+    uint64_t polls_end; /* 0 while there are none */
 };
 
 static inline bool timeline_shows(const struct timeline *timeline, uint64_t begin, uint64_t end)
@@ -63,6 +70,14 @@ void *timeline_new_view(struct timeline *timeline, size_t size);
 struct process_view *timeline_process(struct timeline *timeline, struct process *process);
 uint32_t timeline_function_name(struct timeline *timeline, uint16_t function);
 uint32_t timeline_kernel_name(struct timeline *timeline, struct kernel *kernel);
+/* `flow` is the arrow that leaves the slice, or 0. */
+void timeline_add_calls(struct timeline *timeline, struct track *track,
+                        const struct repeated_calls_event *calls, uint64_t flow);
+
+/* polls.c */
+void polls_add(struct timeline *timeline, struct thread_view *thread,
+               const struct repeated_calls_event *calls);
+void polls_flush(struct timeline *timeline, struct thread_view *thread);
 
 /* queues.c */
 GArray *queues_new_held(void);

@@ -5,6 +5,11 @@
 
 enum { MAX_LOG_BYTES = 16384 };
 
+static void free_polls(void *thread)
+{
+    g_array_unref(((struct thread_view *)thread)->polls);
+}
+
 struct timeline *timeline_new(struct trace *trace, struct window window, const char *note)
 {
     struct timeline *timeline = g_new(struct timeline, 1);
@@ -14,6 +19,7 @@ struct timeline *timeline_new(struct trace *trace, struct window window, const c
                                   .waiting_names = g_array_new(false, true, sizeof(uint32_t)),
                                   .processes = g_ptr_array_new(),
                                   .views = g_ptr_array_new_with_free_func(g_free),
+                                  .polling_threads = g_ptr_array_new_with_free_func(free_polls),
                                   .held = queues_new_held()};
 #define NUMBER_WORD(word) timeline->words.word = trace_name(trace, #word);
     TIMELINE_WORDS(NUMBER_WORD)
@@ -25,6 +31,7 @@ struct timeline *timeline_new(struct trace *trace, struct window window, const c
 void timeline_free(struct timeline *timeline)
 {
     g_ptr_array_unref(timeline->processes);
+    g_ptr_array_unref(timeline->polling_threads);
     g_ptr_array_unref(timeline->views);
     g_array_unref(timeline->held);
     g_array_unref(timeline->waiting_names);
@@ -64,37 +71,61 @@ uint32_t timeline_kernel_name(struct timeline *timeline, struct kernel *kernel)
     return kernel->view ?: (kernel->view = trace_name(timeline->trace, kernel_title(kernel)));
 }
 
-static struct track *thread_track(struct timeline *timeline, struct process *process,
-                                  struct thread *thread)
+static struct thread_view *thread_view(struct timeline *timeline, struct process *process,
+                                       struct thread *thread)
 {
-    if (!thread->view)
-        thread->view = trace_thread(timeline_process(timeline, process)->group, thread->id,
-                                    thread->name ?: "host thread");
+    if (!thread->view) {
+        struct thread_view *view = thread->view = timeline_new_view(timeline, sizeof *view);
+        view->track = trace_thread(timeline_process(timeline, process)->group, thread->id,
+                                   thread->name ?: "host thread");
+    }
     return thread->view;
+}
+
+/* For a slice that ends at this time. */
+static struct track *thread_track(struct timeline *timeline, struct process *process,
+                                  struct thread *thread, uint64_t end)
+{
+    struct thread_view *view = thread_view(timeline, process, thread);
+    if (view->polls_end && end > view->polls_end)
+        polls_flush(timeline, view);
+    return view->track;
+}
+
+void timeline_add_calls(struct timeline *timeline, struct track *track,
+                        const struct repeated_calls_event *calls, uint64_t flow)
+{
+    struct annotation annotations[3], *next = annotations;
+    struct slice slice = {.begin = calls->begin,
+                          .end = calls->end,
+                          .name = timeline_function_name(timeline, calls->function),
+                          .category = timeline->words.api,
+                          .annotations = annotations,
+                          .flows_out = &flow,
+                          .flow_out_count = flow != 0};
+    struct quantity result;
+    if (calls->result != 0) {
+        result = opencl_result_name(calls->result);
+        *next++ = (struct annotation){.name = timeline->words.error, .text = result.text};
+    }
+    if (calls->count > 1) {
+        slice.merged = calls->count;
+        slice.busy_ns = calls->total_ns;
+        *next++ =
+            (struct annotation){.name = timeline->words.merged, .integer = (int64_t)slice.merged};
+        *next++ =
+            (struct annotation){.name = timeline->words.busy_ns, .integer = (int64_t)slice.busy_ns};
+    }
+    slice.annotation_count = (size_t)(next - annotations);
+    track_add_slice(track, &slice);
 }
 
 static void add_call(struct timeline *timeline, struct process *process, struct thread *thread,
                      const struct call_event *call)
 {
-    struct slice slice = {.begin = call->begin,
-                          .end = call->end,
-                          .name = timeline_function_name(timeline, call->function),
-                          .category = timeline->words.api};
-    uint64_t flow;
-    if (thread->enqueued) {
-        flow = enqueue_flow(thread->enqueued);
-        slice.flows_out = &flow;
-        slice.flow_out_count = 1;
-    }
-    struct quantity result;
-    struct annotation error = {.name = timeline->words.error};
-    if (call->result != 0) {
-        result = opencl_result_name(call->result);
-        error.text = result.text;
-        slice.annotations = &error;
-        slice.annotation_count = 1;
-    }
-    track_add_slice(thread_track(timeline, process, thread), &slice);
+    struct repeated_calls_event once = call_as_repeated(call);
+    timeline_add_calls(timeline, thread_track(timeline, process, thread, call->end), &once,
+                       thread->enqueued ? enqueue_flow(thread->enqueued) : 0);
 }
 
 static void add_build(struct timeline *timeline, struct process *process,
@@ -152,6 +183,9 @@ static void add_event(void *data, struct process *process, struct thread *thread
     } else if (event->type == EVENT_call &&
                timeline_shows(timeline, event->call.begin, event->call.end)) {
         add_call(timeline, process, thread, &event->call);
+    } else if (event->type == EVENT_repeated_calls &&
+               timeline_shows(timeline, event->repeated_calls.begin, event->repeated_calls.end)) {
+        polls_add(timeline, thread_view(timeline, process, thread), &event->repeated_calls);
     } else if (event->type == EVENT_build &&
                timeline_shows(timeline, event->build.begin, event->build.end)) {
         add_build(timeline, process, &event->build);
@@ -160,12 +194,14 @@ static void add_event(void *data, struct process *process, struct thread *thread
         struct slice slice = {.begin = event->range.begin,
                               .end = event->range.end,
                               .category = timeline->words.range};
-        add_range(timeline, thread_track(timeline, process, thread), slice, event->range.name);
+        add_range(timeline, thread_track(timeline, process, thread, slice.end), slice,
+                  event->range.name);
     } else if (event->type == EVENT_mark &&
                timeline_shows(timeline, event->mark.at, event->mark.at)) {
         struct slice slice = {
             .begin = event->mark.at, .end = event->mark.at, .category = timeline->words.mark};
-        add_range(timeline, thread_track(timeline, process, thread), slice, event->mark.name);
+        add_range(timeline, thread_track(timeline, process, thread, slice.end), slice,
+                  event->mark.name);
     }
 }
 
@@ -186,6 +222,8 @@ static void finish(void *data)
 {
     struct timeline *timeline = data;
     queues_flush(timeline);
+    for (unsigned i = 0; i < timeline->polling_threads->len; i++)
+        polls_flush(timeline, timeline->polling_threads->pdata[i]);
     for (unsigned i = 0; i < timeline->processes->len; i++) {
         struct process *process = timeline->processes->pdata[i];
         g_autofree char *flaws = process_flaws(process);

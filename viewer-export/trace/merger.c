@@ -70,7 +70,9 @@ static void add_to_sums(struct merger *merger, const struct annotation *annotati
 static void add_to_totals(struct merger *merger, const struct slice *slice)
 {
     uint64_t ns = slice->end > slice->begin ? slice->end - slice->begin : 0;
-    merger->count++;
+    uint64_t count = slice->merged ?: 1;
+    ns = slice->merged ? slice->busy_ns : ns;
+    merger->count += count;
     merger->busy_ns += ns;
     merger->mixed_categories |= slice->category != merger->slice.category;
     for (size_t i = 0; i < slice->annotation_count; i++)
@@ -84,7 +86,7 @@ static void add_to_totals(struct merger *merger, const struct slice *slice)
         return;
     if (i == merger->name_count)
         merger->names[merger->name_count++] = (struct name_total){.name = slice->name};
-    merger->names[i].count++;
+    merger->names[i].count += count;
     merger->names[i].ns += ns;
 }
 

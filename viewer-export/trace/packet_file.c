@@ -27,6 +27,7 @@ struct packet_file {
     GThreadPool *writer;
     GAsyncQueue *spare_batches;
     int failure; /* the first errno */
+    uint64_t bytes, max_bytes;
     struct libdeflate_compressor *compressor;
     GByteArray *compressed, *framed;
 };
@@ -56,7 +57,10 @@ static void write_batch(void *item, void *data)
             file->compressor, batch->data, batch->len, file->compressed->data, bound);
         g_byte_array_set_size(file->framed, 0);
         append_packet(file->framed, &packet);
-        if (!write_all(file->descriptor, file->framed->data, file->framed->len))
+        file->bytes += file->framed->len;
+        if (file->bytes > file->max_bytes)
+            file->failure = ENOSPC;
+        else if (!write_all(file->descriptor, file->framed->data, file->framed->len))
             file->failure = errno;
     }
     g_async_queue_push(file->spare_batches, batch);
@@ -104,7 +108,7 @@ bool trace_path_is_replaced(const char *path)
     return lstat(path, &status) != 0 || S_ISREG(status.st_mode);
 }
 
-struct packet_file *packet_file_open(const char *path, GError **error)
+struct packet_file *packet_file_open(const char *path, uint64_t max_bytes, GError **error)
 {
     bool in_place = !trace_path_is_replaced(path);
     g_autofree char *temporary_path = in_place ? NULL : g_strconcat(path, ".XXXXXX", NULL);
@@ -118,6 +122,7 @@ struct packet_file *packet_file_open(const char *path, GError **error)
     *file = (struct packet_file){.path = g_strdup(path),
                                  .temporary_path = g_steal_pointer(&temporary_path),
                                  .descriptor = descriptor,
+                                 .max_bytes = max_bytes ?: UINT64_MAX,
                                  .compressor = libdeflate_alloc_compressor(FASTEST_COMPRESSION),
                                  .batch = g_byte_array_new(),
                                  .spare_batches =
@@ -180,6 +185,12 @@ bool packet_file_commit(struct packet_file *file, GError **error)
 {
     flush_batch(file);
     wait_for_writer(file);
+    if (file->bytes > file->max_bytes) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOSPC,
+                    "there is no room for %s; 'clscope export -o FILE' writes it elsewhere",
+                    file->path);
+        return false;
+    }
     if (file->failure)
         return fail(file->path, file->failure, error);
     if (file->temporary_path && rename(file->temporary_path, file->path) != 0)

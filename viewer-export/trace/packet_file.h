@@ -8,7 +8,8 @@
 
 struct packet_file;
 
-struct packet_file *packet_file_open(const char *path, GError **error);
+/* Past `max_bytes`, unless that is 0, writing fails with G_FILE_ERROR_NOSPC. */
+struct packet_file *packet_file_open(const char *path, uint64_t max_bytes, GError **error);
 void packet_file_free(struct packet_file *file);
 
 /* A failure shows in packet_file_commit. */

@@ -30,7 +30,7 @@ static void track_free(void *pointer)
 
 struct trace *trace_open(const char *path, struct trace_settings settings, GError **error)
 {
-    struct packet_file *file = packet_file_open(path, error);
+    struct packet_file *file = packet_file_open(path, settings.max_bytes, error);
     if (!file)
         return NULL;
     struct trace *trace = g_new(struct trace, 1);

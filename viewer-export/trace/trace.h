@@ -17,6 +17,8 @@ struct trace_settings {
     uint64_t resolution_ns;
     /* Past this many slices, unless it is 0, the trace only counts: see trace_resolution_needed. */
     uint64_t slice_limit;
+    /* Past this size, unless it is 0, trace_commit fails with G_FILE_ERROR_NOSPC. */
+    uint64_t max_bytes;
 };
 
 /* The file is private to its owner, and takes the place of `path` only in trace_commit. */
@@ -66,6 +68,8 @@ struct slice {
      */
     const uint64_t *flows_out, *flows_in;
     size_t flow_out_count, flow_in_count;
+    /* For a slice that stands for several already: how many, and their time without the gaps. */
+    uint64_t merged, busy_ns;
 };
 
 /* On a thread, a slice that covers earlier ones becomes their parent. Any other overlap puts the

@@ -1,6 +1,7 @@
 /* Does some work, and then ends in the way that its argument names. */
 #include "tests/layer/clients/work.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,6 +39,31 @@ static void exit_at_once(void)
     _exit(4);
 }
 
+static void exit_quickly(void)
+{
+    round_only();
+    quick_exit(4);
+}
+
+static void exit_with_command_pending(void)
+{
+    round_only();
+    work_launch(&work, work.session.queue, clCreateUserEvent(work.session.context, NULL), NULL);
+    _exit(4);
+}
+
+static void exec_other_program(void)
+{
+    round_only();
+    execlp("sh", "sh", "-c", "exit 4", NULL);
+}
+
+static void exec_with_environment(void)
+{
+    round_only();
+    execle("/bin/sh", "sh", "-c", "exit $STATUS", NULL, (const char *[]){"STATUS=4", NULL});
+}
+
 static void die(int number)
 {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
@@ -54,6 +80,15 @@ static void die(int number)
 DYING(abort_now, SIGABRT)
 DYING(segfault, SIGSEGV)
 DYING(killed, SIGKILL)
+
+static void killed_after_failed_exec(void)
+{
+    work = work_open(0);
+    execl("/absent", "absent", NULL);
+    CHECK(errno != ENOENT);
+    work_round(&work);
+    die(SIGKILL);
+}
 
 static void await_signal(void)
 {
@@ -201,6 +236,11 @@ int main(int count, char **words)
         {"return", work_whole},
         {"exit-during-launch", exit_during_launch},
         {"_exit", exit_at_once},
+        {"quick_exit", exit_quickly},
+        {"_exit-pending", exit_with_command_pending},
+        {"exec-other", exec_other_program},
+        {"execle", exec_with_environment},
+        {"failed-exec", killed_after_failed_exec},
         {"abort", abort_now},
         {"segfault", segfault},
         {"kill", killed},

@@ -2,6 +2,7 @@
 
 #include "support/files.h"
 #include "support/message.h"
+#include "tracepoints/ledger.h"
 #include "tracepoints/preload.h"
 #include "tracepoints/recording_directory.h"
 #include "tracepoints/supervisor.h"
@@ -122,14 +123,13 @@ static int spawn_and_wait(const struct launch *launch, char **environment, GErro
 }
 
 /* A signal that ends a shell or a launcher cuts the run short, though no recording shows it. */
-static void note_ending(const char *directory, struct supervisor *supervisor, int fatal_signal)
+static void note_signal(int number)
 {
-    struct ledger ledger = {0};
-    bool locked = ledger_attach(directory, true) && ledger_lock(&ledger, true);
-    supervisor_close(supervisor, &ledger);
-    ledger.fatal_signal = (uint32_t)fatal_signal ?: ledger.fatal_signal;
-    if (locked)
-        ledger_unlock(&ledger);
+    struct ledger ledger;
+    if (!ledger_lock(&ledger, true))
+        return;
+    ledger.fatal_signal = (uint32_t)number;
+    ledger_unlock(&ledger);
 }
 
 int launch_run(const struct launch *launch, GError **error)
@@ -154,16 +154,19 @@ int launch_run(const struct launch *launch, GError **error)
             recording_directory_part(marker);
         return -1;
     }
-    struct supervisor supervisor;
-    if (supervisor_open(&supervisor))
-        environment = g_environ_setenv(environment, SUPERVISOR_VARIABLE, supervisor.address, true);
+    struct supervisor *supervisor = supervisor_start(directory);
+    if (supervisor)
+        environment = g_environ_setenv(environment, SUPERVISOR_VARIABLE,
+                                       supervisor_address(supervisor), true);
 
     /* Orphans become our children, which is how launch_left_children knows of them. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     int status = spawn_and_wait(launch, environment, error);
     prctl(PR_SET_CHILD_SUBREAPER, 0);
     int fatal_signal = status >= 0 && WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    note_ending(directory, &supervisor, fatal_signal);
+    supervisor_stop(supervisor);
+    if (fatal_signal)
+        note_signal(fatal_signal);
     recording_directory_part(marker);
     if (!fatal_signal)
         return status < 0 ? -1 : WEXITSTATUS(status);

@@ -1,15 +1,25 @@
 #include "cli/lttng_session.h"
 
 #include "cli/launch.h"
+#include "support/message.h"
+#include "support/thread.h"
+#include "tracepoints/budget.h"
 #include "tracepoints/lttng_sink.h"
 #include "tracepoints/own_process.h"
 
+#include <inttypes.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { LARGEST_SUB_BUFFER = 4 << 20, SMALLEST_SUB_BUFFER = 128 << 10, SUB_BUFFERS = 2 };
+
 struct lttng_session {
+    char *directory;
+    pthread_t watcher;
+    atomic_bool is_watched;
     char *name;  /* NULL until the session exists */
     GPid daemon; /* 0 unless we started it */
 };
@@ -96,8 +106,48 @@ static bool start_daemon(struct lttng_session *session, GError **error)
     return false;
 }
 
-static bool create_session(struct lttng_session *session, const char *directory, GError **error)
+/* LTTng keeps a stream for each CPU, and can hold each to a size by overwriting its oldest file. */
+static bool add_channel(const char *session, uint64_t size_limit, GError **error)
 {
+    enum { FILES = 4 };
+    uint64_t file_bytes = size_limit / (uint64_t)sysconf(_SC_NPROCESSORS_CONF) / (FILES + 1);
+    uint64_t buffer_bytes = LARGEST_SUB_BUFFER;
+    while (buffer_bytes > file_bytes)
+        buffer_bytes /= 2;
+    if (buffer_bytes < SMALLEST_SUB_BUFFER) {
+        g_set_error_literal(error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED,
+                            "--lttng needs a size limit of at least 1.25M for each CPU");
+        return false;
+    }
+    bool limited = size_limit != NO_SIZE_LIMIT;
+    g_autofree char *buffer = g_strdup_printf("--subbuf-size=%" PRIu64, buffer_bytes);
+    g_autofree char *buffers = g_strdup_printf("--num-subbuf=%d", SUB_BUFFERS);
+    g_autofree char *file = g_strdup_printf("--tracefile-size=%" PRIu64, limited ? file_bytes : 0);
+    g_autofree char *files = g_strdup_printf("--tracefile-count=%d", limited ? FILES : 0);
+    return LTTNG(error, "enable-channel", "--userspace", "--session", session, buffer, buffers,
+                 file, files, "--blocking-timeout", "inf", "clscope");
+}
+
+/* Stops the session while the file system can still take its buffers and keep the reserve. */
+static void *watch_reserve(void *data)
+{
+    enum { POLL_US = 10000, WRITTEN_WHILE_STOPPING = 32 << 20 };
+    struct lttng_session *session = data;
+    uint64_t needed = WRITTEN_WHILE_STOPPING +
+                      (uint64_t)g_get_num_processors() * SUB_BUFFERS * LARGEST_SUB_BUFFER;
+    for (; session->is_watched; g_usleep(POLL_US)) {
+        if (budget_remainder(session->directory, NO_SIZE_LIMIT, NULL) < needed) {
+            message("the LTTng trace ends here: the file system is nearly full");
+            LTTNG(NULL, "stop", session->name);
+            break;
+        }
+    }
+    return NULL;
+}
+
+static bool create_session(struct lttng_session *session, uint64_t size_limit, GError **error)
+{
+    const char *directory = session->directory;
     g_autofree char *name = g_strdup_printf("clscope-%d-%08x", getpid(), g_random_int());
     g_autofree char *output = g_build_filename(directory, LTTNG_DIRECTORY_NAME, NULL);
     g_autofree char *filter = g_strdup_printf("writer_run == %u", lttng_run_of(directory));
@@ -105,24 +155,27 @@ static bool create_session(struct lttng_session *session, const char *directory,
             (const char *const[]){"create", name, "--output", output, NULL}, error))
         return false;
     session->name = g_strdup(name);
-    return LTTNG(error, "enable-channel", "--userspace", "--session", name, "--subbuf-size", "4M",
-                 "--num-subbuf", "2", "--blocking-timeout", "inf", "clscope") &&
+    return add_channel(name, size_limit, error) &&
            LTTNG(error, "enable-event", "--userspace", "--session", name, "--channel", "clscope",
                  "--filter", filter, "clscope*") &&
            LTTNG(error, "start", name);
 }
 
-struct lttng_session *lttng_session_start(const char *directory, GError **error)
+struct lttng_session *lttng_session_start(const char *directory, uint64_t size_limit,
+                                          GError **error)
 {
     struct lttng_session *session = g_new0(struct lttng_session, 1);
-    g_autofree char *absolute = g_canonicalize_filename(directory, NULL);
+    session->directory = g_canonicalize_filename(directory, NULL);
     if ((!LTTNG(NULL, "list") && !start_daemon(session, error)) ||
-        !create_session(session, absolute, error)) {
+        !create_session(session, size_limit, error)) {
         lttng_session_finish(session, NULL);
         return NULL;
     }
     g_setenv("LTTNG_UST_ALLOW_BLOCKING", "1", true);
     g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "60000", false);
+    session->is_watched = true;
+    if (thread_start(&session->watcher, "lttng-watcher", 0, watch_reserve, session) != 0)
+        session->is_watched = false;
     return session;
 }
 
@@ -135,12 +188,15 @@ static bool has_sessions(void)
 
 bool lttng_session_finish(struct lttng_session *session, GError **error)
 {
+    if (atomic_exchange(&session->is_watched, false))
+        pthread_join(session->watcher, NULL);
     bool finished = !session->name || LTTNG(error, "destroy", session->name);
     /* Someone else may have come to rely on the daemon. */
     if (session->daemon && !has_sessions()) {
         kill(session->daemon, SIGTERM);
         TEMP_FAILURE_RETRY(waitpid(session->daemon, NULL, 0));
     }
+    g_free(session->directory);
     g_free(session->name);
     g_free(session);
     return finished;

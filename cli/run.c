@@ -89,8 +89,12 @@ static bool choose_runtime(void)
     return true;
 }
 
-static int record(char **command, const char *directory, GError **error)
+static int record(char **command, const char *directory, uint64_t size_limit, GError **error)
 {
+    /* The two sinks share a limit equally. */
+    bool limited = size_limit != NO_SIZE_LIMIT;
+    size_limit /= limited && options.lttng ? 2 : 1;
+    g_autofree char *max_size = limited ? g_strdup_printf("%" G_GUINT64_FORMAT, size_limit) : NULL;
     // clang-format off
     const char *const settings[] = {
         "CLSCOPE_RUNTIME", options.runtime,
@@ -101,10 +105,11 @@ static int record(char **command, const char *directory, GError **error)
         "CLSCOPE_EVENTS", options.events,
         "CLSCOPE_DELAY", options.delay,
         "CLSCOPE_DURATION", options.duration,
-        MAX_SIZE_VARIABLE, options.max_size,
+        MAX_SIZE_VARIABLE, max_size,
         NULL};
     // clang-format on
-    struct lttng_session *session = options.lttng ? lttng_session_start(directory, error) : NULL;
+    struct lttng_session *session =
+        options.lttng ? lttng_session_start(directory, size_limit, error) : NULL;
     if (options.lttng && !session)
         return -1;
     int status = launch_run(&(struct launch){command, directory, settings, false}, error);
@@ -142,7 +147,7 @@ static int run(char **command)
     if (!directory || (given && !launch_directory_create(given, options.force, &error)))
         return subcommand_fail(error);
 
-    int status = record(command, directory, &error);
+    int status = record(command, directory, size_limit, &error);
     if (status < 0) {
         subcommand_fail(error);
         return EXIT_CANNOT_RUN;

@@ -2,6 +2,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(clscope_layer SHARED ${sources})
 target_link_libraries(clscope_layer PRIVATE tracepoints)
 target_compile_definitions(clscope_layer PRIVATE CL_USE_DEPRECATED_OPENCL_2_0_APIS)
+# Reading two times that were just stored one by one as a vector stalls each call.
+target_compile_options(clscope_layer PRIVATE -fno-tree-slp-vectorize)
 set_target_properties(clscope_layer PROPERTIES
     OUTPUT_NAME clscope
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -2,6 +2,7 @@
 
 #include "support/files.h"
 #include "support/macros.h"
+#include "tracepoints/supervisor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -43,7 +44,7 @@ bool kept_file_open(struct kept_file *file, const char *directory, const char *n
         errno = ENAMETOOLONG;
         return false;
     }
-    int descriptor = open(file->path, O_RDWR | O_CLOEXEC | flags, S_IRUSR | S_IWUSR);
+    int descriptor = supervised_open(file->path, flags);
     struct stat status = {0};
     if (descriptor < 0 || (descriptor = move_out_of_the_way(file, descriptor)) < 0)
         return false;
@@ -59,7 +60,7 @@ int kept_file_descriptor(struct kept_file *file)
     if (is_same_file(file, file->descriptor))
         return file->descriptor;
     file->descriptor = 0;
-    int descriptor = open(file->path, O_RDWR | O_CLOEXEC);
+    int descriptor = supervised_open(file->path, 0);
     if (descriptor < 0 || (descriptor = move_out_of_the_way(file, descriptor)) < 0)
         return -1;
     if (is_same_file(file, descriptor))

@@ -3,7 +3,7 @@
  * Its descriptor stays open, because the path is of no use after setuid or chroot, or while the
  * table of descriptors is full. It has a high number, so the program's own files get their usual
  * ones. The program may still close it or reuse the number, so it is checked before each use, and
- * the path is opened again if need be. */
+ * the path is opened again if need be, through `clscope run` where that helps. */
 #pragma once
 
 #include <limits.h>

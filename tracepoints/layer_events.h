@@ -36,7 +36,8 @@
 /* In LTTng, a later one with no time takes it back, after an exec that failed. */
 #define FIELDS_process_end(FIELD) \
     FIELD(TIME, ended) \
-    FIELD(U8, abrupt)           /* by _exit or exec, so pending commands were not looked at */
+    FIELD(U8, abrupt)           /* by _exit or exec, so pending commands were not looked at */ \
+    FIELD(U64, lttng_events)    /* that sessions were given before it, less pieces; 0 elsewhere */
 
 /* Names the thread that writes it. */
 #define FIELDS_thread_name(FIELD) \

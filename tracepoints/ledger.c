@@ -88,7 +88,7 @@ bool ledger_attach(const char *directory, bool create)
     if (!kept_file_open(&file, directory, LEDGER_FILE_NAME, create ? O_CREAT : 0))
         return false;
     struct ledger ledger;
-    if (create && lseek(file.descriptor, 0, SEEK_END) == 0 && ledger_lock(&ledger, false))
+    if (lseek(file.descriptor, 0, SEEK_END) == 0 && ledger_lock(&ledger, false))
         ledger_unlock(&ledger);
     map_if_whole();
     if (file.is_brief)

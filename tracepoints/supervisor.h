@@ -1,24 +1,24 @@
-/* How a process tells `clscope run` that it could not record, when it cannot reach the ledger
- * either, as after starting under another user. It sends a datagram to a socket of the abstract
- * namespace, for which it needs no permission. */
+/* `clscope run` opens the recording's files for processes that cannot, as after setuid or chroot.
+ * They ask through a socket of the abstract namespace, which needs no path and no permission. Only
+ * those that know a secret from the program's environment are served. */
 #pragma once
-
-#include "tracepoints/ledger.h"
 
 #define SUPERVISOR_VARIABLE "CLSCOPE_SUPERVISOR"
 
-struct supervisor {
-    int socket;
-    /* The variable's value: the socket's name, then a secret that other users cannot see. */
-    char address[33];
-};
+struct supervisor;
 
-/* Returns false with errno set on failure. */
-bool supervisor_open(struct supervisor *supervisor);
+/* Serves on a thread of its own. The path must last. Returns NULL on failure. */
+struct supervisor *supervisor_start(const char *directory);
 
-/* Closes it, and adds what it was told to the ledger's counts. */
-void supervisor_close(struct supervisor *supervisor, struct ledger *ledger);
+/* The value for SUPERVISOR_VARIABLE. */
+const char *supervisor_address(const struct supervisor *supervisor);
 
-/* Notes the variable, which the program may later remove. */
+/* Takes NULL too. */
+void supervisor_stop(struct supervisor *supervisor);
+
+/* For a traced process. Notes the variable, which the program may later remove. */
 void supervisor_find(void);
-void supervisor_tell(uint64_t unrecorded_processes, uint64_t lost_events);
+
+/* Like open() for reading and writing, where `flags` may hold O_CREAT and O_EXCL. A new file is
+ * private to its owner. If the path is out of reach, the supervisor is asked. */
+int supervised_open(const char *path, int flags);

@@ -18,8 +18,8 @@ struct timebase_segment {
 
 LIBRARY_WIDE const struct timebase_segment *_Atomic timebase_latest;
 LIBRARY_WIDE _Atomic uint64_t timebase_checked_at, timebase_check_every; /* in ticks */
-uint64_t timebase_ns_slowly(uint64_t ticks);
-uint64_t timebase_now_slowly(void);
+__attribute__((cold)) uint64_t timebase_ns_slowly(uint64_t ticks);
+__attribute__((cold)) uint64_t timebase_now_slowly(void);
 
 static inline uint64_t timebase_scale(uint64_t ticks, uint64_t ns_per_tick)
 {

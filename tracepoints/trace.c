@@ -2,6 +2,7 @@
 
 #include "support/message.h"
 #include "tracepoints/budget.h"
+#include "tracepoints/ledger.h"
 #include "tracepoints/own_process.h"
 #include "tracepoints/recording_directory.h"
 #include "tracepoints/recording_file.h"
@@ -10,6 +11,7 @@
 
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 _Atomic uint32_t trace_generation = 1;
@@ -26,9 +28,17 @@ static struct {
     struct directory_hold *hold;
     struct process_start_event description; /* its pid is 0 until the recording starts */
     uint32_t generation;
-    bool has_file;
+    uint64_t first_root; /* 0 unless the recording was there as the process started */
+    bool has_file, has_exited;
     uint64_t losses_noted; /* without a file */
 } process;
+
+static uint64_t root_directory(void)
+{
+    struct stat status = {0};
+    stat("/", &status);
+    return status.st_ino ^ status.st_dev << 32;
+}
 
 void trace_set_directory(const char *directory, bool announce)
 {
@@ -37,9 +47,10 @@ void trace_set_directory(const char *directory, bool announce)
     uint64_t size_limit = NO_SIZE_LIMIT;
     budget_parse_size(MAX_SIZE_VARIABLE, getenv(MAX_SIZE_VARIABLE), &size_limit);
     budget_start(directory, size_limit);
-    /* By its first call, the process may have given up the right to open either. */
-    ledger_attach(directory, false);
     supervisor_find();
+    /* By its first call, the process may have given up the means to open it. */
+    if (ledger_attach(directory, false))
+        process.first_root = root_directory();
 }
 
 static void after_fork_in_child(void)
@@ -51,6 +62,7 @@ static void after_fork_in_child(void)
     repeats_after_fork();
     ledger_after_fork();
     process.losses_noted = 0;
+    process.has_exited = false;
     process.hold = NULL;
     process.description.pid = 0;
     trace_generation++;
@@ -78,13 +90,11 @@ static void describe_again(void)
 static void note_unrecorded(uint64_t processes, uint64_t lost_events)
 {
     struct ledger ledger;
-    if (ledger_lock(&ledger, false)) {
-        ledger.unrecorded_processes += processes;
-        ledger.lost_events += lost_events;
-        if (ledger_unlock(&ledger))
-            return;
-    }
-    supervisor_tell(processes, lost_events);
+    if (!ledger_lock(&ledger, false))
+        return;
+    ledger.unrecorded_processes += processes;
+    ledger.lost_events += lost_events;
+    ledger_unlock(&ledger);
 }
 
 static void fail_to_record(int error)
@@ -101,6 +111,18 @@ static void fail_to_record(int error)
         message("cannot record in %s: %s", process.directory, budget_strerror(error));
 }
 
+/* A recording that exists is not made a second time, as it would be at its path after chroot. */
+static bool enter_directory(bool *created)
+{
+    bool exists = ledger_attach(process.directory, false);
+    if (exists && access(process.directory, X_OK) != 0)
+        return true;
+    if (!exists && process.first_root && process.first_root != root_directory())
+        return false;
+    process.hold = recording_directory_hold(process.directory, created);
+    return exists || (process.hold && ledger_attach(process.directory, true));
+}
+
 static void start_recording(void)
 {
     if (!process.generation) {
@@ -112,9 +134,8 @@ static void start_recording(void)
     if (budget_size_limit() != NO_SIZE_LIMIT)
         ledger_keep_open();
     bool created = false;
-    process.hold = recording_directory_hold(process.directory, &created);
-    process.has_file = process.hold && ledger_attach(process.directory, true) &&
-                       recording_file_create(process.directory, &process.description);
+    process.has_file =
+        enter_directory(&created) && recording_file_create(process.directory, &process.description);
     if (!process.has_file)
         fail_to_record(errno);
     else if (created && process.announce)
@@ -208,7 +229,8 @@ static void end_lttng(uint64_t ended, bool abrupt)
         return;
     repeats_flush_all();
     struct event_writer writer = describe_writer();
-    trace_lttng->emit(&writer, EVENT_process_end, &(struct process_end_event){ended, abrupt});
+    trace_lttng->emit(&writer, EVENT_process_end,
+                      &(struct process_end_event){.ended = ended, .abrupt = abrupt});
 }
 
 void trace_end_lttng(void)
@@ -234,6 +256,7 @@ bool trace_end(void)
     if (!is_recording())
         return false;
     end_recording(timebase_now(), false);
+    process.has_exited = true;
     struct directory_hold *hold = process.hold;
     process.hold = NULL;
     return hold && recording_directory_leave(hold, process.directory) && process.has_file;
@@ -242,7 +265,7 @@ bool trace_end(void)
 /* The timebase has a lock, which the interrupted code may hold. */
 void trace_end_abruptly(void)
 {
-    if (!is_recording() || !process.hold)
+    if (!is_recording() || process.has_exited)
         return;
     struct undisturbed program = undisturbed_begin();
     end_lttng(clock_monotonic_ns(), true);
@@ -252,7 +275,7 @@ void trace_end_abruptly(void)
 
 void trace_go_on(void)
 {
-    if (!is_recording() || !process.hold)
+    if (!is_recording() || process.has_exited)
         return;
     struct undisturbed program = undisturbed_begin();
     end_lttng(0, true);

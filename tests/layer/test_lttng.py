@@ -198,6 +198,29 @@ def test_snapshot(tmp_path, daemons):
     assert 0 < kernel["launches"] < 500 * os.cpu_count() * LAUNCHES
 
 
+def test_snapshot_after_the_end_counts_what_it_lacks(tmp_path, daemons):
+    daemons.start_session_daemon()
+    daemons.start_session("--snapshot", "--output", tmp_path / "ctf", channel="--subbuf-size 128k")
+    env = {**daemons.traced(tmp_path / "out", "mock"), "LSAN_OPTIONS": "detect_leaks=0"}
+    on_one_cpu = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
+    run(*AS_USER, *on_one_cpu, client("surroundings"), "start", "calls", env=env)
+    daemons.lttng("snapshot record")
+    summary = report(tmp_path / "ctf")
+    kept = sum(row["calls"] for row in summary["api"])
+    assert not summary["complete"] and 100000 < kept + summary["lost_events"] < 101000
+
+
+def test_run_keeps_its_session_within_the_size_limit(tmp_path, daemons):
+    out = tmp_path / "out"
+    program = [client("surroundings"), "start", "calls", "calls"]
+    env = {**daemons.env, **on("mock"), "LSAN_OPTIONS": "detect_leaks=0"}
+    limit = os.sysconf("SC_NPROCESSORS_CONF") << 21
+    options = ["--lttng", f"--max-size={limit}", "-o", out]
+    run(*AS_USER, CLSCOPE, "run", *options, "--", *program, env=env)
+    assert sum(path.stat().st_size for path in out.rglob("*")) <= limit
+    assert not report(out / "lttng")["complete"] and report(out / "lttng")["api"]
+
+
 def test_discarded_events_are_lost(tmp_path, daemons):
     daemons.start_session_daemon()
     tiny = "--subbuf-size 4k --num-subbuf 2 --read-timer 1s"

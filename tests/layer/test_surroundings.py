@@ -10,6 +10,7 @@ from layer.tracing import LAUNCHES, Trace, client, on, preloaded
 # LeakSanitizer needs /proc and descriptors of its own at the end.
 MOCK = {**on("mock"), "LSAN_OPTIONS": "detect_leaks=0"}
 PROGRAM = client("surroundings")
+AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
 def needs_root():
@@ -28,7 +29,8 @@ def needs_root():
         "close-each",
         "reuse",
         "chroot setuid fill-table",
-        "closefrom calls chroot setuid",
+        "closefrom chroot setuid",
+        "setuid close-each",
     ],
 )
 def test_recording_survives(tmp_path, steps, limit):
@@ -42,31 +44,35 @@ def test_recording_survives(tmp_path, steps, limit):
 
 
 @pytest.mark.uninstrumented
-@pytest.mark.parametrize("launcher", ["run", "LD_PRELOAD"])
-@pytest.mark.parametrize("steps", ["setuid start", "start setuid fork"])
-def test_process_that_could_not_record(tmp_path, steps, launcher):
+@pytest.mark.parametrize("steps", ["setuid start", "start setuid fork", "start chroot fork"])
+def test_process_that_cannot_open_the_directory(tmp_path, steps):
+    """`run` opens its file for it. Without `run` it is counted."""
     needs_root()
-    script = ["sh", "-c", f'"$0" start; "$0" {steps}; true', PROGRAM]
-    if launcher == "run":
-        result = clscope("run", "-o", tmp_path / "out", "--", *script, env=MOCK)
-    else:
-        result = run(*script, env=preloaded(tmp_path / "out", "mock"))
-    assert "cannot record in" in result.stderr
-    assert not report(tmp_path / "out")["complete"]
-    assert "1 process could not record" in clscope("report", tmp_path / "out").stdout
+    if run(*AS_NOBODY, "test", "-x", PROGRAM, status=None).returncode:
+        pytest.skip("other users cannot reach this build")
+    script = ["sh", "-c", f'"$0" start && "$0" {steps}', PROGRAM]
+    clscope("run", "-o", "out", "--", *script, env=MOCK, cwd=tmp_path)
+    summary = report(tmp_path / "out")
+    assert summary["complete"] and len(summary["processes"]) == 2 + ("fork" in steps)
+
+    assert "cannot record in" in run(*script, env=preloaded("bare", "mock"), cwd=tmp_path).stderr
+    assert not report(tmp_path / "bare")["complete"]
+    assert "1 process could not record" in clscope("report", tmp_path / "bare").stdout
+    assert {path.name for path in tmp_path.iterdir()} == {"out", "bare"}
 
 
 @pytest.mark.uninstrumented
 def test_process_that_starts_as_another_user(tmp_path):
     needs_root()
-    as_nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-    if run(*as_nobody, "test", "-x", PROGRAM, status=None).returncode:
+    if run(*AS_NOBODY, "test", "-x", PROGRAM, status=None).returncode:
         pytest.skip("other users cannot reach this build")
-    clscope("run", "-o", tmp_path / "out", "--", *as_nobody, PROGRAM, "start", env=MOCK)
-    summary = report(tmp_path / "out")
-    assert not summary["complete"] and summary["lost_events"] > LAUNCHES
-    clscope("run", "-o", tmp_path / "idle", "--", *as_nobody, "true")
-    assert report(tmp_path / "idle")["complete"]
+    clscope("run", "-o", tmp_path / "out", "--", *AS_NOBODY, PROGRAM, "start", env=MOCK)
+    assert Trace(tmp_path / "out").launches() == {"increment": LAUNCHES}
+    assert report(tmp_path / "out")["complete"]
+
+    elsewhere = ["env", f"CLSCOPE_OUTPUT={tmp_path}/other/below", *AS_NOBODY, PROGRAM, "start"]
+    result = clscope("run", "-o", tmp_path / "other", "--", *elsewhere, env=MOCK)
+    assert "cannot record in" in result.stderr
 
 
 @pytest.mark.uninstrumented

@@ -21,6 +21,7 @@ static const struct provided_event *const tracepoints[] = {EVENTS(LIST_TRACEPOIN
 static _Atomic uintptr_t known_listeners;
 static _Atomic uint64_t described_at, described_bytes;
 static THREAD_LOCAL uint64_t events_since_repeat;
+static _Atomic uint64_t events_given;
 static atomic_bool closed;
 
 static void fire_pieces(const struct event_writer *writer, const char *field, struct bytes whole)
@@ -62,8 +63,15 @@ static void emit(const struct event_writer *writer, enum event_type type, const 
 {
     if (!tracepoints[type]->listeners() || closed)
         return;
+    struct process_end_event end;
+    if (type == EVENT_process_end) {
+        end = *(const struct process_end_event *)fields;
+        end.lttng_events = events_given;
+        fields = &end;
+    }
     struct undisturbed program = undisturbed_begin();
     size_t bytes = fire(writer, type, fields);
+    events_given++;
     undisturbed_end(program);
     events_since_repeat++;
     if (event_is_description(type))
@@ -119,6 +127,7 @@ static void after_fork_in_parent(void)
 
 static void after_fork_in_child(void)
 {
+    events_given = 0;
     after_fork(lttng_ust_after_fork_child);
 }
 

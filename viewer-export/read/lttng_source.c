@@ -10,6 +10,7 @@ struct traced_process {
     bool has_start, has_pool;
     struct event *start;
     GList *end; /* in `closing` */
+    uint64_t events_seen;
 };
 
 struct lttng_source {
@@ -157,6 +158,7 @@ static bool admit(struct lttng_source *lttng, struct event *event, struct event_
 {
     struct traced_process *process = find_process(lttng, writer);
     event->process = process->number;
+    process->events_seen++;
     if (lttng->references && !references_check(lttng->references, event)) {
         g_clear_pointer(&lttng->references, references_destroy);
         if (!gather_descriptions(lttng, error))
@@ -176,9 +178,23 @@ static bool admit(struct lttng_source *lttng, struct event *event, struct event_
     return false;
 }
 
+/* LTTng tells of a loss only in a later packet, and not at all of what a snapshot has overwritten.
+ * A process that ended has said how many events there should be. */
+static void count_missing(void *key, void *value, void *total)
+{
+    (void)key;
+    const struct traced_process *process = value;
+    const struct event *end = process->end ? process->end->data : NULL;
+    if (end && end->process_end.lttng_events >= process->events_seen)
+        *(uint64_t *)total += end->process_end.lttng_events + 1 - process->events_seen;
+}
+
 static void finish_reading(struct lttng_source *lttng)
 {
     g_clear_pointer(&lttng->graph, ctf_graph_close);
+    uint64_t missing = 0;
+    g_hash_table_foreach(lttng->processes, count_missing, &missing);
+    lttng->lost_events = max_u64(lttng->lost_events, missing);
     if (!lttng->lost_events)
         return;
     /* LTTng counts losses by CPU and not by process, so they go to the first. */

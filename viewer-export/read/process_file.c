@@ -235,7 +235,8 @@ struct event *process_file_next(struct process_file *file, GError **error)
     } else if (file->stage != ENDED && header->ended && !damaged_bytes) {
         file->stage = ENDED;
         event = make_up(file, EVENT_process_end);
-        event->process_end = (struct process_end_event){header->ended, header->abrupt != 0};
+        event->process_end =
+            (struct process_end_event){.ended = header->ended, .abrupt = header->abrupt != 0};
     }
     return event;
 }

@@ -21,7 +21,7 @@ int unwrapped_clone(int (*run)(void *), void *stack, int flags, void *argument,
 
 struct child {
     const char *const *argv;
-    const char **environment;
+    char *const *environment;
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     pid_t go_between; /* 0 when there is none */
@@ -35,7 +35,7 @@ struct child {
 static int spawn(struct child *child)
 {
     return posix_spawn(&child->process, child->argv[0], &child->actions, &child->attributes,
-                       (char *const *)child->argv, (char *const *)child->environment);
+                       (char *const *)child->argv, child->environment);
 }
 
 /* It borrows the starting thread's thread-local storage, so once that thread runs again it may
@@ -115,32 +115,46 @@ static void plan_attributes(posix_spawnattr_t *attributes)
 }
 
 /* What is preloaded into the program, such as our own layer, has no business in a child. */
-static const char **child_environment(void)
+char **child_environment(void)
 {
-    size_t count = 0;
+    size_t count = 0, bytes = 0;
     while (environ && environ[count])
-        count++;
-    const char **kept = calloc(count + 1, sizeof *kept);
-    for (size_t i = 0, length = 0; kept && i < count; i++)
-        if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
-            kept[length++] = environ[i];
+        bytes += strlen(environ[count++]) + 1;
+    char **kept = calloc(1, (count + 1) * sizeof *kept + bytes);
+    if (!kept)
+        return NULL;
+    char *text = (char *)(kept + count + 1);
+    for (size_t i = 0, length = 0; i < count; i++) {
+        if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0) {
+            kept[length++] = text;
+            text = stpcpy(text, environ[i]) + 1;
+        }
+    }
     return kept;
 }
 
 struct child *child_start(const char *const *argv, const int descriptors[3])
 {
+    char **environment = child_environment();
+    struct child *child = environment ? child_start_in(argv, descriptors, environment) : NULL;
+    free(environment);
+    return child;
+}
+
+struct child *child_start_in(const char *const *argv, const int descriptors[3],
+                             char *const *environment)
+{
     struct child *child = calloc(1, sizeof *child);
     if (!child)
         return NULL;
     child->argv = argv;
-    child->environment = child_environment();
+    child->environment = environment;
     child->status = -1;
     plan_attributes(&child->attributes);
     posix_spawn_file_actions_init(&child->actions);
 
     int copies[3] = {-1, -1, -1};
-    int error =
-        child->environment ? plan_descriptors(&child->actions, descriptors, copies) : ENOMEM;
+    int error = plan_descriptors(&child->actions, descriptors, copies);
     if (!error)
         error = spawn_hidden(child);
 
@@ -149,7 +163,6 @@ struct child *child_start(const char *const *argv, const int descriptors[3])
             close(copies[i]);
     posix_spawn_file_actions_destroy(&child->actions);
     posix_spawnattr_destroy(&child->attributes);
-    free(child->environment);
     if (!error)
         return child;
     child->process = 0;

@@ -12,6 +12,12 @@ struct child;
  * Returns NULL with errno set on failure. */
 struct child *child_start(const char *const *argv, const int descriptors[3]);
 
+/* A copy of that environment, in one block that the caller frees, or NULL. A thread of our own must
+ * use such a copy, because the program may call setenv at any time. */
+char **child_environment(void);
+struct child *child_start_in(const char *const *argv, const int descriptors[3],
+                             char *const *environment);
+
 /* Kills the child and all that it started. It must still be waited for. */
 void child_kill(struct child *child);
 

@@ -96,6 +96,9 @@ struct command *command_create(const struct request *request, size_t objects, si
     command->held_count = 0;
     command->has_job = false;
     command->conclude = NULL;
+    command->prepare = NULL;
+    command->failure = CL_SUCCESS;
+    command->is_delayed = false;
     command->call_program = NULL;
     command->awaits_turn = false;
     command->exposed = request->event;
@@ -209,13 +212,17 @@ static void command_start(struct command *command, enum caller caller, struct re
             callback_cancel(&command->callback);
         command_complete(command, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, ready);
     } else if (command->has_job) {
+        if (command->prepare)
+            command->prepare(command);
         event_advance(&command->event, CL_SUBMITTED);
         command->event.queue->device->driver->submit(&command->job, caller);
     } else if (command->call_program) {
         event_advance(&command->event, CL_SUBMITTED);
         callback_post(&command->callback, NULL);
     } else {
-        command_complete(command, CL_COMPLETE, ready);
+        if (command->failure)
+            command->event.queue->failure = command->failure;
+        command_complete(command, command->failure, ready);
     }
 }
 
@@ -232,6 +239,13 @@ void commands_unblock(struct dependency *dependents, cl_int status)
 {
     struct ready_list ready = {0};
     release_dependents(dependents, status, &ready);
+    start_all(&ready);
+}
+
+void command_resume(struct command *command)
+{
+    struct ready_list ready = {0};
+    remove_blocker(command, &ready);
     start_all(&ready);
 }
 
@@ -331,7 +345,7 @@ cl_int command_enqueue(struct command *command, const struct request *request)
     atomic_init(&command->event.object.references,
                 OBJECT_HELD * (request->blocking ? 2 : 1) + OBJECT_RETAINED * command->exposed);
 
-    bool blocked = add_wait_list(command, request);
+    bool blocked = add_wait_list(command, request) || command->is_delayed;
     blocked |= queue_append(request->queue, command, request->wait_count);
     struct ready_list ready = {0};
     if (blocked)

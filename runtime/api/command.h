@@ -35,6 +35,8 @@ struct command {
     /* Set by the enqueuing function. A command with neither is a point in its queue's order. */
     bool has_job;
     void (*conclude)(struct command *command); /* called after the job, if that went well */
+    void (*prepare)(struct command *command);  /* called just before the job is submitted */
+    cl_int failure; /* of one that has lost its job, and is to end with this status */
     struct job job;
     void *payload; /* aligned to KERNEL_ALIGNMENT */
 
@@ -45,6 +47,7 @@ struct command {
     atomic_int blockers;
     atomic_bool doomed; /* an event in its wait list failed */
     bool awaits_turn;   /* one blocker is that it is not yet the first in its queue */
+    bool is_delayed;
     bool profiled;
     bool exposed; /* the program has its event */
     uint64_t serial;
@@ -71,6 +74,16 @@ static inline void command_hold(struct command *command, void *handle)
         command->held[command->held_count++] = handle;
     }
 }
+
+/* For a command that is not yet enqueued, and that no other thread has. A delayed one does not
+ * start before command_resume(), which any thread may call, before or after the enqueue. */
+static inline void command_set_delayed(struct command *command, bool is_delayed)
+{
+    command->is_delayed = is_delayed;
+    atomic_store_explicit(&command->blockers, 1 + is_delayed, memory_order_relaxed);
+}
+
+void command_resume(struct command *command);
 
 /* Takes the command over, and waits for it if the request is blocking. */
 cl_int command_enqueue(struct command *command, const struct request *request);

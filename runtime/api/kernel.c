@@ -57,13 +57,8 @@ static cl_int build_find_kernel(struct build *build, const char *name, size_t hi
         size_t index = (hint + i) % count;
         if (strcmp(executable_kernel_name(executable, index), name) != 0)
             continue;
-        const char *log = NULL;
-        *target = (struct kernel_target){product, index, executable_kernel(executable, index, &log),
+        *target = (struct kernel_target){product, index, executable_kernel(executable, index),
                                          product_history(product, index)};
-        if (!target->info) {
-            build_fail_late(build, name, log);
-            return CL_INVALID_PROGRAM_EXECUTABLE;
-        }
         return target->history ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
     }
     return CL_INVALID_KERNEL_NAME;
@@ -108,6 +103,14 @@ static cl_kernel kernel_create_named(cl_program program, const char *name, size_
     return kernel ? created(kernel, errcode_ret) : refused(CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
+void kernel_expect_launch(cl_kernel kernel, enum launch_sign sign)
+{
+    /* With several devices, there is no telling which it will run on. */
+    const struct kernel_target *target = &kernel->targets[0];
+    if (kernel->program->devices.count == 1)
+        executable_expect_launch(target->product->executable, target->index, sign);
+}
+
 cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *errcode_ret)
 {
     if (!object_is(program, &program_type))
@@ -119,6 +122,8 @@ cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *er
                            ? kernel_create_named(program, kernel_name, 0, errcode_ret)
                            : refused(CL_INVALID_PROGRAM_EXECUTABLE, errcode_ret);
     pthread_mutex_unlock(&program->lock);
+    if (kernel)
+        kernel_expect_launch(kernel, SIGN_WEAK);
     return kernel;
 }
 
@@ -135,9 +140,6 @@ static cl_int create_all(cl_program program, cl_uint capacity, cl_kernel *kernel
     }
     if (capacity < total)
         return CL_INVALID_VALUE;
-    for (cl_uint i = 0; i < program->devices.count; i++)
-        if (build_can_run(&program->builds[i]))
-            executable_prepare_kernels(program->builds[i].product->executable);
     for (size_t i = 0; i < total; i++) {
         cl_int status;
         cl_kernel kernel =
@@ -175,6 +177,7 @@ cl_kernel clCloneKernel(cl_kernel source_kernel, cl_int *errcode_ret)
     if (!kernel)
         return refused(CL_OUT_OF_HOST_MEMORY, errcode_ret);
     memcpy(kernel->arguments, source_kernel->arguments, state_bytes(info));
+    kernel->set_count = source_kernel->set_count;
     memcpy(kernel->block, source_kernel->block, info->argument_bytes);
     for (uint32_t i = 0; i < info->argument_count; i++)
         memory_watch(kernel->arguments[i].memory);
@@ -235,8 +238,9 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     if (!object_is(kernel, &kernel_type))
         return CL_INVALID_KERNEL;
     const struct device_list *devices = &kernel->program->devices;
-    const struct kernel_target *target =
-        kernel_target_on(kernel, !device && devices->count == 1 ? devices->items[0] : device);
+    if (!device && devices->count == 1)
+        device = devices->items[0];
+    const struct kernel_target *target = kernel_target_on(kernel, device);
     if (!target)
         return CL_INVALID_DEVICE;
     const struct query *query =
@@ -253,7 +257,8 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     case CL_KERNEL_LOCAL_MEM_SIZE:
         return ANSWER(query, cl_ulong, local_bytes_in_use(kernel, info));
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
-        return ANSWER(query, size_t, max_u64(info->lanes, 1));
+        return clGetDeviceInfo(device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
+                               param_value_size, param_value, param_value_size_ret);
     case CL_KERNEL_PRIVATE_MEM_SIZE:
         return ANSWER(query, cl_ulong, info->private_bytes);
     default:

@@ -6,7 +6,7 @@
 struct kernel_target {
     struct product *product; /* held */
     size_t index;
-    const struct kernel_info *info;
+    const struct kernel_info *info; /* what the build knows, which is no code */
     struct kernel_history *history;
 };
 
@@ -25,10 +25,14 @@ struct _cl_kernel {
     const struct kernel_info *info;            /* of any target: their arguments are the same */
     struct kernel_target targets[MAX_DEVICES]; /* in the order of the program's devices */
     char *block;                               /* the arguments, as the compiled code reads them */
+    uint32_t set_count;                        /* of its arguments */
     struct argument_state arguments[];
 };
 
 extern const struct object_type kernel_type;
+
+/* May start to generate its code. */
+void kernel_expect_launch(cl_kernel kernel, enum launch_sign sign);
 
 /* NULL if the program is not built for this device. */
 static inline const struct kernel_target *kernel_target_on(cl_kernel kernel, cl_device_id device)

@@ -15,8 +15,11 @@ static void store(cl_kernel kernel, cl_uint index, const void *bytes, struct arg
         memory_watch(state.memory);
         memory_unwatch(kept->memory);
     }
+    bool completes = !kept->is_set && ++kernel->set_count == kernel->info->argument_count;
     *kept = state;
     kept->is_set = true;
+    if (completes)
+        kernel_expect_launch(kernel, SIGN_STRONG);
 }
 
 static cl_int set_buffer(cl_kernel kernel, cl_uint index, cl_mem buffer)
@@ -54,8 +57,8 @@ static cl_int set_local(cl_kernel kernel, cl_uint index, size_t size, const void
         return CL_INVALID_ARG_VALUE;
     if (size == 0)
         return CL_INVALID_ARG_SIZE;
-    /* Each launch works out the offset. */
-    store(kernel, index, &(uint64_t){0}, (struct argument_state){.local_bytes = size});
+    /* Each launch turns the size into an offset. */
+    store(kernel, index, &(uint64_t){size}, (struct argument_state){.local_bytes = size});
     return CL_SUCCESS;
 }
 

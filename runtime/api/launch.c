@@ -1,8 +1,9 @@
 /* The commands that run kernels. */
 #include "runtime/api/kernel.h"
 #include "runtime/api/memory.h"
-#include "runtime/build/launch_shape.h"
+#include "runtime/build/launch_code.h"
 #include "runtime/build/print.h"
+#include "tracepoints/clock.h"
 
 #include <string.h>
 
@@ -49,20 +50,22 @@ static cl_int read_local_size(const struct range *range, const struct kernel_inf
     return items <= KERNEL_MAX_LOCAL_SIZE ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
 }
 
+static bool has_local_size(const struct range *range, const struct kernel_info *info)
+{
+    return range->local || info->required_local_size[0];
+}
+
+/* A local size that is left to us is chosen once the kernel has code. */
 static cl_int shape_launch(const struct range *range, const struct kernel_info *info,
-                           cl_device_id device, struct kernel_launch *launch, uint64_t *items)
+                           struct kernel_launch *launch, uint64_t *items)
 {
     if (range->dimensions < 1 || range->dimensions > 3)
         return CL_INVALID_WORK_DIMENSION;
     launch->dimensions = range->dimensions;
     cl_int status = read_global_size(range, launch, items);
-    if (status != CL_SUCCESS || *items == 0)
+    if (status != CL_SUCCESS || *items == 0 || !has_local_size(range, info))
         return status;
-    if (range->local || info->required_local_size[0])
-        status = read_local_size(range, info, launch);
-    else
-        launch_choose_local_size(launch, info, device->driver->worker_count());
-
+    status = read_local_size(range, info, launch);
     for (int i = 0; status == CL_SUCCESS && i < 3; i++) {
         uint64_t global = launch->global_size[i], local = launch->local_size[i];
         launch->group_count[i] = local == 1 ? global : divide_up(global, local);
@@ -118,23 +121,74 @@ static bool has_huge_object(cl_kernel kernel)
     return huge;
 }
 
-/* Copies the arguments to `block`, and lays the __local ones out after the kernel's own variables.
- * Returns the size of all local memory. */
-static uint64_t copy_arguments(cl_kernel kernel, const struct kernel_info *info, char *block)
+/* A launch's payload. */
+struct launch_state {
+    struct launch_code search;
+    struct command *command;
+    cl_kernel kernel;
+    uint64_t submitted_ns;
+    _Alignas(KERNEL_ALIGNMENT) char arguments[];
+};
+
+/* Lays the __local arguments out after the kernel's own variables, and replaces each one's size by
+ * its offset. Returns the size of all local memory. */
+static uint64_t place_local_arguments(const struct kernel_info *info, char *block)
 {
     /* More than any system gives, and little enough that no sum overflows. */
     const uint64_t impossible_bytes = UINT64_C(1) << 48;
     uint64_t end = info->local_bytes;
-    memcpy(block, kernel->block, info->argument_bytes);
     for (uint32_t i = 0; i < info->argument_count; i++) {
-        if (!kernel->arguments[i].local_bytes)
+        if (info->arguments[i].kind != ARGUMENT_LOCAL)
             continue;
+        uint64_t size;
+        memcpy(&size, block + info->arguments[i].offset, sizeof size);
         end = round_up(end, KERNEL_ALIGNMENT);
         memcpy(block + info->arguments[i].offset, &end, sizeof end);
-        end = min_u64(end + min_u64(kernel->arguments[i].local_bytes, impossible_bytes),
-                      impossible_bytes);
+        end = min_u64(end + min_u64(size, impossible_bytes), impossible_bytes);
     }
     return end;
+}
+
+static void count_launch(struct command *command)
+{
+    const struct launch_state *state = command->payload;
+    launch_code_count(&state->search, clock_monotonic_ns() - state->submitted_ns);
+}
+
+/* The code is fixed last, since better code may come while the launch waits in its queue. */
+static void fix_code(struct command *command)
+{
+    struct launch_state *state = command->payload;
+    if (state->search.better)
+        launch_code_update(&state->search);
+    if (state->search.better) {
+        state->submitted_ns = clock_monotonic_ns();
+        command->conclude = count_launch;
+    }
+    const struct kernel_code *code = command->job.kernel.code = state->search.code;
+    command->job.kernel.local_bytes = place_local_arguments(code->info, state->arguments);
+}
+
+static void take_code(struct launch_state *state)
+{
+    struct command *command = state->command;
+    command->has_job = state->search.code;
+    command->prepare = fix_code;
+    if (LIKELY(command->has_job))
+        return;
+    command->failure = CL_OUT_OF_RESOURCES;
+    cl_kernel kernel = state->kernel;
+    if (state->search.log)
+        program_report_late_failure(kernel->program,
+                                    kernel_target_on(kernel, command->event.queue->device)->product,
+                                    kernel->info->name, state->search.log);
+}
+
+static void resume_with_code(struct launch_code *search)
+{
+    struct launch_state *state = CONTAINER_OF(search, struct launch_state, search);
+    take_code(state);
+    command_resume(state->command);
 }
 
 static cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, struct range range)
@@ -155,32 +209,42 @@ static cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, st
 
     struct kernel_launch launch = {.print = kernel_print};
     uint64_t items;
-    status = shape_launch(&range, info, request->queue->device, &launch, &items);
+    status = shape_launch(&range, info, &launch, &items);
     if (status != CL_SUCCESS)
         return status;
     if (items == 0)
         return command_enqueue_empty(request, NULL);
-    launch.distinct_buffers = info->wants_noalias && buffers_are_distinct(kernel);
+    struct kernel_set *kernels = executable_kernels(target->product->executable);
+    const struct kernel_info *generic = launch_code_peek(kernels, target->index);
+    launch.distinct_buffers = (!generic || generic->wants_noalias) && buffers_are_distinct(kernel);
     launch.has_huge_object = has_huge_object(kernel);
-    const struct kernel_code *code =
-        executable_code(target->product->executable, target->index, &launch);
-    if (!code)
-        return CL_OUT_OF_RESOURCES;
 
-    struct command *command =
-        command_create(request, info->argument_count + 1, info->argument_bytes);
+    struct command *command = command_create(request, info->argument_count + 1,
+                                             sizeof(struct launch_state) + info->argument_bytes);
     if (!command)
         return CL_OUT_OF_HOST_MEMORY;
     command_hold(command, kernel);
     for (uint32_t i = 0; i < info->argument_count; i++)
         command_hold(command, kernel->arguments[i].memory);
-    launch.arguments = command->payload;
-    command->has_job = true;
+    struct launch_state *state = command->payload;
+    launch.arguments = memcpy(state->arguments, kernel->block, info->argument_bytes);
     command->job.kind = JOB_KERNEL;
     command->job.kernel.launch = launch;
-    command->job.kernel.code = code;
     command->job.kernel.history = target->history;
-    command->job.kernel.local_bytes = copy_arguments(kernel, code->info, command->payload);
+    state->command = command;
+    state->kernel = kernel;
+    state->search = (struct launch_code){
+        .kernels = kernels,
+        .index = target->index,
+        .launch = &command->job.kernel.launch,
+        .workers =
+            has_local_size(&range, info) ? 0 : request->queue->device->driver->worker_count(),
+        .found = resume_with_code};
+    command_set_delayed(command, true);
+    if (LIKELY(launch_code_find(&state->search))) {
+        command_set_delayed(command, false);
+        take_code(state);
+    }
     return command_enqueue(command, request);
 }
 

@@ -22,8 +22,7 @@ struct _cl_program {
      * again never depends on timing. */
     atomic_uint kernel_references;
 
-    /* Guards what follows. It is not held during a build, but may be while a new kernel's code is
-     * generated, so no worker takes it. */
+    /* Guards what follows. It is not held during a build. */
     pthread_mutex_t lock;
     struct build builds[MAX_DEVICES]; /* in the order of `devices` */
     bool building;
@@ -41,9 +40,10 @@ void build_set_product(struct build *build, struct product *product);
 
 bool build_can_run(const struct build *build);
 
-/* Turns a finished build into a failed one, because code that it put off could not be generated.
- * Kernels that exist keep working. Needs the program's lock. */
-void build_fail_late(struct build *build, const char *kernel_name, const char *log);
+/* Tells the user that code which a build put off could not be generated, on stderr and in the log.
+ */
+void program_report_late_failure(cl_program program, const struct product *product,
+                                 const char *kernel_name, const char *log);
 
 /* The executable of the first device that can run the program, or NULL. Needs the lock. */
 const struct executable *program_runnable(cl_program program);

@@ -68,17 +68,23 @@ static cl_int run_step(cl_program program, cl_device_id device, struct build_req
     return status;
 }
 
-void build_fail_late(struct build *build, const char *kernel_name, const char *log)
+void program_report_late_failure(cl_program program, const struct product *product,
+                                 const char *kernel_name, const char *log)
 {
     /* Few programs read the log after anything but clBuildProgram. */
-    message("cannot generate code for kernel '%s':\n%s", kernel_name, log);
-    build->status = CL_BUILD_ERROR;
-    char *longer;
-    if (asprintf(&longer, "%sIn kernel '%s':\n%s", build->log ? build->log : "", kernel_name, log) <
-        0)
-        return;
-    free(build->log);
-    build->log = longer;
+    message("cannot generate code for kernel '%s', so its launches fail:\n%s", kernel_name, log);
+    pthread_mutex_lock(&program->lock);
+    for (cl_uint i = 0; i < program->devices.count; i++) {
+        struct build *build = &program->builds[i];
+        char *longer;
+        if (build->product == product &&
+            asprintf(&longer, "%sIn kernel '%s':\n%s", build->log ? build->log : "", kernel_name,
+                     log) >= 0) {
+            free(build->log);
+            build->log = longer;
+        }
+    }
+    pthread_mutex_unlock(&program->lock);
 }
 
 static cl_int first_error(cl_int earlier, cl_int later)

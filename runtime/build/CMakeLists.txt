@@ -1,7 +1,12 @@
-# Cached code and program binaries are good only for the ABI that they were compiled to.
-set(abi ${PROJECT_SOURCE_DIR}/runtime/compiler/protocol/kernel_abi.h)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${abi})
-file(SHA1 ${abi} abi_digest)
+# Cached code and program binaries are good only for the ABI and records that they were made with.
+set(protocol ${PROJECT_SOURCE_DIR}/runtime/compiler/protocol)
+set(digests "")
+foreach(name kernel_abi.h kernel_interface.c protocol.h)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${protocol}/${name})
+    file(SHA1 ${protocol}/${name} digest)
+    string(APPEND digests ${digest})
+endforeach()
+string(SHA1 abi_digest ${digests})
 string(SUBSTRING ${abi_digest} 0 8 abi_digest)
 set_property(SOURCE target.c PROPERTY COMPILE_DEFINITIONS KERNEL_ABI_DIGEST="${abi_digest}")
 

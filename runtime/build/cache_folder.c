@@ -15,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BLOCK_BYTES = 4096, NAME_DIGITS = 32, DEFAULT_MEGABYTES = 256 };
+enum { BLOCK_BYTES = 4096, NAME_DIGITS = 32, DEFAULT_MEGABYTES = 1024 };
 
 static char folder[PATH_MAX]; /* empty when there is none */
 static uint64_t limit_blocks;
@@ -62,9 +62,12 @@ bool cache_path(struct digest name, const char *suffix, char path[PATH_MAX])
                                  name.high, name.low, suffix) < PATH_MAX;
 }
 
-int cache_open(const char *path)
+/* Returns -1 if there is no file that can be trusted. */
+static int cache_open(struct digest name, const char *suffix)
 {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    char path[PATH_MAX];
+    int descriptor =
+        cache_path(name, suffix, path) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     if (descriptor < 0)
         return -1;
     struct stat status;
@@ -77,6 +80,41 @@ int cache_open(const char *path)
     return descriptor;
 }
 
+bool cache_read_bundle(struct digest name, const char *suffix, struct bundle *bundle)
+{
+    *bundle = (struct bundle){0};
+    int descriptor = cache_open(name, suffix);
+    if (descriptor < 0)
+        return false;
+    bool whole = bundle_read(descriptor, bundle);
+    close(descriptor);
+    return whole;
+}
+
+char *cache_read_object(struct digest digest, size_t *size)
+{
+    int descriptor = cache_open(digest, CACHE_OBJECT_SUFFIX);
+    if (descriptor < 0)
+        return NULL;
+    char *data = read_all(descriptor, size);
+    close(descriptor);
+    if (data && digest_equal(digest_of(data, *size), digest))
+        return data;
+    free(data);
+    return NULL;
+}
+
+bool cache_keep_object(struct record object, char path[PATH_MAX])
+{
+    struct digest digest = digest_of(object.data, object.size);
+    size_t size;
+    char *kept = cache_read_object(digest, &size);
+    bool is_there = kept;
+    free(kept);
+    return cache_path(digest, CACHE_OBJECT_SUFFIX, path) &&
+           (is_there || cache_write(path, object.data, object.size));
+}
+
 struct cached_file {
     char name[NAME_DIGITS + 16];
     struct timespec used;
@@ -87,10 +125,15 @@ struct cached_file {
  * a killed process go in time. */
 static bool is_cache_file(const char *name)
 {
-    return strspn(name, "0123456789abcdef") == NAME_DIGITS &&
-           strlen(name) < sizeof((struct cached_file){0}.name) &&
-           (strncmp(name + NAME_DIGITS, CACHE_ENTRY_SUFFIX, strlen(CACHE_ENTRY_SUFFIX)) == 0 ||
-            strncmp(name + NAME_DIGITS, CACHE_OBJECT_SUFFIX, strlen(CACHE_OBJECT_SUFFIX)) == 0);
+    static const char *const suffixes[] = {CACHE_ENTRY_SUFFIX, CACHE_OBJECT_SUFFIX,
+                                           CACHE_USAGE_SUFFIX};
+    if (strspn(name, "0123456789abcdef") != NAME_DIGITS ||
+        strlen(name) >= sizeof((struct cached_file){0}.name))
+        return false;
+    for (size_t i = 0; i < ARRAY_LENGTH(suffixes); i++)
+        if (strncmp(name + NAME_DIGITS, suffixes[i], strlen(suffixes[i])) == 0)
+            return true;
+    return false;
 }
 
 static struct cached_file *list_files(DIR *listing, int descriptor, size_t *count)

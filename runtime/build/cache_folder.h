@@ -8,13 +8,18 @@
 
 #define CACHE_ENTRY_SUFFIX ".entry"
 #define CACHE_OBJECT_SUFFIX ".so"
+#define CACHE_USAGE_SUFFIX ".usage"
 
 /* Fails when there is no folder that can be trusted. */
 bool cache_path(struct digest name, const char *suffix, char path[PATH_MAX]);
 
-/* Opens a file that only its owner could have written, and marks it as used. Returns -1 if there
- * is none. */
-int cache_open(const char *path);
+/* These read a file that only its owner could have written, and mark it as used. They fail if it is
+ * missing or damaged. The caller frees what they give. */
+bool cache_read_bundle(struct digest name, const char *suffix, struct bundle *bundle);
+char *cache_read_object(struct digest digest, size_t *size);
+
+/* Sees to it that a file holds the shared object, under the digest of its contents. */
+bool cache_keep_object(struct record object, char path[PATH_MAX]);
 
 /* Fails quietly, as on a full or read-only disk. */
 bool cache_write(const char *path, const void *data, size_t size);

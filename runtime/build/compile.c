@@ -1,26 +1,11 @@
-/* Decides whether a cached reply still holds. */
 #include "runtime/build/compile.h"
 
 #include "runtime/build/cache_folder.h"
-#include "runtime/build/compiler_process.h"
+#include "support/macros.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-/* Changes when clscope-cc or clang does. It is 0 when either is missing, and then any entry of
- * this release will do, so that a cache can be taken to a machine with no compiler. */
-static uint64_t tools_fingerprint(void)
-{
-    char compiler[PATH_MAX];
-    struct stat ours, clang;
-    if (!compiler_path(compiler) || stat(compiler, &ours) != 0 || stat(clang_path(), &clang) != 0)
-        return 0;
-    int64_t words[] = {ours.st_size,  ours.st_mtim.tv_sec,  ours.st_mtim.tv_nsec,
-                       clang.st_size, clang.st_mtim.tv_sec, clang.st_mtim.tv_nsec};
-    return digest_of(words, sizeof words).low | 1;
-}
 
 static bool record_is_digest(struct record record, struct digest digest)
 {
@@ -41,36 +26,76 @@ static bool dependencies_hold(const struct bundle *entry)
     return hold;
 }
 
-static bool find_entry(const char *path, struct digest key, uint64_t tools, struct bundle *entry)
+/* An entry names its shared object, which is in the cache once, as the file that gets loaded. */
+static bool restore_object(struct bundle *entry)
 {
-    int descriptor = cache_open(path);
-    if (descriptor < 0)
+    struct record record = bundle_find(entry, RECORD_OBJECT_DIGEST);
+    struct digest digest;
+    if (record.size != sizeof digest)
+        return true;
+    memcpy(&digest, record.data, sizeof digest);
+    size_t size;
+    char *object = cache_read_object(digest, &size);
+    if (!object)
         return false;
-    bool found =
-        bundle_read(descriptor, entry) && record_is_digest(bundle_find(entry, RECORD_KEY), key) &&
-        (!tools || bundle_number(entry, RECORD_TOOLS) == tools) && dependencies_hold(entry);
-    close(descriptor);
+    bundle_add(entry, RECORD_OBJECT, object, size);
+    free(object);
+    return !entry->failed;
+}
+
+/* With no fingerprint, any entry of this release will do, so that a cache can be taken to a machine
+ * with no compiler. */
+bool compile_find(const struct toolchain *toolchain, struct digest key, struct bundle *reply)
+{
+    if (!cache_read_bundle(key, CACHE_ENTRY_SUFFIX, reply))
+        return false;
+    uint64_t tools = toolchain->fingerprint;
+    bool found = record_is_digest(bundle_find(reply, RECORD_KEY), key) &&
+                 (!tools || bundle_number(reply, RECORD_TOOLS) == tools) &&
+                 dependencies_hold(reply) && restore_object(reply);
     if (!found)
-        bundle_free(entry);
+        bundle_free(reply);
     return found;
 }
 
-bool compile(const struct bundle *request, struct bundle *reply)
+bool compile_has_entry(struct digest key)
 {
-    struct digest key = bundle_digest(request);
-    uint64_t tools = tools_fingerprint();
     char path[PATH_MAX];
-    bool has_cache = cache_path(key, CACHE_ENTRY_SUFFIX, path);
-    if (has_cache && find_entry(path, key, tools, reply))
-        return true;
+    return cache_path(key, CACHE_ENTRY_SUFFIX, path) && access(path, R_OK) == 0;
+}
 
-    compiler_run(request, reply);
-    bundle_add(reply, RECORD_KEY, &key, sizeof key);
-    bundle_add_number(reply, RECORD_TOOLS, tools);
+static void store(struct digest key, uint64_t tools, const struct bundle *reply)
+{
+    static const enum record_tag kept[] = {
+        RECORD_OUTCOME, RECORD_BINARY_TYPE, RECORD_INTERFACE,  RECORD_RELAXED_MATH,
+        RECORD_BITCODE, RECORD_LOG,         RECORD_DEPENDENCY, RECORD_DEPENDENCY_DIGEST,
+    };
+    char path[PATH_MAX];
+    struct bundle entry = {0};
+    struct record object = bundle_find(reply, RECORD_OBJECT);
+    if (object.data) {
+        struct digest digest = digest_of(object.data, object.size);
+        if (!cache_keep_object(object, path))
+            return;
+        bundle_add(&entry, RECORD_OBJECT_DIGEST, &digest, sizeof digest);
+    }
+    for (size_t i = 0; i < ARRAY_LENGTH(kept); i++)
+        bundle_copy(&entry, reply, kept[i]);
+    bundle_add(&entry, RECORD_KEY, &key, sizeof key);
+    bundle_add_number(&entry, RECORD_TOOLS, tools);
+    if (bundle_seal(&entry) && cache_path(key, CACHE_ENTRY_SUFFIX, path))
+        cache_write(path, entry.data, entry.size);
+    bundle_free(&entry);
+}
+
+bool compile_anew(const struct toolchain *toolchain, struct digest key,
+                  const struct bundle *request, const atomic_bool *cancelled, struct bundle *reply)
+{
+    compiler_run(toolchain, request, cancelled, reply);
     if (!bundle_seal(reply))
         return false;
-    if (has_cache && bundle_number(reply, RECORD_OUTCOME) == OUTCOME_BUILT &&
+    if (bundle_number(reply, RECORD_OUTCOME) == OUTCOME_BUILT &&
         !bundle_number(reply, RECORD_UNCACHEABLE))
-        cache_write(path, reply->data, reply->size);
+        store(key, toolchain->fingerprint, reply);
     return true;
 }

@@ -1,7 +1,16 @@
+/* Answers requests to the compiler, through the cache. A reply has a RECORD_LOG, and must be freed.
+ */
 #pragma once
 
-#include "runtime/compiler/protocol/protocol.h"
+#include "runtime/build/compiler_process.h"
 
-/* Answers a sealed request, from the cache or else by running clscope-cc. The reply has a
- * RECORD_LOG, and must be freed. Fails only when memory runs out. */
-bool compile(const struct bundle *request, struct bundle *reply);
+/* Looks for a reply that still holds. */
+bool compile_find(const struct toolchain *toolchain, struct digest key, struct bundle *reply);
+
+/* Whether there is an entry, which may yet prove stale. */
+bool compile_has_entry(struct digest key);
+
+/* Runs the compiler on a sealed request, and keeps a good reply under `key`. Fails only when memory
+ * runs out. */
+bool compile_anew(const struct toolchain *toolchain, struct digest key,
+                  const struct bundle *request, const atomic_bool *cancelled, struct bundle *reply);

@@ -8,10 +8,13 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -31,11 +34,82 @@ struct compiler {
     struct output reply; /* its socket is the compiler's stdin too */
     struct output log;
     size_t sent;
+    const struct toolchain *toolchain;
+    const atomic_bool *cancelled;
+    LIST_ENTRY(compiler) link;
 };
 
-bool compiler_path(char path[PATH_MAX])
+/* Guards the list, and the opening and closing of its sockets. No other lock is taken under it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, compiler) compilers;
+
+static bool compiler_path(char path[PATH_MAX])
 {
     return installed_path("lib/clscope/clscope-cc", path);
+}
+
+static uint64_t tools_fingerprint(void)
+{
+    char compiler[PATH_MAX];
+    struct stat ours, clang;
+    if (!compiler_path(compiler) || stat(compiler, &ours) != 0 || stat(clang_path(), &clang) != 0)
+        return 0;
+    int64_t words[] = {ours.st_size,  ours.st_mtim.tv_sec,  ours.st_mtim.tv_nsec,
+                       clang.st_size, clang.st_mtim.tv_sec, clang.st_mtim.tv_nsec};
+    return digest_of(words, sizeof words).low | 1;
+}
+
+static void before_fork(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void after_fork(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+/* A compiler ends when its socket closes, so a child must not keep that open. */
+static void after_fork_in_child(void)
+{
+    const struct compiler *compiler;
+    LIST_FOREACH(compiler, &compilers, link)
+    {
+        close(compiler->reply.socket);
+        close(compiler->log.socket);
+    }
+    LIST_INIT(&compilers);
+    after_fork();
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+}
+
+bool toolchain_read(struct toolchain *toolchain)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    *toolchain = (struct toolchain){tools_fingerprint(),
+                                    setting_number("CLSCOPE_BUILD_SECONDS", DEFAULT_SECONDS),
+                                    child_environment()};
+    return toolchain->environment;
+}
+
+void toolchain_free(struct toolchain *toolchain)
+{
+    free(toolchain->environment);
+}
+
+void compilers_stop_cancelled(void)
+{
+    pthread_mutex_lock(&lock);
+    const struct compiler *compiler;
+    LIST_FOREACH(compiler, &compilers, link)
+    if (compiler->cancelled && *compiler->cancelled)
+        shutdown(compiler->reply.socket, SHUT_RDWR);
+    pthread_mutex_unlock(&lock);
 }
 
 /* Returns the compiler's end, or -1. */
@@ -48,12 +122,15 @@ static int output_connect(struct output *output)
     return ends[1];
 }
 
-static void output_close(struct output *output)
+static void disconnect(struct compiler *compiler)
 {
-    if (output->socket >= 0)
-        close(output->socket);
-    if (output->stream)
-        fclose(output->stream);
+    pthread_mutex_lock(&lock);
+    LIST_REMOVE(compiler, link);
+    if (compiler->reply.socket >= 0)
+        close(compiler->reply.socket);
+    if (compiler->log.socket >= 0)
+        close(compiler->log.socket);
+    pthread_mutex_unlock(&lock);
 }
 
 /* Takes what has arrived, and drops what is past the limit. Returns false at the end. */
@@ -73,12 +150,17 @@ static bool output_receive(struct output *output, size_t limit)
 static bool start(struct compiler *compiler)
 {
     char path[PATH_MAX] = "clscope-cc";
+    pthread_mutex_lock(&lock);
     int channel = output_connect(&compiler->reply);
     int errors = output_connect(&compiler->log);
-    bool ready = channel >= 0 && errors >= 0 && compiler_path(path);
+    LIST_INSERT_HEAD(&compilers, compiler, link);
+    pthread_mutex_unlock(&lock);
+    bool ready = channel >= 0 && errors >= 0 && compiler_path(path) &&
+                 !(compiler->cancelled && *compiler->cancelled);
     if (ready)
         compiler->child =
-            child_start((const char *[]){path, "--serve", NULL}, (int[]){channel, channel, errors});
+            child_start_in((const char *[]){path, "--serve", NULL},
+                           (int[]){channel, channel, errors}, compiler->toolchain->environment);
     if (!compiler->child)
         fprintf(compiler->log.stream, "error: cannot run %s: %s\n", path, strerror(errno));
     if (channel >= 0)
@@ -136,7 +218,7 @@ static enum ending converse(struct compiler *compiler, const struct bundle *requ
 /* Tells whether a whole reply came. */
 static bool ask(struct compiler *compiler, const struct bundle *request)
 {
-    uint64_t seconds = setting_number("CLSCOPE_BUILD_SECONDS", DEFAULT_SECONDS);
+    uint64_t seconds = compiler->toolchain->limit_seconds;
     enum ending ending = converse(compiler, request, seconds);
     if (ending != ANSWERED)
         child_kill(compiler->child);
@@ -153,15 +235,23 @@ static bool ask(struct compiler *compiler, const struct bundle *request)
     return ending == ANSWERED;
 }
 
-void compiler_run(const struct bundle *request, struct bundle *reply)
+void compiler_run(const struct toolchain *toolchain, const struct bundle *request,
+                  const atomic_bool *cancelled, struct bundle *reply)
 {
-    struct compiler compiler = {.reply.socket = -1, .log.socket = -1};
+    struct compiler compiler = {
+        .reply.socket = -1, .log.socket = -1, .toolchain = toolchain, .cancelled = cancelled};
     compiler.reply.stream = open_memstream(&compiler.reply.data, &compiler.reply.size);
     compiler.log.stream = open_memstream(&compiler.log.data, &compiler.log.size);
     *reply = (struct bundle){.failed = !compiler.reply.stream || !compiler.log.stream};
-    bool answered = !reply->failed && start(&compiler) && ask(&compiler, request);
-    output_close(&compiler.reply);
-    output_close(&compiler.log);
+    bool answered = false;
+    if (!reply->failed) {
+        answered = start(&compiler) && ask(&compiler, request);
+        disconnect(&compiler);
+    }
+    if (compiler.reply.stream)
+        fclose(compiler.reply.stream);
+    if (compiler.log.stream)
+        fclose(compiler.log.stream);
 
     if (answered && compiler.reply.data)
         *reply = (struct bundle){.data = compiler.reply.data, .size = compiler.reply.size};

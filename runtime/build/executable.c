@@ -1,8 +1,9 @@
 #include "runtime/build/executable.h"
 
 #include "runtime/build/compile.h"
-#include "runtime/build/kernel_set.h"
+#include "runtime/build/guess.h"
 #include "runtime/build/target.h"
+#include "runtime/build/usage.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -12,7 +13,7 @@
 
 struct executable {
     atomic_uint references;
-    struct bundle binary;
+    struct bundle binary;       /* `kernels` owns it, if there are any */
     struct kernel_set *kernels; /* NULL for a compiled object or a library */
 };
 
@@ -31,8 +32,10 @@ static struct executable *executable_create(struct bundle *binary, const char **
         return executable;
 
     executable->kernels = kernel_set_create(&executable->binary, error);
-    if (executable->kernels)
+    if (executable->kernels) {
+        usage_resume(executable->kernels);
         return executable;
+    }
     bundle_free(&executable->binary);
     free(executable);
     return NULL;
@@ -47,8 +50,10 @@ void executable_release(struct executable *executable)
 {
     if (!executable || --executable->references)
         return;
-    kernel_set_destroy(executable->kernels);
-    bundle_free(&executable->binary);
+    if (executable->kernels)
+        kernel_set_close(executable->kernels);
+    else
+        bundle_free(&executable->binary);
     free(executable);
 }
 
@@ -96,7 +101,8 @@ static cl_int take_reply(const struct bundle *request, const struct bundle *repl
     target_copy(&binary, request);
     bundle_copy(&binary, request, RECORD_VECTORISE);
     bundle_copy(&binary, reply, RECORD_BINARY_TYPE);
-    bundle_copy(&binary, reply, RECORD_KERNEL);
+    bundle_copy(&binary, reply, RECORD_INTERFACE);
+    bundle_copy(&binary, reply, RECORD_RELAXED_MATH);
     bundle_copy(&binary, reply, RECORD_OBJECT);
     bundle_copy(&binary, reply, RECORD_BITCODE);
     if (!bundle_seal(&binary)) {
@@ -112,6 +118,25 @@ static cl_int take_reply(const struct bundle *request, const struct bundle *repl
     if (asprintf(log, "%serror: cannot load the compiled program: %s\n", said, error) < 0)
         *log = NULL;
     return failure_status(step, OUTCOME_FAILED);
+}
+
+static cl_int answer(const struct toolchain *toolchain, const struct bundle *request,
+                     struct executable **built, char **log)
+{
+    struct bundle reply;
+    struct digest key = bundle_digest(request);
+    bool is_new = !compile_find(toolchain, key, &reply);
+    cl_int status = !is_new || compile_anew(toolchain, key, request, NULL, &reply)
+                        ? take_reply(request, &reply, built, log)
+                        : CL_OUT_OF_HOST_MEMORY;
+    bundle_free(&reply);
+    if (*built && (*built)->kernels) {
+        (*built)->kernels->is_new = is_new;
+        /* Programs build a source of one kernel in order to launch it. */
+        if (is_new && (*built)->kernels->count == 1)
+            executable_expect_launch(*built, 0, SIGN_STRONG);
+    }
+    return status;
 }
 
 /* Programs keep binaries in caches of their own, which know nothing of our settings. So one that
@@ -137,18 +162,19 @@ cl_int executable_build(const struct build_request *request, struct executable *
         return CL_SUCCESS;
     }
 
-    struct bundle sent = {0}, reply = {0};
+    struct bundle sent = {0};
+    struct toolchain toolchain = {0};
     cl_int status = CL_OUT_OF_HOST_MEMORY;
     if (target_describe(&sent)) {
         describe_request(&sent, request);
-        if (bundle_seal(&sent) && compile(&sent, &reply))
-            status = take_reply(&sent, &reply, built, log);
+        if (bundle_seal(&sent) && toolchain_read(&toolchain))
+            status = answer(&toolchain, &sent, built, log);
     } else {
         *log = strdup("error: CLSCOPE_TARGET names no instruction set of this CPU\n");
         status = failure_status(request->step, OUTCOME_FAILED);
     }
     bundle_free(&sent);
-    bundle_free(&reply);
+    toolchain_free(&toolchain);
     return status;
 }
 
@@ -181,28 +207,26 @@ const void *executable_binary(struct executable *executable, size_t *size)
 
 size_t executable_kernel_count(const struct executable *executable)
 {
-    return executable->kernels ? kernel_set_count(executable->kernels) : 0;
+    return executable->kernels ? executable->kernels->count : 0;
 }
 
 const char *executable_kernel_name(const struct executable *executable, size_t index)
 {
-    return kernel_set_name(executable->kernels, index);
+    return executable_kernel(executable, index)->name;
 }
 
-const struct kernel_info *executable_kernel(const struct executable *executable, size_t index,
-                                            const char **log)
+const struct kernel_info *executable_kernel(const struct executable *executable, size_t index)
 {
-    const struct kernel_code *code = kernel_set_generic(executable->kernels, index, log);
-    return code ? code->info : NULL;
+    return executable->kernels->slots[index].interface;
 }
 
-void executable_prepare_kernels(const struct executable *executable)
+struct kernel_set *executable_kernels(const struct executable *executable)
 {
-    kernel_set_complete(executable->kernels);
+    return executable->kernels;
 }
 
-const struct kernel_code *executable_code(struct executable *executable, size_t index,
-                                          const struct kernel_launch *launch)
+void executable_expect_launch(const struct executable *executable, size_t index,
+                              enum launch_sign sign)
 {
-    return kernel_set_code(executable->kernels, index, launch);
+    guess_launch(executable->kernels, index, sign);
 }

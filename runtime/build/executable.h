@@ -2,6 +2,7 @@
  * function may be called from any thread. */
 #pragma once
 
+#include "runtime/build/compile_queue.h"
 #include "runtime/compiler/protocol/kernel_abi.h"
 #include "runtime/compiler/protocol/protocol.h"
 
@@ -41,13 +42,30 @@ const void *executable_binary(struct executable *executable, size_t *size);
 size_t executable_kernel_count(const struct executable *executable);
 const char *executable_kernel_name(const struct executable *executable, size_t index);
 
-/* In a program of several kernels, this generates the kernel's code. If that fails, it returns
- * NULL and sets `log`, which is good until the next call. */
-const struct kernel_info *executable_kernel(const struct executable *executable, size_t index,
-                                            const char **log);
+/* What is known of a kernel without its code; see kernel_interface.h. */
+const struct kernel_info *executable_kernel(const struct executable *executable, size_t index);
 
-/* Saves time when every kernel is about to be asked for. */
-void executable_prepare_kernels(const struct executable *executable);
+/* For launch_code.h. */
+struct kernel_set *executable_kernels(const struct executable *executable);
+
+/* How likely something that the program did makes a kernel's launch. */
+enum launch_sign { SIGN_NONE, SIGN_WEAK, SIGN_STRONG };
+
+/* May start to generate the kernel's code, on another thread. */
+void executable_expect_launch(const struct executable *executable, size_t index,
+                              enum launch_sign sign);
+
+/* A run of the compiler after the build. */
+struct compile_note {
+    const char *kernel;
+    enum compile_reason reason;
+    bool is_specialised;
+    bool has_ended;
+};
+
+/* Unless NULL, it is called as each begins, and on the same thread as it ends. */
+typedef void compile_observer(const struct compile_note *note);
+extern compile_observer *_Atomic observe_compiling;
 
 /* The id under which code was last described to a trace, and the tracer's generation then. */
 struct description {
@@ -70,15 +88,11 @@ struct kernel_code {
     kernel_entry *run;
     uint64_t serial; /* never reused in a process */
     struct description *description;
+    uint64_t code_bytes; /* of instructions, roughly */
+    bool is_specialised;
 };
 
-/* The code for a launch, whose sizes are set, of a kernel that executable_kernel() has given. It is
- * quick, and allocates nothing, from the second launch of a shape on. It is NULL, after a message,
- * if the launch has a huge object and code for that cannot be had. */
-const struct kernel_code *executable_code(struct executable *executable, size_t index,
-                                          const struct kernel_launch *launch);
-
-/* The release and its version of kernel_abi.h, as in "0.1.0+1a2b3c4d". A binary suits only its own.
+/* The release and a digest of its formats, as in "0.1.0+1a2b3c4d". A binary suits only its own.
  */
 extern const char binary_format[];
 

@@ -1,216 +1,252 @@
 #include "runtime/build/kernel_set.h"
 
 #include "runtime/build/compile.h"
-#include "runtime/build/launch_shape.h"
 #include "runtime/build/loader.h"
 #include "runtime/build/target.h"
-#include "support/message.h"
+#include "runtime/build/usage.h"
+#include "runtime/compiler/protocol/kernel_interface.h"
+#include "support/macros.h"
 
 #include <errno.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A program that tries size after size, as a tuner does, would otherwise wait for each. */
-enum { MAX_SHAPES = 16 };
+/* A tuner tries size after size, and each launch searches its kernel's variants. */
+enum { MAX_VARIANTS = 32 };
 
-/* Each run of the compiler reads the whole program, so after this many, one run makes the rest. */
-enum { MAX_SINGLE_KERNELS = 8 };
+compile_observer *_Atomic observe_compiling;
 
-/* A shared object that was compiled after the build. */
+/* A result that did not come with the binary. */
 struct piece {
-    struct launch_shape shape; /* zeros for generic code */
+    struct variant_result result;
     struct bundle reply;
-    struct loaded_object *object; /* NULL if it could not be had */
-    struct piece *next;
+    struct loaded_object *object;
+    char *load_error;
 };
 
-struct slot {
-    const char *name;
-    const struct kernel_code *_Atomic generic;
-    struct piece *_Atomic specialised;
-};
+static const struct variant_result out_of_memory = {.log = "error: out of memory\n"};
 
-struct kernel_set {
-    const struct bundle *binary;
-    struct loaded_object *object; /* the binary's own, if it has one */
-    struct piece *_Atomic generic_pieces;
-    atomic_uint single_kernels;
-    size_t count;
-    struct slot slots[];
-};
-
-/* Gives the object's kernels to the slots from `first` on, where they have no code yet. */
-static void offer_generic(struct kernel_set *set, size_t first, const struct loaded_object *object)
+static void result_free(const struct variant_result *result)
 {
-    for (size_t i = 0; object && i < object->kernel_count && first + i < set->count; i++) {
-        const struct kernel_code *none = NULL;
-        atomic_compare_exchange_strong(&set->slots[first + i].generic, &none,
-                                       &object->kernels[i].code);
+    if (!result || result == &out_of_memory)
+        return;
+    struct piece *piece = CONTAINER_OF(result, struct piece, result);
+    object_unload(piece->object);
+    bundle_free(&piece->reply);
+    free(piece->load_error);
+    free(piece);
+}
+
+/* Takes the reply over. */
+static const struct variant_result *result_create(struct bundle *reply, bool is_specialised)
+{
+    struct piece *piece = calloc(1, sizeof *piece);
+    if (!piece) {
+        bundle_free(reply);
+        return &out_of_memory;
     }
+    piece->reply = *reply;
+    piece->result.log = bundle_find(reply, RECORD_LOG).data;
+    if (bundle_number(reply, RECORD_OUTCOME) != OUTCOME_BUILT)
+        return &piece->result;
+    const char *error;
+    piece->object = object_load(bundle_find(reply, RECORD_OBJECT), &error);
+    if (piece->object) {
+        piece->object->kernels[0].code.is_specialised = is_specialised;
+        piece->result.code = &piece->object->kernels[0].code;
+    } else if ((piece->load_error = strdup(error))) {
+        piece->result.log = piece->load_error;
+    }
+    return &piece->result;
+}
+
+static void publish(struct variant *variant, const struct variant_result *result)
+{
+    const struct variant_result *none = NULL;
+    if (!atomic_compare_exchange_strong(&variant->result, &none, result))
+        result_free(result);
+}
+
+static bool is_specialised(const struct launch_shape *shape)
+{
+    return shape->local_size[0] || shape->tile_rows;
+}
+
+/* All of the request but the bitcode, which its digest stands for. */
+static void describe_variant(struct bundle *request, const struct variant *variant)
+{
+    const struct kernel_set *set = variant->set;
+    target_copy(request, &set->binary);
+    bundle_copy(request, &set->binary, RECORD_VECTORISE);
+    bundle_copy(request, &set->binary, RECORD_RELAXED_MATH);
+    bundle_add(request, RECORD_PROGRAM, &set->bitcode_digest, sizeof set->bitcode_digest);
+    bundle_add_number(request, RECORD_STEP, BUILD_LINK);
+    bundle_add_text(request, RECORD_OPTIONS, "");
+    bundle_add_text(request, RECORD_KERNEL, set->slots[variant->index].interface->name);
+    bundle_add(request, RECORD_SHAPE, &variant->shape, sizeof variant->shape);
+}
+
+struct digest variant_key(const struct variant *variant)
+{
+    struct bundle request = {0};
+    describe_variant(&request, variant);
+    struct digest key = bundle_seal(&request) ? bundle_digest(&request) : (struct digest){0};
+    bundle_free(&request);
+    return key;
+}
+
+bool variant_load(struct variant *variant)
+{
+    int saved_errno = errno;
+    struct bundle reply;
+    if (!variant->result && compile_find(&variant->set->toolchain, variant_key(variant), &reply))
+        publish(variant, result_create(&reply, is_specialised(&variant->shape)));
+    errno = saved_errno;
+    return variant->result;
+}
+
+static const struct variant_result *run_compiler(const struct variant *variant)
+{
+    const struct kernel_set *set = variant->set;
+    struct bundle request = {0}, reply = {0};
+    describe_variant(&request, variant);
+    bool answered = bundle_seal(&request);
+    if (answered) {
+        struct digest key = bundle_digest(&request);
+        bundle_copy(&request, &set->binary, RECORD_BITCODE);
+        answered = bundle_seal(&request) &&
+                   compile_anew(&set->toolchain, key, &request, &set->owner.cancelled, &reply);
+    }
+    bundle_free(&request);
+    if (answered)
+        return result_create(&reply, is_specialised(&variant->shape));
+    bundle_free(&reply);
+    return &out_of_memory;
+}
+
+void variant_compile(struct variant *variant, enum compile_reason reason)
+{
+    if (variant_load(variant))
+        return;
+    if (reason == COMPILE_SPECIALISED)
+        usage_note_attempt(variant);
+    compile_observer *observe = observe_compiling;
+    struct compile_note note = {.kernel = variant->set->slots[variant->index].interface->name,
+                                .reason = reason,
+                                .is_specialised = is_specialised(&variant->shape)};
+    if (observe)
+        observe(&note);
+    const struct variant_result *result = run_compiler(variant);
+    note.has_ended = true;
+    if (observe)
+        observe(&note);
+    publish(variant, result);
+}
+
+static void run_task(struct compile_task *task, enum compile_reason reason)
+{
+    variant_compile(CONTAINER_OF(task, struct variant, task), reason);
+}
+
+static void variant_init(struct variant *variant, struct kernel_set *set, size_t index)
+{
+    variant->set = set;
+    variant->index = index;
+    variant->task.owner = &set->owner;
+}
+
+struct variant *kernel_set_variant(struct kernel_set *set, size_t index,
+                                   const struct launch_shape *shape)
+{
+    struct variant *_Atomic *list = &set->slots[index].others;
+    for (;;) {
+        struct variant *first = *list;
+        unsigned count = 0;
+        for (struct variant *known = first; known; known = known->next, count++)
+            if (memcmp(&known->shape, shape, sizeof *shape) == 0)
+                return known;
+        bool allowed = set->bitcode.data && (count < MAX_VARIANTS || !is_specialised(shape));
+        struct variant *added = allowed ? calloc(1, sizeof *added) : NULL;
+        if (!added)
+            return NULL;
+        variant_init(added, set, index);
+        added->shape = *shape;
+        added->next = first;
+        usage_recall(added);
+        if (atomic_compare_exchange_strong(list, &first, added))
+            return added;
+        free(added);
+    }
+}
+
+static void free_set(struct kernel_set *set)
+{
+    for (struct kernel_slot *slot = set->slots; slot < set->slots + set->count; slot++) {
+        for (struct variant *variant = slot->others, *next; variant; variant = next) {
+            next = variant->next;
+            result_free(variant->result);
+            free(variant);
+        }
+        if (slot->generic.result != &slot->built)
+            result_free(slot->generic.result);
+        free(slot->interface);
+    }
+    object_unload(set->object);
+    toolchain_free(&set->toolchain);
+    free(set);
+}
+
+static void destroy(struct compile_owner *owner)
+{
+    struct kernel_set *set = CONTAINER_OF(owner, struct kernel_set, owner);
+    struct bundle binary = set->binary;
+    usage_free(set);
+    free_set(set);
+    bundle_free(&binary);
+}
+
+void kernel_set_close(struct kernel_set *set)
+{
+    usage_close(set);
+    compile_owner_close(&set->owner);
+}
+
+static bool fill_slots(struct kernel_set *set)
+{
+    for (struct record record = {0}; bundle_next(&set->binary, RECORD_INTERFACE, &record);) {
+        size_t index = set->count++;
+        struct kernel_slot *slot = &set->slots[index];
+        variant_init(&slot->generic, set, index);
+        if (set->object && index < set->object->kernel_count) {
+            slot->built.code = &set->object->kernels[index].code;
+            slot->generic.result = &slot->built;
+        }
+        slot->interface = kernel_interface_read(record);
+        if (!slot->interface)
+            return false;
+    }
+    return true;
 }
 
 struct kernel_set *kernel_set_create(const struct bundle *binary, const char **error)
 {
     size_t count = 0;
-    for (struct record name = {0}; bundle_next(binary, RECORD_KERNEL, &name);)
+    for (struct record record = {0}; bundle_next(binary, RECORD_INTERFACE, &record);)
         count++;
+    *error = strerror(ENOMEM);
     struct kernel_set *set = calloc(1, sizeof *set + count * sizeof set->slots[0]);
-    if (!set) {
-        *error = strerror(ENOMEM);
-        return NULL;
-    }
-    set->binary = binary;
-    for (struct record name = {0}; bundle_next(binary, RECORD_KERNEL, &name);)
-        set->slots[set->count++].name = name.data;
-
-    struct record object = bundle_find(binary, RECORD_OBJECT);
-    if (!object.data)
-        return set;
-    set->object = object_load(object, error);
-    if (!set->object) {
-        free(set);
-        return NULL;
-    }
-    offer_generic(set, 0, set->object);
-    return set;
-}
-
-static void destroy_pieces(struct piece *list)
-{
-    while (list) {
-        struct piece *next = list->next;
-        object_unload(list->object);
-        bundle_free(&list->reply);
-        free(list);
-        list = next;
-    }
-}
-
-void kernel_set_destroy(struct kernel_set *set)
-{
     if (!set)
-        return;
-    for (size_t i = 0; i < set->count; i++)
-        destroy_pieces(set->slots[i].specialised);
-    destroy_pieces(set->generic_pieces);
-    object_unload(set->object);
-    free(set);
-}
-
-size_t kernel_set_count(const struct kernel_set *set)
-{
-    return set->count;
-}
-
-const char *kernel_set_name(const struct kernel_set *set, size_t index)
-{
-    return set->slots[index].name;
-}
-
-/* Compiles the named kernel, or all for NULL. Returns why it failed, if it did. */
-static const char *compile_piece(struct piece *piece, const struct bundle *binary, const char *name)
-{
-    struct bundle request = {0};
-    target_copy(&request, binary);
-    bundle_copy(&request, binary, RECORD_VECTORISE);
-    bundle_copy(&request, binary, RECORD_BITCODE);
-    bundle_add_number(&request, RECORD_STEP, BUILD_LINK);
-    bundle_add_text(&request, RECORD_OPTIONS, "");
-    if (name)
-        bundle_add_text(&request, RECORD_KERNEL, name);
-    if (piece->shape.local_size[0] || piece->shape.has_huge_object)
-        bundle_add(&request, RECORD_SHAPE, &piece->shape, sizeof piece->shape);
-    bool answered = bundle_seal(&request) && compile(&request, &piece->reply);
-    bundle_free(&request);
-
-    if (!answered)
-        return strerror(ENOMEM);
-    if (bundle_number(&piece->reply, RECORD_OUTCOME) != OUTCOME_BUILT)
-        return bundle_find(&piece->reply, RECORD_LOG).data;
-    const char *error = NULL;
-    piece->object = object_load(bundle_find(&piece->reply, RECORD_OBJECT), &error);
-    return error;
-}
-
-static void push_piece(struct piece *_Atomic *list, struct piece *piece)
-{
-    piece->next = *list;
-    while (!atomic_compare_exchange_weak(list, &piece->next, piece))
-        continue;
-}
-
-static const char *add_generic(struct kernel_set *set, size_t first, const char *name)
-{
-    struct piece *piece = calloc(1, sizeof *piece);
-    if (!piece)
-        return strerror(ENOMEM);
-    const char *error = compile_piece(piece, set->binary, name);
-    push_piece(&set->generic_pieces, piece);
-    offer_generic(set, first, piece->object);
-    return error;
-}
-
-const struct kernel_code *kernel_set_generic(struct kernel_set *set, size_t index, const char **log)
-{
-    struct slot *slot = &set->slots[index];
-    if (!slot->generic && set->single_kernels++ == MAX_SINGLE_KERNELS)
-        kernel_set_complete(set);
-    if (!slot->generic)
-        *log = add_generic(set, index, slot->name);
-    return slot->generic;
-}
-
-void kernel_set_complete(struct kernel_set *set)
-{
-    size_t missing = 0;
-    for (size_t i = 0; i < set->count; i++)
-        missing += !set->slots[i].generic;
-    if (missing > 1)
-        add_generic(set, 0, NULL);
-}
-
-/* Returns NULL for a shape that is not to have a piece. */
-static const struct piece *piece_for_shape(const struct kernel_set *set, struct slot *slot,
-                                           const struct launch_shape *shape)
-{
-    unsigned count = 0;
-    for (const struct piece *known = slot->specialised; known; known = known->next, count++)
-        if (memcmp(&known->shape, shape, sizeof *shape) == 0)
-            return known;
-    if ((count >= MAX_SHAPES && shape->local_size[0]) ||
-        !bundle_find(set->binary, RECORD_BITCODE).data)
         return NULL;
-    struct piece *piece = calloc(1, sizeof *piece);
-    if (!piece)
-        return NULL;
-    piece->shape = *shape;
-    /* Should this fail, as it does where there is no compiler, the generic code serves. */
-    compile_piece(piece, set->binary, slot->name);
-    push_piece(&slot->specialised, piece);
-    return piece;
-}
-
-const struct kernel_code *kernel_set_code(struct kernel_set *set, size_t index,
-                                          const struct kernel_launch *launch)
-{
-    const struct kernel_code *generic = set->slots[index].generic;
-    struct launch_shape shape = {.has_huge_object = launch->has_huge_object};
-    if (launch_wants_specialised(launch, generic->info)) {
-        struct launch_shape special = shape;
-        special.distinct_buffers = launch->distinct_buffers && generic->info->wants_noalias;
-        memcpy(special.local_size, launch->local_size, sizeof special.local_size);
-        const struct piece *piece = piece_for_shape(set, &set->slots[index], &special);
-        if (piece && piece->object)
-            return &piece->object->kernels[0].code;
-    }
-    if (!launch->has_huge_object || !generic->info->assumes_small_objects)
-        return generic;
-    const struct piece *piece = piece_for_shape(set, &set->slots[index], &shape);
-    if (piece && piece->object)
-        return &piece->object->kernels[0].code;
-    message("the kernel '%s' needs other code for memory objects of about 4 GiB or more, which "
-            "could not be generated",
-            generic->info->name);
+    set->owner = (struct compile_owner){.references = 1, .run = run_task, .destroy = destroy};
+    set->binary = *binary;
+    set->bitcode = bundle_find(binary, RECORD_BITCODE);
+    set->bitcode_digest = digest_of(set->bitcode.data, set->bitcode.size);
+    struct record object = bundle_find(binary, RECORD_OBJECT);
+    if (object.data)
+        set->object = object_load(object, error);
+    if ((set->object || !object.data) && fill_slots(set) && toolchain_read(&set->toolchain) &&
+        usage_open(set))
+        return set;
+    free_set(set);
     return NULL;
 }

@@ -1,26 +1,74 @@
-/* The code of an executable's kernels. What its binary lacks is compiled from the binary's bitcode
- * when it is first asked for: a kernel that the build put off, or one for a single local size. No
- * lock is taken; threads that race each compile a copy, and all use the first. */
+/* The code of an executable's kernels. Each kernel has a generic variant and may have specialised
+ * ones. What the binary lacks is found in the cache, or compiled from the binary's bitcode. */
 #pragma once
 
+#include "runtime/build/compiler_process.h"
 #include "runtime/build/executable.h"
 
-struct kernel_set;
+/* What came of looking for a variant's code. */
+struct variant_result {
+    const struct kernel_code *code; /* NULL if it could not be had */
+    const char *log;                /* why not */
+};
 
-/* `binary` must outlast the set. On failure it returns NULL and sets `error`. */
+/* Launches that would have run a specialised variant, in this run and in earlier ones. */
+struct variant_usage {
+    _Atomic uint64_t launches, ns;
+    _Atomic uint64_t cost_ns;  /* of compiling it, as estimated */
+    _Atomic uint64_t attempts; /* at compiling it */
+};
+
+/* One kernel's code for some launches. */
+struct variant {
+    const struct variant_result *_Atomic result; /* set once */
+    struct launch_shape shape;                   /* zeros for generic code */
+    struct variant *next;
+    struct kernel_set *set;
+    size_t index;
+    struct compile_task task;
+    atomic_bool was_sought; /* in the cache, for a launch */
+    atomic_bool was_reported;
+    _Atomic enum launch_sign guess; /* why it was asked for ahead, until it is launched */
+    struct variant_usage usage;
+};
+
+struct kernel_slot {
+    struct kernel_info *interface;
+    struct variant generic;
+    struct variant *_Atomic others;
+    struct variant_result built; /* the generic result, if the binary has the code */
+};
+
+struct kernel_set {
+    struct compile_owner owner;
+    struct bundle binary;
+    struct record bitcode;
+    struct digest bitcode_digest;
+    struct toolchain toolchain;
+    struct loaded_object *object; /* the binary's own, if it has one */
+    bool is_new;                  /* the cache did not have the program */
+    atomic_uint missed_kernels;   /* launched, and not in the cache */
+    struct usage_file *usage_file;
+    size_t count;
+    struct kernel_slot slots[];
+};
+
+/* Takes the binary over, unless it fails: then it returns NULL and sets `error`. */
 struct kernel_set *kernel_set_create(const struct bundle *binary, const char **error);
-void kernel_set_destroy(struct kernel_set *set);
 
-size_t kernel_set_count(const struct kernel_set *set);
-const char *kernel_set_name(const struct kernel_set *set, size_t index);
+/* Stops what is being compiled for the set, and destroys it once that has ended. */
+void kernel_set_close(struct kernel_set *set);
 
-/* Code for any launch. If it cannot be had, this returns NULL and sets `log`. */
-const struct kernel_code *kernel_set_generic(struct kernel_set *set, size_t index,
-                                             const char **log);
+/* Finds or adds a variant. It is NULL if the binary has no bitcode, or the kernel has too many. */
+struct variant *kernel_set_variant(struct kernel_set *set, size_t index,
+                                   const struct launch_shape *shape);
 
-/* Gets all the generic code in one run of the compiler. */
-void kernel_set_complete(struct kernel_set *set);
+/* The variant's name in the cache. */
+struct digest variant_key(const struct variant *variant);
 
-/* The best code for this launch of a kernel that has its generic code. */
-const struct kernel_code *kernel_set_code(struct kernel_set *set, size_t index,
-                                          const struct kernel_launch *launch);
+/* Gives the variant its result if the cache has the code, and tells whether it has one. */
+bool variant_load(struct variant *variant);
+
+/* Gives it a result, running the compiler from this thread if need be. Threads that race each
+ * compile a copy, and all use the first. */
+void variant_compile(struct variant *variant, enum compile_reason reason);

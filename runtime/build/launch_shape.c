@@ -6,6 +6,7 @@ enum {
     GROUPS_PER_WORKER = 8,       /* enough for the scheduler to even out the load */
     PREFERRED_ITEMS = 1024,      /* in a group, when there is work to spare */
     PRIVATE_BUDGET = 512 * 1024, /* of a group, so that it stays in the cache */
+    USUAL_TILE_ROWS = 4,
 };
 
 /* The largest divisor of `size` up to `most`, and a multiple of `multiple` if there is one. */
@@ -64,6 +65,19 @@ bool launch_wants_specialised(const struct kernel_launch *launch, const struct k
         if (launch->group_count[d] * launch->local_size[d] != launch->global_size[d])
             return false;
     return true;
+}
+
+struct launch_shape launch_specialised_shape(const struct kernel_launch *launch,
+                                             const struct kernel_info *generic, bool size_is_ours)
+{
+    struct launch_shape shape = {.distinct_buffers = launch->distinct_buffers,
+                                 .has_huge_object = launch->has_huge_object};
+    uint64_t rows = max_u64(generic->rows, USUAL_TILE_ROWS);
+    if (size_is_ours)
+        shape.tile_rows = launch->local_size[!generic->vector_dimension] % rows ? 1 : rows;
+    for (unsigned d = 0; d < 3 && !size_is_ours; d++)
+        shape.local_size[d] = launch->local_size[d];
+    return shape;
 }
 
 uint64_t launch_private_bytes(const struct kernel_launch *launch, const struct kernel_info *kernel)

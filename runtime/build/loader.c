@@ -2,16 +2,19 @@
 
 #include "runtime/build/cache_folder.h"
 #include "support/files.h"
+#include "support/macros.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <unwind.h>
 
 static uint64_t next_serial(void)
 {
@@ -19,17 +22,93 @@ static uint64_t next_serial(void)
     return ++last;
 }
 
-static bool file_holds(const char *path, struct record bytes)
+/* Held for reading around dlopen and dlclose, and for writing around a fork, so that no child gets
+ * the dynamic linker's lists in mid-change. */
+static pthread_rwlock_t changing = PTHREAD_RWLOCK_INITIALIZER;
+static _Thread_local bool holds_for_fork;
+
+/* A thread of ours may be waiting for the linker's own lock, which the forking thread holds. */
+static void before_fork(void)
 {
-    int descriptor = cache_open(path);
-    if (descriptor < 0)
-        return false;
-    size_t size;
-    char *data = read_all(descriptor, &size);
-    close(descriptor);
-    bool same = data && size == bytes.size && memcmp(data, bytes.data, size) == 0;
-    free(data);
-    return same;
+    holds_for_fork = pthread_rwlock_trywrlock(&changing) == 0 ||
+                     (!loader_is_blocked_by_caller() && pthread_rwlock_wrlock(&changing) == 0);
+}
+
+static void after_fork(void)
+{
+    if (holds_for_fork)
+        pthread_rwlock_unlock(&changing);
+}
+
+static void after_fork_in_child(void)
+{
+    changing = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
+}
+
+static void *open_library(const char *path)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    pthread_rwlock_rdlock(&changing);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    pthread_rwlock_unlock(&changing);
+    return library;
+}
+
+static void close_library(void *library)
+{
+    pthread_rwlock_rdlock(&changing);
+    dlclose(library);
+    pthread_rwlock_unlock(&changing);
+}
+
+/* The addresses of a loaded object's instructions. */
+struct text {
+    uintptr_t load_address, begin, end;
+};
+
+static int find_text(struct dl_phdr_info *object, size_t size, void *data)
+{
+    (void)size;
+    struct text *text = data;
+    if (object->dlpi_addr != text->load_address)
+        return 0;
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr;
+         segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
+            text->begin = object->dlpi_addr + segment->p_vaddr;
+            text->end = text->begin + segment->p_memsz;
+        }
+    }
+    return 1;
+}
+
+static struct text text_of(uintptr_t load_address)
+{
+    struct text text = {.load_address = load_address};
+    dl_iterate_phdr(find_text, &text);
+    return text;
+}
+
+static _Unwind_Reason_Code stop_in_text(struct _Unwind_Context *frame, void *data)
+{
+    struct text *text = data;
+    if (_Unwind_GetIP(frame) < text->begin || _Unwind_GetIP(frame) >= text->end)
+        return _URC_NO_REASON;
+    text->load_address = 0;
+    return _URC_END_OF_STACK;
+}
+
+bool loader_is_blocked_by_caller(void)
+{
+    struct text linker = text_of(_r_debug.r_ldbase);
+    _Unwind_Backtrace(stop_in_text, &linker);
+    return !linker.load_address;
 }
 
 /* From a file, perf and gdb can read the kernels' names and lines. The file is named for its
@@ -37,10 +116,7 @@ static bool file_holds(const char *path, struct record bytes)
 static void *open_from_cache(struct record bytes)
 {
     char path[PATH_MAX];
-    if (cache_path(digest_of(bytes.data, bytes.size), CACHE_OBJECT_SUFFIX, path) &&
-        (file_holds(path, bytes) || cache_write(path, bytes.data, bytes.size)))
-        return dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    return NULL;
+    return cache_keep_object(bytes, path) ? open_library(path) : NULL;
 }
 
 static void *open_from_memory(struct record bytes, const char **error)
@@ -55,7 +131,7 @@ static void *open_from_memory(struct record bytes, const char **error)
         for (uint64_t bits = next_serial(); bits; bits >>= 1)
             end = stpcpy(end, bits & 1 ? "./" : "/");
         snprintf(end, sizeof path - (size_t)(end - path), "%d", descriptor);
-        library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        library = open_library(path);
         if (!library)
             *error = dlerror();
     } else {
@@ -81,17 +157,22 @@ struct loaded_object *object_load(struct record bytes, const char **error)
         object = calloc(1, sizeof *object + table->count * sizeof object->kernels[0]);
     if (!object) {
         *error = table ? strerror(ENOMEM) : "it has no table of kernels";
-        dlclose(library);
+        close_library(library);
         return NULL;
     }
     object->code = (struct loaded_code){bytes.data, bytes.size, map->l_addr, next_serial(),
                                         &object->description};
     object->library = library;
     object->kernel_count = table->count;
+    struct text text = text_of(map->l_addr);
     for (size_t i = 0; i < table->count; i++)
         object->kernels[i].code =
-            (struct kernel_code){&table->kernels[i].info, &object->code, table->kernels[i].run,
-                                 next_serial(), &object->kernels[i].description};
+            (struct kernel_code){.info = &table->kernels[i].info,
+                                 .loaded = &object->code,
+                                 .run = table->kernels[i].run,
+                                 .serial = next_serial(),
+                                 .description = &object->kernels[i].description,
+                                 .code_bytes = (text.end - text.begin) / table->count};
     return object;
 }
 
@@ -99,6 +180,6 @@ void object_unload(struct loaded_object *object)
 {
     if (!object)
         return;
-    dlclose(object->library);
+    close_library(object->library);
     free(object);
 }

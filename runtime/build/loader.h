@@ -19,3 +19,7 @@ struct loaded_object {
  * good until the thread's next call. */
 struct loaded_object *object_load(struct record bytes, const char **error);
 void object_unload(struct loaded_object *object);
+
+/* Whether the calling thread is in a library's constructor or destructor. It may then hold the
+ * dynamic linker's lock, and must not wait for another thread to load an object. */
+bool loader_is_blocked_by_caller(void);

@@ -3,9 +3,9 @@
 #include "runtime/compiler/emit/emit.h"
 #include "runtime/compiler/front/front.h"
 #include "runtime/compiler/front/front_end.h"
+#include "runtime/compiler/protocol/kernel_interface.h"
 
 #include <CL/cl.h>
-#include <llvm-c/BitWriter.h>
 
 /* Making a few small kernels at once beats a further run of the compiler for each that is used. */
 static bool is_worth_putting_off(const struct compilation *compilation)
@@ -16,14 +16,7 @@ static bool is_worth_putting_off(const struct compilation *compilation)
         FOR_EACH_BLOCK (block, function)
             FOR_EACH_INSTRUCTION (instruction, block)
                 instructions++;
-    return compilation->kernel_count > (instructions > FEW_INSTRUCTIONS ? 1 : FEW_KERNELS);
-}
-
-static void add_bitcode(struct bundle *reply, LLVMModuleRef module)
-{
-    LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
-    bundle_add(reply, RECORD_BITCODE, LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode));
-    LLVMDisposeMemoryBuffer(bitcode);
+    return compilation->kernel_count > FEW_KERNELS || instructions > FEW_INSTRUCTIONS;
 }
 
 static bool add_object(struct compilation *compilation, struct bundle *reply)
@@ -34,23 +27,10 @@ static bool add_object(struct compilation *compilation, struct bundle *reply)
     return object;
 }
 
-static bool make_executable(struct compilation *compilation, const struct bundle *request,
-                            const struct pipeline_options *pipeline, struct bundle *reply)
+/* Takes a program through its checks, and on to machine code unless that is put off. */
+static bool run_stages(struct compilation *compilation, const struct pipeline_options *pipeline,
+                       bool put_off, struct bundle *reply)
 {
-    bundle_add_number(reply, RECORD_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
-    find_kernels(compilation);
-    const char *only = bundle_find(request, RECORD_KERNEL).data;
-    const void *shape = bundle_find(request, RECORD_SHAPE).data;
-    if (only && !select_kernel(compilation, only, shape))
-        return false;
-    for (size_t i = 0; i < compilation->kernel_count; i++)
-        bundle_add_text(reply, RECORD_KERNEL, compilation->kernels[i].info.name);
-
-    bool may_come_back = !only && compilation->optimise;
-    if (may_come_back)
-        add_bitcode(reply, compilation->module);
-    bool put_off = may_come_back && bundle_number(request, RECORD_MAY_PUT_OFF) &&
-                   is_worth_putting_off(compilation);
     enum stage_result result = pipeline_run(compilation, STAGE_CHECK, pipeline);
     if (result == STAGE_DONE && !put_off) {
         result = pipeline_run(compilation, STAGE_GENERATE, pipeline);
@@ -58,6 +38,50 @@ static bool make_executable(struct compilation *compilation, const struct bundle
             return add_object(compilation, reply);
     }
     return result != STAGE_FAILED;
+}
+
+static bool make_kernel(struct compilation *compilation, const struct bundle *request,
+                        const struct pipeline_options *pipeline, struct bundle *reply)
+{
+    find_kernels(compilation);
+    if (bundle_find(request, RECORD_RELAXED_MATH).data)
+        compilation->relaxed_math = bundle_number(request, RECORD_RELAXED_MATH);
+    return select_kernel(compilation, bundle_find(request, RECORD_KERNEL).data,
+                         (const void *)bundle_find(request, RECORD_SHAPE).data) &&
+           run_stages(compilation, pipeline, false, reply);
+}
+
+static bool make_executable(struct compilation *compilation, const struct bundle *request,
+                            const struct pipeline_options *pipeline, struct bundle *reply)
+{
+    bundle_add_number(reply, RECORD_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
+    find_kernels(compilation);
+    if (!drop_unused(compilation))
+        return false;
+    measure_memory_needs(compilation);
+    for (size_t i = 0; i < compilation->kernel_count; i++)
+        kernel_interface_add(reply, &compilation->kernels[i].info);
+    bundle_add_number(reply, RECORD_RELAXED_MATH, compilation->relaxed_math);
+
+    /* Later requests do not say -cl-opt-disable, so such a program is made whole, and only once. */
+    if (compilation->optimise)
+        add_bitcode(reply, compilation->module);
+    bool put_off = compilation->optimise && bundle_number(request, RECORD_MAY_PUT_OFF) &&
+                   is_worth_putting_off(compilation);
+    return run_stages(compilation, pipeline, put_off, reply);
+}
+
+static bool read_input(struct compilation *compilation, struct tool *clang,
+                       const struct bundle *request, const struct options *options,
+                       struct bundle *reply)
+{
+    if (bundle_find(request, RECORD_SOURCE).data)
+        return front_end_compile(compilation, clang, request, options, reply);
+    const char *kernel = bundle_find(request, RECORD_KERNEL).data;
+    if (!kernel)
+        return link_inputs(compilation, request);
+    compilation->module = read_kernel(compilation, bundle_find(request, RECORD_BITCODE), kernel);
+    return compilation->module;
 }
 
 static bool build(struct compilation *compilation, struct tool *clang, const struct bundle *request,
@@ -73,11 +97,11 @@ static bool build(struct compilation *compilation, struct tool *clang, const str
     if (!pipeline_check_options(pipeline) || !target_create(compilation, whole_processor))
         return false;
 
-    if (bundle_find(request, RECORD_SOURCE).data
-            ? !front_end_compile(compilation, clang, request, options, reply)
-            : !link_inputs(compilation, request))
+    if (!read_input(compilation, clang, request, options, reply))
         return false;
 
+    if (bundle_find(request, RECORD_KERNEL).data)
+        return make_kernel(compilation, request, pipeline, reply);
     if (bundle_number(request, RECORD_STEP) != BUILD_COMPILE && !options->create_library)
         return make_executable(compilation, request, pipeline, reply);
     bundle_add_number(reply, RECORD_BINARY_TYPE,

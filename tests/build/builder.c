@@ -4,6 +4,7 @@
 #include "support/files.h"
 #include "support/macros.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -21,6 +22,12 @@ static cl_uint program_count;
 static cl_program headers[MAX_PROGRAMS];
 static const char *header_names[MAX_PROGRAMS];
 static cl_uint header_count;
+static struct prepared {
+    cl_kernel kernel;
+    cl_mem out;
+    cl_event event;
+} prepared[MAX_PROGRAMS];
+static unsigned prepared_count;
 static volatile sig_atomic_t signals_seen;
 
 static char *read_input(const char *path, size_t *size)
@@ -156,19 +163,77 @@ static void launch(char **words)
 
 static void create_kernel(char **words)
 {
-    cl_program program = programs[program_count - 1];
-    cl_int status;
-    cl_kernel kernel = clCreateKernel(program, words[0], &status);
-    if (kernel) {
-        CHECK(clReleaseKernel(kernel));
-        return;
+    CHECK(clReleaseKernel(session_kernel(programs[program_count - 1], words[0])));
+}
+
+/* Makes a kernel and sets its argument, and keeps it until the end. */
+static void prepare(char **words)
+{
+    cl_kernel kernel = session_kernel(programs[program_count - 1], words[0]);
+    cl_mem out = session_buffer(&session, LAUNCHED_ITEMS * sizeof(cl_int), NULL);
+    SET_ARGUMENT(kernel, 0, out);
+    prepared[prepared_count++] = (struct prepared){kernel, out, NULL};
+}
+
+/* Launches one work-item, and does not wait. */
+static void enqueue(char **words)
+{
+    prepare(words);
+    struct prepared *last = &prepared[prepared_count - 1];
+    CHECK(clEnqueueNDRangeKernel(session.queue, last->kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL,
+                                 &last->event));
+}
+
+/* Prints the answer of each launch that `enqueue` made, or its status. */
+static void finish(char **words)
+{
+    (void)words;
+    cl_int finished = clFinish(session.queue);
+    for (const struct prepared *each = prepared; each < prepared + prepared_count; each++) {
+        cl_int answer;
+        if (!each->event)
+            continue;
+        CHECK(clGetEventInfo(each->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof answer, &answer,
+                             NULL));
+        if (answer == CL_COMPLETE)
+            session_read(&session, each->out, sizeof answer, &answer);
+        printf("%d\n", answer);
     }
-    cl_build_status built;
-    CHECK(clGetProgramBuildInfo(program, session.device, CL_PROGRAM_BUILD_STATUS, sizeof built,
-                                &built, NULL));
-    CHECK(built == CL_BUILD_ERROR ? CL_SUCCESS : status);
-    program_count--;
-    push(program, status);
+    if (finished != CL_SUCCESS)
+        push(programs[--program_count], finished);
+}
+
+static void release_prepared(void)
+{
+    while (prepared_count) {
+        const struct prepared *last = &prepared[--prepared_count];
+        CHECK(clReleaseKernel(last->kernel));
+        CHECK(clReleaseMemObject(last->out));
+        if (last->event)
+            CHECK(clReleaseEvent(last->event));
+    }
+}
+
+static void release(char **words)
+{
+    (void)words;
+    release_prepared();
+    release_programs();
+}
+
+/* Launches `answer` so many times, with this global size, and this local size or 0. */
+static void repeat(char **words)
+{
+    prepare((char *[]){(char *)"answer"});
+    for (unsigned long i = strtoul(words[0], NULL, 10); i > 0; i--)
+        session_launch(&session, prepared[prepared_count - 1].kernel, strtoul(words[1], NULL, 10),
+                       strtoul(words[2], NULL, 10));
+    CHECK(clFinish(session.queue));
+}
+
+static void open_library(char **words)
+{
+    CHECK(dlopen(words[0], RTLD_NOW) ? CL_SUCCESS : CL_INVALID_VALUE);
 }
 
 static void *build_and_run(void *source)
@@ -275,6 +340,12 @@ static const struct step {
     {"noticed", 0, print_noticed},
     {"cd", 1, change_folder},
     {"create", 1, create_kernel},
+    {"prepare", 1, prepare},
+    {"enqueue", 1, enqueue},
+    {"finish", 0, finish},
+    {"release", 0, release},
+    {"repeat", 3, repeat},
+    {"open", 1, open_library},
 };
 
 int main(int argc, char **argv)
@@ -290,7 +361,7 @@ int main(int argc, char **argv)
         step->take(argv + at + 1);
         at += 1 + step->word_count;
     }
-    release_programs();
+    release(NULL);
     while (header_count)
         CHECK(clReleaseProgram(headers[--header_count]));
     session_close(&session);

@@ -69,6 +69,16 @@ class Workshop:
         self.use_clang(f'echo >>"{tally}"')
         return lambda: len(tally.read_text())
 
+    def wrap_compiler(self, before):
+        """Puts shell commands ahead of each run of clscope-cc. Rewriting them keeps the cache good."""
+        self.write("before", before)
+        if not (self.folder / "tree").exists():
+            compiler = harness.BUILD / "lib/clscope/clscope-cc"
+            self.script(self.use_own_runtime(), f'. ./before\nexec "{compiler}" "$@"')
+
+    def objects(self):
+        return list(self.cache.glob("*.so"))
+
     def use_own_runtime(self):
         """Uses a copy of the runtime, and returns the empty place of its compiler."""
         (self.folder / "tree/lib/clscope").mkdir(parents=True)

@@ -157,5 +157,6 @@ program.f(queue, (8192,), None, cl.Buffer(context, 0, 4 * 8192)).wait()
 @pytest.mark.uninstrumented
 def test_a_builtins_rare_loop_earns_a_small_launch_no_second_compilation(workshop):
     work = "x = sin(x) * cos(x) * exp(x) / pow(x, x)"
+    workshop.env["CLSCOPE_SPECIALISE"] = "always"
     harness.run(harness.PYTHON, "-c", LAUNCH_ONCE, work, env=workshop.env)
     assert len(list(workshop.cache.glob("*.entry"))) == 1

@@ -1,8 +1,13 @@
-"""Code that is generated after the build: for one kernel of many, or for one local size."""
+"""Code that is generated after the build: for a kernel's first launch, or specialised."""
 
+import os
+import time
+
+import harness
 import pytest
 
-BUILD_FAILURE, INVALID_EXECUTABLE = -11, -45
+BUILD_FAILURE, OUT_OF_RESOURCES = -11, -5
+several_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it needs an idle CPU")
 
 GROUP_SUM = """
 kernel void answer(global int *out)
@@ -17,13 +22,42 @@ kernel void answer(global int *out)
 }"""
 
 
+@pytest.fixture(autouse=True)
+def no_named_target(workshop):
+    workshop.env["CLSCOPE_TARGET"] = None
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+class Gate:
+    """Builds a source, and then holds every later run of the compiler until it is opened."""
+
+    def __init__(self, workshop, source):
+        self.workshop = workshop
+        workshop.wrap_compiler("")
+        workshop.run("build", source)
+        workshop.write("held", "")
+        workshop.wrap_compiler("echo $$ >>held; until [ -e open ]; do sleep 0.01; done")
+
+    def held(self):
+        """The ids of the processes that have come to it."""
+        return (self.workshop.folder / "held").read_text().split()
+
+    def open(self):
+        self.workshop.write("open", "")
+
+
 def many_kernels(workshop, before=""):
     others = "".join(f"kernel void other{n}(global int *out) {{ *out = {n}; }}\n" for n in range(12))
     return workshop.kernel("77", before=others + before)
 
 
 def test_only_kernels_in_use_get_code_also_from_a_binary(workshop):
-    workshop.env["CLSCOPE_TARGET"] = None
     workshop.run("build", many_kernels(workshop), "save", "binary")
     assert not list(workshop.cache.glob("*.so"))
     result = workshop.run("load", "binary", "build-loaded", "run", env={"CLSCOPE_CLANG": "/none"})
@@ -52,32 +86,126 @@ def test_fault_in_a_kernel_that_is_never_used_fails_the_build(workshop, fault, c
     assert status == BUILD_FAILURE and "program.cl:13:" in log and cause in log
 
 
-def test_compiler_that_crashes_after_the_build_fails_it_with_a_log(workshop):
-    workshop.env["CLSCOPE_TARGET"] = None
-    workshop.run("build", many_kernels(workshop), "save", "binary")
-    workshop.script(workshop.use_own_runtime(), "kill -SEGV $$")
-    status, log = workshop.failure("load", "binary", "build-loaded", "create", "other3")
-    assert status == INVALID_EXECUTABLE
-    assert log.endswith("In kernel 'other3':\nerror: clscope-cc crashed: Segmentation fault\n")
-
-
-def test_program_that_uses_many_kernels_gets_the_rest_at_once(workshop):
-    workshop.env["CLSCOPE_TARGET"] = None
-    creations = [word for n in range(12) for word in ("create", f"other{n}")]
-    assert workshop.run("build", many_kernels(workshop), *creations, "run").stdout == "77\n"
-    assert len(list(workshop.cache.glob("*.so"))) == 8 + 1
+def test_saved_binary_finds_its_code_in_the_cache(workshop):
+    workshop.env["CLSCOPE_SPECIALISE"] = "always"
+    source = workshop.write("sum.cl", GROUP_SUM + "".join(f"kernel void k{n}() {{}}" for n in range(9)))
+    workshop.wrap_compiler("")
+    workshop.run("build", source, "save", "binary", "launch", 64)
+    workshop.wrap_compiler("touch ran")
+    assert workshop.run("load", "binary", "build-loaded", "launch", 64).stdout == "64\n"
+    assert not (workshop.folder / "ran").exists()
 
 
 @pytest.mark.threads
-def test_large_launches_get_code_for_their_local_size(workshop):
-    launches = ["launch", 64, "launch", 128, "launch", 64]
+def test_compiler_that_crashes_at_a_launch_fails_only_that_command(workshop):
+    workshop.wrap_compiler("")
+    workshop.run("build", many_kernels(workshop), "run")
+    workshop.wrap_compiler("kill -SEGV $$")
+    launches = ["enqueue", "other3", "enqueue", "answer", "enqueue", "other3"]
+    result = workshop.run("build", "answer.cl", *launches, "finish")
+    assert result.stdout == f"{OUT_OF_RESOURCES}\n77\n{OUT_OF_RESOURCES}\nstatus {OUT_OF_RESOURCES}\n"
+    assert result.stderr.count("cannot generate code for kernel 'other3'") == 1
+    assert result.stderr.endswith("'other3':\nerror: clscope-cc crashed: Segmentation fault\n")
+
+
+def test_kernels_that_are_only_created_cost_at_most_two_compilations(workshop):
+    workshop.wrap_compiler("echo >>tally")
+    creations = [word for n in range(12) for word in ("create", f"other{n}")]
+    for most in (1 + 2 + 1, 0):
+        workshop.write("tally", "")
+        assert workshop.run("build", many_kernels(workshop), *creations, "run").stdout == "77\n"
+        assert len((workshop.folder / "tally").read_text()) <= most
+
+
+@several_cpus
+@pytest.mark.threads
+def test_enqueues_return_at_once_and_their_kernels_compile_in_parallel(workshop):
+    gate = Gate(workshop, many_kernels(workshop))
+    launches = [word for n in (1, 2, 3, 1) for word in ("enqueue", f"other{n}")]
+    with workshop.start("build", "answer.cl", *launches, "pause", "finish") as builder:
+        assert builder.stdout.readline() == "waiting\n"
+        wait_until(lambda: len(gate.held()) >= 2)
+        gate.open()
+        assert builder.communicate("\n")[0] == "1\n2\n3\n1\n"
+    assert len(gate.held()) == 3
+
+
+@several_cpus
+@pytest.mark.threads
+def test_kernel_whose_arguments_are_set_is_compiled_ahead(workshop):
+    workshop.run("build", many_kernels(workshop))
+    with workshop.start("build", "answer.cl", "prepare", "other5", "pause") as builder:
+        wait_until(workshop.objects)
+        builder.communicate("\n")
+    [code] = workshop.objects()
+    assert b"other5.kernel" in code.read_bytes()
+
+
+@several_cpus
+@pytest.mark.threads
+@pytest.mark.parametrize("ending", ["exit", "release"])
+def test_work_ahead_neither_delays_nor_outlives_the_program(workshop, ending):
+    workshop.wrap_compiler("")
+    workshop.run("build", many_kernels(workshop))
+    os.mkfifo(alive := workshop.folder / "alive")
+    workshop.wrap_compiler("exec 3>alive; cat >/dev/null; exit")
+    steps = ["build", "answer.cl", "prepare", "other5", "pause", ending, "pause"]
+    with workshop.start(*steps) as builder, alive.open() as compiler:
+        builder.stdin.write("\n")
+        builder.stdin.flush()
+        assert compiler.read() == ""
+        builder.communicate("\n")
+    assert builder.returncode == 0
+
+
+@several_cpus
+def test_child_of_a_fork_compiles_what_its_parent_had_begun(workshop):
+    gate = Gate(workshop, many_kernels(workshop))
+    with workshop.start("build", "answer.cl", "prepare", "answer", "fork", "run") as builder:
+        wait_until(lambda: len(gate.held()) == 2)
+        gate.open()
+        assert builder.communicate()[0] == "77\n77\n"
+
+
+def test_library_launches_from_its_constructor(workshop):
+    library = harness.BUILD / "tests/build/libbuild_constructor.so"
+    assert workshop.run("open", library, timeout=120).stdout == "4\n"
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("setting, objects", [("always", 3), ("never", 1)])
+def test_specialising_can_be_forced_and_forbidden(workshop, setting, objects):
+    workshop.env["CLSCOPE_SPECIALISE"] = setting
+    launches = ["launch", 64, "launch", 128, "launch", 64, "repeat", 300, 32768, 64]
     result = workshop.run("build", workshop.write("sum.cl", GROUP_SUM), *launches)
     assert result.stdout == "64\n128\n64\n"
-    assert len(list(workshop.cache.glob("*.so"))) == 1 + 2
+    assert len(workshop.objects()) == objects
+
+
+@pytest.mark.threads
+def test_launches_never_wait_for_specialised_code(workshop):
+    gate = Gate(workshop, workshop.write("sum.cl", GROUP_SUM))
+    steps = ["build", "sum.cl", "repeat", 300, 32768, 64, "launch", 64, "pause", "launch", 64]
+    with workshop.start(*steps) as builder:
+        assert [builder.stdout.readline() for _ in range(2)] == ["64\n", "waiting\n"]
+        gate.open()
+        wait_until(lambda: len(workshop.objects()) == 2)
+        assert builder.communicate("\n")[0] == "64\n"
+    assert len(gate.held()) == 1
+
+
+@pytest.mark.parametrize("ending", [[], ["exit"]])
+def test_runs_too_short_for_it_earn_specialised_code_together(workshop, ending):
+    steps = ["build", workshop.write("sum.cl", GROUP_SUM), "repeat", 70, 32768, 64, *ending]
+    for _ in range(3):
+        workshop.run(*steps)
+    with workshop.start("build", "sum.cl", "pause") as builder:
+        wait_until(lambda: len(list(workshop.cache.glob("*.entry"))) == 2)
+        builder.communicate("\n")
 
 
 def test_generic_code_serves_when_there_is_no_compiler(workshop):
     workshop.run("build", workshop.write("sum.cl", GROUP_SUM))
     workshop.use_own_runtime()
-    result = workshop.run("build", "sum.cl", "launch", 64)
+    result = workshop.run("build", "sum.cl", "launch", 64, env={"CLSCOPE_SPECIALISE": "always"})
     assert (result.stdout, result.stderr) == ("64\n", "")

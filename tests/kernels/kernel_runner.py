@@ -62,7 +62,7 @@ def device(name, target=None):
     """The environment for `basic`, `pthread`, `pocl` or `intel`."""
     if name in ("pocl", "intel"):
         return harness.driver(name)
-    chosen = {"CLSCOPE_TARGET": target} if target else {}
+    chosen = {"CLSCOPE_SPECIALISE": "always", **({"CLSCOPE_TARGET": target} if target else {})}
     return {**harness.driver("builtin"), "CLSCOPE_DEVICES": name, **chosen}
 
 

@@ -9,11 +9,28 @@
  * samplers become pointers. */
 LLVMModuleRef move_to_host(struct compilation *compilation, const char *text);
 
+/* Adds the module as a RECORD_BITCODE. */
+void add_bitcode(struct bundle *reply, LLVMModuleRef module);
+
+/* These make a module of a RECORD_BITCODE, or return NULL. The second reads only what one kernel
+ * uses, so its time does not grow with the rest of the program. */
+LLVMModuleRef read_module(struct compilation *compilation, struct record input);
+LLVMModuleRef read_kernel(struct compilation *compilation, struct record input, const char *name);
+
 /* Makes compilation->module from the request's compiled objects and libraries. */
 bool link_inputs(struct compilation *compilation, const struct bundle *request);
 
 /* Lists the kernels, with all that their signatures and attributes say. */
 void find_kernels(struct compilation *compilation);
+
+/* Sets each kernel's local_bytes and private_bytes to what its source declares. */
+void measure_memory_needs(struct compilation *compilation);
+
+/* Gives a definition internal linkage. Returns false for anything else. */
+bool hide_definition(LLVMValueRef global);
+
+/* Drops the functions and variables that no kernel uses. */
+bool drop_unused(struct compilation *compilation);
 
 /* Drops all kernels but one. `shape` is NULL for generic code. */
 bool select_kernel(struct compilation *compilation, const char *name,

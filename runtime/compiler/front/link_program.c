@@ -3,22 +3,15 @@
 #include "runtime/compiler/front/front.h"
 #include "runtime/compiler/ir/ir.h"
 
-#include <llvm-c/IRReader.h>
 #include <llvm-c/Linker.h>
 #include <string.h>
 
 bool link_inputs(struct compilation *compilation, const struct bundle *request)
 {
     for (struct record input = {0}; bundle_next(request, RECORD_BITCODE, &input);) {
-        LLVMMemoryBufferRef buffer =
-            LLVMCreateMemoryBufferWithMemoryRange(input.data, input.size, "input", false);
-        LLVMModuleRef module;
-        char *error = NULL;
-        if (LLVMParseIRInContext(compilation->context, buffer, &module, &error)) {
-            build_error(NULL, "%s", error);
-            LLVMDisposeMessage(error);
+        LLVMModuleRef module = read_module(compilation, input);
+        if (!module)
             return false;
-        }
         if (!compilation->module)
             compilation->module = module;
         else if (LLVMLinkModules2(compilation->module, module))
@@ -37,13 +30,32 @@ static void rename_apart(LLVMValueRef global)
     LLVMSetValueName2(global, name, strlen(name));
 }
 
-static void make_internal(LLVMValueRef global)
+bool hide_definition(LLVMValueRef global)
 {
     if (LLVMIsDeclaration(global) || LLVMGetLinkage(global) == LLVMAppendingLinkage)
-        return;
-    rename_apart(global);
+        return false;
     LLVMSetVisibility(global, LLVMDefaultVisibility);
     LLVMSetLinkage(global, LLVMInternalLinkage);
+    return true;
+}
+
+static bool keep_only_kernels(struct compilation *compilation, bool renames)
+{
+    FOR_EACH_FUNCTION (function, compilation->module)
+        if (hide_definition(function) && renames)
+            rename_apart(function);
+    for (LLVMValueRef global = LLVMGetFirstGlobal(compilation->module); global;
+         global = LLVMGetNextGlobal(global))
+        if (hide_definition(global) && renames)
+            rename_apart(global);
+    for (size_t i = 0; i < compilation->kernel_count; i++)
+        LLVMSetLinkage(compilation->kernels[i].function, LLVMExternalLinkage);
+    return run_llvm_passes(compilation, "globaldce");
+}
+
+bool drop_unused(struct compilation *compilation)
+{
+    return keep_only_kernels(compilation, false);
 }
 
 /* Returns false after logging the place of a use, if the declaration has one. */
@@ -66,14 +78,7 @@ static bool may_be_builtin(LLVMValueRef function)
 
 bool close_program(struct compilation *compilation)
 {
-    FOR_EACH_FUNCTION (function, compilation->module)
-        make_internal(function);
-    for (LLVMValueRef global = LLVMGetFirstGlobal(compilation->module); global;
-         global = LLVMGetNextGlobal(global))
-        make_internal(global);
-    for (size_t i = 0; i < compilation->kernel_count; i++)
-        LLVMSetLinkage(compilation->kernels[i].function, LLVMExternalLinkage);
-    if (!run_llvm_passes(compilation, "globaldce"))
+    if (!keep_only_kernels(compilation, true))
         return false;
 
     bool defined = true;

@@ -8,7 +8,7 @@ enum build_step { BUILD_WHOLE, BUILD_COMPILE, BUILD_LINK };
 
 enum record_tag {
     /* In a request, whose digest is its key in the cache. */
-    RECORD_FORMAT = 1,      /* text: the release, and its version of kernel_abi.h */
+    RECORD_FORMAT = 1,      /* text: the release, and a digest of its formats */
     RECORD_STEP,            /* number: enum build_step */
     RECORD_TARGET,          /* number: enum instruction_set */
     RECORD_PROCESSOR,       /* number: a fingerprint of the CPU when all of it may be used, or 0 */
@@ -19,30 +19,40 @@ enum record_tag {
     RECORD_HEADER_NAME,     /* text, once for each embedded header */
     RECORD_HEADER,          /* text, likewise */
     RECORD_MAY_PUT_OFF,     /* number: kernels' code may be left for later requests */
+    RECORD_KERNEL,          /* text: the only kernel to compile */
     RECORD_SHAPE,           /* struct launch_shape: the only launches that the kernel must serve */
+    RECORD_PROGRAM,         /* struct digest of bitcode that is sent too, but is not in the key */
 
     /* In a request and in a reply. */
-    RECORD_BITCODE, /* each unit to link, as bitcode or as the text of IR; the linked program,
-                       before any pass */
-    RECORD_KERNEL,  /* text: the only kernel to compile; the name of each kernel */
+    RECORD_BITCODE,      /* each unit to link, as bitcode or as the text of IR; the linked program,
+                            before any pass. A reply's is compressed. */
+    RECORD_RELAXED_MATH, /* number: every unit of the whole program allows it */
 
     /* In a reply. */
     RECORD_OUTCOME,           /* number: enum build_outcome */
     RECORD_BINARY_TYPE,       /* number: cl_program_binary_type */
+    RECORD_INTERFACE,         /* of each kernel; see kernel_interface.h */
     RECORD_OBJECT,            /* an executable's shared object, unless that was put off */
     RECORD_DEPENDENCY,        /* text: a path whose contents, or absence, the result rests on */
     RECORD_DEPENDENCY_DIGEST, /* struct digest of each, or empty where there was no file */
     RECORD_UNCACHEABLE,       /* number: the same request may give another result */
 
     /* Added to a reply to make a cache entry. */
-    RECORD_KEY,   /* struct digest */
-    RECORD_LOG,   /* text */
-    RECORD_TOOLS, /* number: a fingerprint of the compiler's files */
+    RECORD_KEY,           /* struct digest */
+    RECORD_LOG,           /* text */
+    RECORD_TOOLS,         /* number: a fingerprint of the compiler's files */
+    RECORD_OBJECT_DIGEST, /* struct digest: stands for RECORD_OBJECT, which has a file of its own */
+
+    /* In the cache's record of a program's launches. */
+    RECORD_USAGE, /* an array of struct usage */
 };
 
 /* The launches that a kernel's code must serve. All zeros stand for generic code. */
 struct launch_shape {
     uint64_t local_size[3]; /* of every group, or zeros for any */
+    /* If not 0, the code serves any local size that divides the global size, and has the widest
+     * tiles of up to this many rows. */
+    uint64_t tile_rows;
     uint64_t distinct_buffers;
     uint64_t has_huge_object;
 };

@@ -57,6 +57,7 @@ static int record_run(const struct comparison *comparison, char **command, const
         "CLSCOPE_RUNTIME", "builtin",
         "CLSCOPE_DEVICES", "pthread",
         "CLSCOPE_SAMPLING", "off",
+        "CLSCOPE_SPECIALISE", "always",
         "CLSCOPE_SCHEDULER", scheduler,
         "CLSCOPE_EMULATE_CORES", options.emulate_cores,
         NULL};

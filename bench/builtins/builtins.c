@@ -143,6 +143,8 @@ static void measure(double *seconds)
 
 int main(int argc, char **argv)
 {
+    /* The best code, which a warm run would start with. */
+    setenv("CLSCOPE_SPECIALISE", "always", 0);
     struct figure figures[ARRAY_LENGTH(trials)];
     for (size_t i = 0; i < ARRAY_LENGTH(trials); i++) {
         int argument = 1;

@@ -227,6 +227,8 @@ static bool is_asked_for(const struct kernel_case *launch, int argc, char **argv
 
 int main(int argc, char **argv)
 {
+    /* The best code, which a warm run would start with. */
+    setenv("CLSCOPE_SPECIALISE", "always", 0);
     unsigned rounds = argc > 1 ? (unsigned)strtoul(argv[1], NULL, 10) : 3;
     if (!rounds)
         errx(EXIT_FAILURE, "usage: kernels [ROUNDS [PART OF A NAME...]]");

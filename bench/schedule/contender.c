@@ -137,6 +137,7 @@ struct contender contender_start(const char *const *settings)
     if (process == 0) {
         close(requests[1]);
         setenv("OCL_ICD_VENDORS", built_file("lib/libclscope-cpu.so"), 0);
+        setenv("CLSCOPE_SPECIALISE", "always", 0);
         for (; *settings; settings++)
             putenv(strdup(*settings));
         serve(requests[0], answers[1]);

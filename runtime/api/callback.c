@@ -177,7 +177,10 @@ static struct callback_threads *threads_with(const struct scheduling *scheduling
     struct callback_threads *threads = all_threads;
     while (threads && !scheduling_equal(&threads->scheduling, scheduling))
         threads = threads->next;
-    if (!threads && (threads = malloc(sizeof *threads))) {
+    if (threads)
+        return threads;
+    threads = malloc(sizeof *threads);
+    if (threads) {
         *threads = (struct callback_threads){
             .next = all_threads, .scheduling = *scheduling, .has_work = PTHREAD_COND_INITIALIZER};
         all_threads = threads;

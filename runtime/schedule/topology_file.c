@@ -3,23 +3,18 @@
 #include "support/files.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Frees `text`. The result ends before the first character that is not UTF-16. */
-static char *from_utf16(char *text, size_t size)
+/* In place. hwloc writes only ASCII, so anything else came from an editor and means nothing. */
+static void narrow_utf16(char *text, size_t size, bool big_endian)
 {
-    size_t room = 2 * size;
-    char *converted = calloc(1, room + 1), *from = text, *to = converted;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (converter != (iconv_t)-1) {
-        if (converted)
-            iconv(converter, &from, &size, &to, &room);
-        iconv_close(converter);
+    char *to = text;
+    for (size_t i = 2; i + 1 < size; i += 2) {
+        unsigned char low = text[i + big_endian], high = text[i + !big_endian];
+        *to++ = (char)(high || low > 127 ? '?' : low);
     }
-    free(text);
-    return converted;
+    *to = '\0';
 }
 
 /* Moves `from` to the start of `text`, with each CRLF or lone CR turned into LF. */
@@ -35,12 +30,13 @@ char *topology_file_read(const char *path, const char **cause)
 {
     size_t size;
     char *text = read_file(path, &size);
-    if (text && (strncmp(text, "\xff\xfe", 2) == 0 || strncmp(text, "\xfe\xff", 2) == 0))
-        text = from_utf16(text, size);
     if (!text) {
         *cause = strerror(errno);
         return NULL;
     }
+    bool big_endian = strncmp(text, "\xfe\xff", 2) == 0;
+    if (big_endian || strncmp(text, "\xff\xfe", 2) == 0)
+        narrow_utf16(text, size, big_endian);
     /* hwloc needs nothing of what comes before, and stumbles on a byte-order mark or a comment. */
     const char *element = strstr(text, "<topology");
     if (element && strstr(element, "</topology")) {

@@ -176,7 +176,7 @@ static int enqueue_callbacks(cl_event gate)
             CHECK(clSetEventCallback(events[i], status, on_event, NULL));
         CHECK(clReleaseEvent(events[i]));
     }
-    return 2 + (gate != NULL) + 3 * ARRAY_LENGTH(events);
+    return 2 + (gate != NULL) + 3 * (int)ARRAY_LENGTH(events);
 }
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

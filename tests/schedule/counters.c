@@ -2,6 +2,7 @@
 #include "runtime/devices/sampling/counters.h"
 #include "support/files.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <linux/perf_event.h>
 #include <setjmp.h>
@@ -66,10 +67,9 @@ static void write_pmu_file(const char *root, const char *pmu, const char *name, 
     int length = snprintf(path, sizeof path, "%s/sys/bus/event_source/devices/%s", root, pmu);
     assert_true(make_directories(path));
     snprintf(path + length, sizeof path - (size_t)length, "/%s", name);
-    FILE *file = fopen(path, "we");
-    assert_non_null(file);
-    fprintf(file, "%s\n", text);
-    fclose(file);
+    int file = creat(path, 0600);
+    assert_true(dprintf(file, "%s\n", text) > 0);
+    close(file);
 }
 
 static void add_pmu(const char *root, const char *pmu, const char *type, const char *list_name,

@@ -14,11 +14,13 @@ static struct topology *load_with_complaints(const char *xml, char **complaints)
 {
     int log = memfd_create("hwloc", MFD_CLOEXEC), original = dup(STDERR_FILENO);
     g_setenv("HWLOC_XML_VERBOSE", "1", FALSE);
-    dup2(log, STDERR_FILENO);
+    bool diverted = log >= 0 && original >= 0 && dup2(log, STDERR_FILENO) >= 0;
     struct topology *topology = topology_load(xml);
-    dup2(original, STDERR_FILENO);
-    lseek(log, 0, SEEK_SET);
-    *complaints = read_all(log, NULL);
+    if (diverted) {
+        dup2(original, STDERR_FILENO);
+        lseek(log, 0, SEEK_SET);
+        *complaints = read_all(log, NULL);
+    }
     close(log);
     close(original);
     return topology;

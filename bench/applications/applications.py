@@ -14,7 +14,7 @@ from typing import Any, Callable, TypeVar
 
 from catalogue import APPLICATIONS
 from drivers import Driver, find_drivers
-from runs import Application, RunFailed, Runner
+from runs import Application, RunFailed, Runner, Times
 from tables import Figures, print_tables
 
 np: Any = importlib.import_module("numpy")
@@ -45,12 +45,47 @@ def check_results(runner: Runner, expected: dict[str, Any]) -> None:
         reference = reference.astype(np.float64)
         error, norm = np.linalg.norm(results[name] - reference), np.linalg.norm(reference)
         if not error <= runner.application.tolerance * norm:
-            raise runner.failure(f"{name} differs from the first run's by {error / norm:.2%}")
+            raise runner.failure(f"{name} differs from our first run's by {error / norm:.2%}")
 
 
 def median_of_each(runs: list[dict[str, float]]) -> dict[str, float]:
     labels = {label for run in runs for label in run}
     return {label: statistics.median(run.get(label, 0) for run in runs) for label in labels}
+
+
+class Contest:
+    """The drivers' runs of one application. Each run's results must agree with our first run's.
+
+    A peer that fails or disagrees is left out, as long as another peer remains to confirm ours.
+    """
+
+    def __init__(self, runners: list[Runner]) -> None:
+        self.runners, self.remaining = runners, list(runners)
+        self.expected: dict[str, Any] = {}
+
+    def take_turns(self, run: Callable[[Runner], Value], rounds: int) -> dict[str, list[Value]]:
+        """Gives the values of `run` by the driver's name."""
+        values: dict[str, list[Value]] = {}
+        for _ in range(rounds):
+            for runner in list(self.remaining):
+                try:
+                    values.setdefault(runner.driver.name, []).append(run(runner))
+                    self.expected = self.expected or read_results(runner)
+                    check_results(runner, self.expected)
+                except RunFailed as failure:
+                    if runner is self.runners[0] or len(self.remaining) <= 2:
+                        raise
+                    self.remaining.remove(runner)
+                    print(f"A peer is left out of {runner.application.name}: {failure}\n")
+        return values
+
+    def summarise(
+        self, values: dict[str, list[Value]], median: Callable[[list[Value]], Value], absent: Value
+    ) -> list[Value]:
+        return [
+            median(values[runner.driver.name]) if runner in self.remaining else absent
+            for runner in self.runners
+        ]
 
 
 def measure(
@@ -59,35 +94,27 @@ def measure(
     (folder / "inputs").mkdir(parents=True, exist_ok=True)
     application.make_inputs(folder / "inputs")
     runners = [Runner(application, driver, folder) for driver in drivers]
-    clscope = options.build.resolve() / "bin/clscope"
-    expected: dict[str, Any] = {}
-
-    def take_turns(action: Callable[[Runner], Value], rounds: int = 1) -> list[list[Value]]:
-        """Gives each driver's values. The results of every run must agree with the first's."""
-        values: list[list[Value]] = [[] for _ in runners]
-        for _ in range(rounds):
-            for runner, own in zip(runners, values):
-                own.append(action(runner))
-                expected.update(expected or read_results(runner))
-                check_results(runner, expected)
-        return values
-
     for runner in runners:
         if "cold" in options.figures or not runner.cache.exists():
             application.configure(runner)
             runner.empty_caches()
+
+    # Whichever figures are wanted, the first run fills the caches and a traced one proves that the
+    # command launches kernels.
+    contest, wanted = Contest(runners), options.figures
+    clscope = options.build.resolve() / "bin/clscope"
+    first = contest.take_turns(Runner.run, 1)
+    warm = contest.take_turns(Runner.run, options.rounds if "warm" in wanted else 0)
+    traced = contest.take_turns(
+        lambda runner: runner.kernel_seconds(clscope), options.rounds if "kernels" in wanted else 1
+    )
     figures = Figures(application.name)
-    first = take_turns(Runner.run)
-    if "cold" in options.figures:
-        figures.cold = [times for (times,) in first]
-    if "warm" in options.figures:
-        warm = take_turns(Runner.run, options.rounds)
-        figures.warm = [statistics.median_low(runs) for runs in warm]
-    # Whichever figures are wanted, one traced run shows that the command launches kernels.
-    rounds = options.rounds if "kernels" in options.figures else 1
-    traced = take_turns(lambda runner: runner.kernel_seconds(clscope), rounds)
-    if "kernels" in options.figures:
-        figures.kernels = list(map(median_of_each, traced))
+    if "cold" in wanted:
+        figures.cold = contest.summarise(first, statistics.median_low, Times(0, 0))
+    if "warm" in wanted:
+        figures.warm = contest.summarise(warm, statistics.median_low, Times(0, 0))
+    if "kernels" in wanted:
+        figures.kernels = contest.summarise(traced, median_of_each, {})
     return figures
 
 

@@ -1,5 +1,4 @@
 /* Runs common algorithms of Boost.Compute, and writes each result to a file result-NAME. */
-#define CL_TARGET_OPENCL_VERSION 120
 #include <boost/compute/algorithm.hpp>
 #include <boost/compute/container/vector.hpp>
 #include <boost/compute/lambda.hpp>
@@ -41,17 +40,19 @@ void run_all()
     const iterator first = input.begin(), last = input.end();
 
     run("transform",
-        [&](iterator out) { return compute::transform(first, last, out, _1 * 3 + 1); });
-    run("reduce", [&](iterator out) {
+        [&](const iterator &out) { return compute::transform(first, last, out, _1 * 3 + 1); });
+    run("reduce", [&](const iterator &out) {
         compute::reduce(first, last, out);
         return out + 1;
     });
-    run("max_element",
-        [&](iterator out) { return compute::copy_n(compute::max_element(first, last), 1, out); });
-    run("scan", [&](iterator out) { return compute::inclusive_scan(first, last, out); });
-    run("copy_if", [&](iterator out) { return compute::copy_if(first, last, out, _1 < 500); });
-    run("unique", [&](iterator out) { return compute::unique_copy(first, last, out); });
-    run("sort", [&](iterator out) {
+    run("max_element", [&](const iterator &out) {
+        return compute::copy_n(compute::max_element(first, last), 1, out);
+    });
+    run("scan", [&](const iterator &out) { return compute::inclusive_scan(first, last, out); });
+    run("copy_if",
+        [&](const iterator &out) { return compute::copy_if(first, last, out, _1 < 500); });
+    run("unique", [&](const iterator &out) { return compute::unique_copy(first, last, out); });
+    run("sort", [&](const iterator &out) {
         const iterator end = compute::copy(first, last, out);
         compute::sort(out, end);
         return end;

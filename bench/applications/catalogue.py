@@ -93,8 +93,8 @@ def hashcat_command() -> list[str]:
 
 
 def compile_boost_client(folder: Path) -> None:
-    source = HERE / "boost_client.cpp"
-    subprocess.check_call(["c++", "-O1", source, "-o", folder / "boost_client", "-lOpenCL"])
+    compiler = ["c++", "-O1", "-DCL_TARGET_OPENCL_VERSION=120", str(HERE / "boost_client.cpp")]
+    subprocess.check_call([*compiler, "-o", "boost_client", "-lOpenCL"], cwd=folder)
 
 
 def client(argument: str, script: str = "routines_client.py") -> list[str]:

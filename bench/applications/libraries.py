@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 from drivers import find_drivers
-from routines import clblast_routines, clfft_routines, make_queue, pyopencl_routines
+from routines import clblast_routines, make_queue, pyopencl_routines
 
 SECONDS_FOR_EACH = 0.15
 
@@ -22,7 +22,7 @@ SECONDS_FOR_EACH = 0.15
 def measure(wanted: list[str]) -> dict[str, float]:
     queue = make_queue()
     medians = {}
-    for routines in clblast_routines, clfft_routines, pyopencl_routines:
+    for routines in clblast_routines, pyopencl_routines:
         for name, work, result, is_right in routines(queue):
             if wanted and not any(part in name for part in wanted):
                 continue

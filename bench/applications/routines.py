@@ -131,15 +131,19 @@ def pyopencl_routines(queue: Any) -> Iterator[Routine]:
     scan = cl.scan.InclusiveScanKernel(queue.context, np.int32, "a + b", neutral="0")
     sort = cl.algorithm.RadixSort(queue.context, "int *keys", "keys[i]", ["keys"])
 
-    def total() -> Any:
-        return cl.array.sum(values).get()
+    latest: Any = None
 
-    def ordered() -> Any:
-        return sort(values, key_bits=10)[0][0]
+    def add_up() -> None:
+        nonlocal latest
+        latest = cl.array.sum(values).get()
+
+    def put_in_order() -> None:
+        nonlocal latest
+        latest = sort(values, key_bits=10)[0][0]
 
     def same_as(expected: Callable[[Any], Any]) -> Callable[[Any], bool]:
         return lambda result: bool((result == expected(host)).all())
 
-    yield Routine("pyopencl reduction", total, total, same_as(np.sum))
+    yield Routine("pyopencl reduction", add_up, lambda: latest, same_as(np.sum))
     yield Routine("pyopencl scan", lambda: scan(values, sums), sums.get, same_as(np.cumsum))
-    yield Routine("pyopencl sort", ordered, lambda: ordered().get(), same_as(np.sort))
+    yield Routine("pyopencl sort", put_in_order, lambda: latest.get(), same_as(np.sort))

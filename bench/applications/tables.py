@@ -10,7 +10,7 @@ from runs import Times
 # A kernel is listed if it has this much of its application's kernel time on any driver.
 LISTED_SHARE = 0.03
 
-# A label, and a time on each driver, ours first. A kernel that a driver did not run has 0.
+# A label, and a time on each driver, ours first. What a driver did not run has 0.
 Row = tuple[str, Sequence[float]]
 
 
@@ -51,7 +51,8 @@ def print_table(title: str, drivers: list[str], rows: list[Row], mean: bool = Tr
 def comparable(drivers: list[dict[str, float]]) -> list[dict[str, float]]:
     """Sums NAME#1, NAME#2 and so on where the drivers were given different numbers of them."""
     counts = Counter(label for kernels in drivers for label in kernels)
-    uneven = {label.partition("#")[0] for label, count in counts.items() if count < len(drivers)}
+    measured = sum(map(bool, drivers))
+    uneven = {label.partition("#")[0] for label, count in counts.items() if count < measured}
     merged: list[dict[str, float]] = [defaultdict(float) for _ in drivers]
     for kernels, sums in zip(drivers, merged):
         for label, seconds in kernels.items():

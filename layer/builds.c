@@ -1,13 +1,10 @@
 #include "layer/builds.h"
 
-#include "layer/programs.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 struct outcome {
-    uint32_t program;
     uint64_t end; /* 0 until the driver has been asked */
     bool ok;
     char *options;
@@ -23,7 +20,12 @@ struct build {
     void *user_data;
     atomic_int parties; /* the call, and the callback if there is one */
     atomic_bool recorded;
+    struct compilation *compilation; /* for its first device, or NULL */
+    struct device_builds plan;       /* once applied, what the program had before */
+    atomic_bool applied;
     struct outcome early; /* from a callback inside the call, which may release the program */
+    size_t device_count;
+    cl_device_id devices[];
 };
 
 /* Devices that said the same are quoted once. */
@@ -41,19 +43,32 @@ static void append_log(char **all, char *log)
     free(log);
 }
 
-static struct outcome query_outcome(cl_program program, uint64_t content_hash)
+/* Kernels that are made from now on are of this build. */
+static void apply_plan(struct build *build, cl_program handle)
+{
+    struct program *program =
+        program_get(handle, build->compilation ? build->compilation->recipe.content : NULL);
+    if (program && !atomic_exchange(&build->applied, true))
+        program_swap_builds(program, &build->plan);
+    object_drop(program);
+}
+
+static void withdraw_plan(struct build *build, cl_program handle)
+{
+    struct program *program = object_find(&program_class, handle);
+    if (program)
+        program_swap_builds(program, &build->plan);
+    object_drop(program);
+}
+
+static struct outcome query_outcome(cl_program program)
 {
     struct outcome outcome = {.end = timebase_now(), .ok = program};
-    if (!program)
-        return outcome;
-    outcome.program = program_note_build(program, content_hash);
-    cl_uint count = 0;
-    (void)QUERY_VALUE(count, clGetProgramInfo, program, CL_PROGRAM_NUM_DEVICES);
-    cl_device_id *devices = calloc((size_t)count + 1, sizeof *devices);
-    if (!devices || DRIVER->clGetProgramInfo(program, CL_PROGRAM_DEVICES, count * sizeof *devices,
-                                             devices, NULL) != CL_SUCCESS)
-        count = 0;
-    for (cl_uint i = 0; i < count; i++) {
+    size_t count = 0;
+    cl_device_id *devices =
+        program ? QUERY_LIST(count, cl_device_id, clGetProgramInfo, program, CL_PROGRAM_DEVICES)
+                : NULL;
+    for (size_t i = 0; i < count; i++) {
         cl_build_status status = CL_BUILD_NONE;
         (void)QUERY_VALUE(status, clGetProgramBuildInfo, program, devices[i],
                           CL_PROGRAM_BUILD_STATUS);
@@ -76,17 +91,42 @@ static void clear_outcome(struct outcome *outcome)
     free(outcome->log);
 }
 
+static void list_devices(const struct build *build, struct word_list *ids)
+{
+    for (uint32_t i = 0; i < ids->count; i++) {
+        struct device *device = build->devices[i] ? device_get(build->devices[i]) : NULL;
+        if (device)
+            device_describe(device);
+        ids->items[i] = device ? device->description.device : 0;
+        object_drop(device);
+    }
+}
+
 static void record(struct build *build, const struct outcome *outcome, const char *options)
 {
-    if (!atomic_exchange(&build->recorded, true) && control_allows(KIND_BUILDS, build->begin))
-        TRACE(build, .program = outcome->program, .begin = build->begin, .end = outcome->end,
-              .ok = outcome->ok, .options = options ?: "", .log = outcome->log ?: "");
+    if (atomic_exchange(&build->recorded, true) || !control_allows(KIND_BUILDS, build->begin))
+        return;
+    struct compilation *compilation = build->compilation;
+    if (compilation)
+        compilation_describe(compilation);
+    /* The driver may have refused the options before it looked at the devices. */
+    struct word_list devices;
+    word_list_init(&devices, outcome->ok ? build->device_count : 0);
+    list_devices(build, &devices);
+    TRACE(build, .program = compilation ? compilation->recipe.content->description.program : 0,
+          .begin = build->begin, .end = outcome->end, .ok = outcome->ok,
+          .options = compilation ? compilation->recipe.options : options ?: "",
+          .log = outcome->log ?: "", .compilation = compilation ? compilation->id : 0,
+          .devices = {devices.items, devices.count});
+    word_list_clear(&devices);
 }
 
 static void destroy_build(struct build *build)
 {
     if (build->notify)
         route_let_go(route_of(build->next));
+    device_builds_clear(&build->plan);
+    object_drop(build->compilation);
     free(build);
 }
 
@@ -98,7 +138,9 @@ static void leave(struct build *build)
 
 static void note_ending(struct build *build, cl_program program)
 {
-    struct outcome outcome = query_outcome(program, 0);
+    if (program && build->links)
+        apply_plan(build, program);
+    struct outcome outcome = query_outcome(program);
     /* Only the call's result will say whether there was a build at all. */
     if (build->parties > 1 && pthread_equal(build->caller, pthread_self())) {
         build->early = outcome;
@@ -116,7 +158,7 @@ static void pass_on_notice(cl_program program, void *data)
 
     struct internal_call own = internal_call_begin(build->next);
     /* Some drivers call back even as they refuse the call, and then the handle may be bad. */
-    if (!build->recorded && (build->links || program_is_known(program)))
+    if (!build->recorded && (build->links || build->applied))
         note_ending(build, program);
     leave(build);
     internal_call_end(own);
@@ -126,19 +168,30 @@ static void pass_on_notice(cl_program program, void *data)
     call_resume(suspended);
 }
 
-struct build *build_begin(const struct call *call, bool links, program_callback **notify,
-                          void **user_data)
+struct build *build_begin(const struct call *call, const struct build_request *request,
+                          program_callback **notify, void **user_data)
 {
-    struct build *build = malloc(sizeof *build);
-    if (!build)
+    struct device_builds plan = build_plan(request);
+    struct build *build = malloc(sizeof *build + plan.count * sizeof *build->devices);
+    if (!build) {
+        device_builds_clear(&plan);
         return NULL;
+    }
     *build = (struct build){.begin = call->begin,
                             .next = DRIVER,
-                            .links = links,
+                            .links = request->links,
                             .caller = pthread_self(),
                             .notify = *notify,
                             .user_data = *user_data,
-                            .parties = *notify ? 2 : 1};
+                            .parties = *notify ? 2 : 1,
+                            .plan = plan,
+                            .device_count = plan.count};
+    for (size_t i = 0; i < plan.count; i++)
+        build->devices[i] = plan.items[i].device;
+    if (plan.count && plan.items[0].compilation)
+        build->compilation = object_share(plan.items[0].compilation);
+    if (plan.count && !request->links)
+        apply_plan(build, request->program);
     if (*notify) {
         route_hold(route_of(build->next));
         *notify = pass_on_notice;
@@ -166,18 +219,23 @@ static bool reached_compiler(cl_int result)
 }
 
 void build_returned(struct build *build, const struct call *call, cl_program program,
-                    const char *options, uint64_t content_hash)
+                    const char *options)
 {
     if (!build)
         return;
     bool failed = call->result != CL_SUCCESS;
     struct outcome outcome = build->early;
     if (reached_compiler(call->result)) {
+        /* A callback may already have released the program. */
+        if (program && !build->applied && !outcome.end && !build->recorded)
+            apply_plan(build, program);
         if (!outcome.end && !build->recorded && (failed || !build->notify))
-            outcome = query_outcome(program, content_hash);
+            outcome = query_outcome(program);
         outcome.ok &= !failed;
         if (outcome.end)
             record(build, &outcome, options);
+    } else if (build->applied && !build->links) {
+        withdraw_plan(build, program);
     }
     clear_outcome(&outcome);
     /* No callback follows a call that was refused. */

@@ -19,18 +19,21 @@ LIBRARY_WIDE THREAD_LOCAL struct thread_state this_thread;
 /* Where the layer's own calls go: the same way as the program's call that it is in. */
 #define DRIVER (this_thread.next)
 
-/* Gives the text that one of the clGet*Info functions answers, to be freed, or NULL. The arguments
- * are those before the size. */
-#define QUERY_TEXT(function, ...)                                                     \
-    ({                                                                                \
-        size_t text_size = 0;                                                         \
-        char *text = DRIVER->function(__VA_ARGS__, 0, NULL, &text_size) == CL_SUCCESS \
-                         ? calloc(1, text_size + 1)                                   \
-                         : NULL;                                                      \
-        if (text && text_size)                                                        \
-            DRIVER->function(__VA_ARGS__, text_size, text, NULL);                     \
-        text;                                                                         \
+/* Gives the items that one of the clGet*Info functions answers, with a zeroed one after them, to be
+ * freed, or NULL. Stores their number in `count`. The arguments are those before the size. */
+#define QUERY_LIST(count, type, function, ...)                                              \
+    ({                                                                                      \
+        size_t list_size = 0;                                                               \
+        type *list_items = DRIVER->function(__VA_ARGS__, 0, NULL, &list_size) == CL_SUCCESS \
+                               ? calloc(list_size / sizeof(type) + 2, sizeof(type))         \
+                               : NULL;                                                      \
+        if (!list_items ||                                                                  \
+            (list_size && DRIVER->function(__VA_ARGS__, list_size, list_items, NULL)))      \
+            list_size = 0;                                                                  \
+        (count) = list_size / sizeof(type);                                                 \
+        list_items;                                                                         \
     })
+#define QUERY_TEXT(...) QUERY_LIST((size_t){0}, char, __VA_ARGS__)
 
 /* Stores a fixed-size answer in `variable`, and says whether there was one. */
 #define QUERY_VALUE(variable, function, ...) \

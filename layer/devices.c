@@ -1,6 +1,7 @@
 #include "layer/devices.h"
 
 #include "layer/call.h"
+#include "layer/twin_devices.h"
 #include "support/choice.h"
 #include "tracepoints/tracer.h"
 
@@ -47,9 +48,39 @@ static bool lend_tracer(cl_platform_id platform, const char *name)
     return attach(CLSCOPE_VERSION, &tracer);
 }
 
+static pthread_mutex_t children_lock = PTHREAD_MUTEX_INITIALIZER; /* a leaf */
+
+static void join_parent(struct device *device)
+{
+    pthread_mutex_lock(&children_lock);
+    uint32_t index = 1;
+    struct device **link = &device->parent->first_child;
+    for (; *link && (*link)->description.index == index; link = &(*link)->next_sibling)
+        index++;
+    device->description.index = index;
+    device->next_sibling = *link;
+    *link = device;
+    pthread_mutex_unlock(&children_lock);
+}
+
+static void leave_parent(struct device *device)
+{
+    pthread_mutex_lock(&children_lock);
+    struct device **link = &device->parent->first_child;
+    while (*link && *link != device)
+        link = &(*link)->next_sibling;
+    if (*link)
+        *link = device->next_sibling;
+    pthread_mutex_unlock(&children_lock);
+    object_drop(device->parent);
+}
+
 static void destroy_device(struct object *object)
 {
     struct device *device = (struct device *)object;
+    if (device->parent)
+        leave_parent(device);
+    free((char *)device->description.uuid);
     free((char *)device->description.name);
     free((char *)device->description.platform);
     free((char *)device->description.driver_version);
@@ -58,6 +89,7 @@ static void destroy_device(struct object *object)
 
 const struct object_class device_class = {destroy_device};
 
+// NOLINTBEGIN(misc-no-recursion): as deep as sub-devices are divided
 static struct device *create_device(cl_device_id handle)
 {
     struct device *device = calloc(1, sizeof *device);
@@ -78,19 +110,27 @@ static struct device *create_device(cl_device_id handle)
         description->platform = QUERY_TEXT(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
         description->builtin = lend_tracer(platform, description->platform);
     }
+    cl_device_id parent = NULL;
+    if (QUERY_VALUE(parent, clGetDeviceInfo, handle, CL_DEVICE_PARENT_DEVICE) && parent)
+        device->parent = device_get(parent);
+    if (device->parent)
+        description->parent = device->parent->description.device;
+    else
+        twins_tell_apart(handle, description);
     return device;
 }
 
-struct device *device_get(cl_device_id handle)
+/* Unless it `is_new`, another thread may add the same device meanwhile, and both must agree. */
+static struct device *add_device(cl_device_id handle, bool is_new)
 {
-    /* Threads that make their first queues at once must agree on one device. */
     static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
-    struct device *known = object_find(&device_class, handle);
-    struct device *made = known ? NULL : create_device(handle);
+    struct device *made = create_device(handle);
     if (!made)
-        return known;
+        return NULL;
     pthread_mutex_lock(&adding);
-    known = object_find(&device_class, handle);
+    struct device *known = is_new ? NULL : object_find(&device_class, handle);
+    if (!known && made->parent)
+        join_parent(made);
     if (!known)
         object_init(&made->object, &device_class, handle);
     pthread_mutex_unlock(&adding);
@@ -99,22 +139,54 @@ struct device *device_get(cl_device_id handle)
     return known ?: made;
 }
 
+struct device *device_get(cl_device_id handle)
+{
+    return object_find(&device_class, handle) ?: add_device(handle, false);
+}
+
 void device_describe(struct device *device)
 {
     if (!description_needed(&device->described))
         return;
+    if (device->parent)
+        device_describe(device->parent);
     struct device_event event = device->description;
+    event.uuid = event.uuid ?: "";
     event.name = event.name ?: "";
     event.platform = event.platform ?: "";
     event.driver_version = event.driver_version ?: "";
     trace_write_device(timebase_now(), &event);
     description_done(&device->described);
 }
+// NOLINTEND(misc-no-recursion)
 
-void devices_forget(const cl_device_id *handles, cl_uint count)
+void sub_devices_created(const cl_device_id *handles, size_t count)
 {
-    for (cl_uint i = 0; handles && i < count; i++)
+    for (size_t i = 0; handles && i < count; i++) {
+        /* It may bear the handle of one that only a context or a queue had kept. */
         object_count_release(&device_class, handles[i]);
+        object_drop(add_device(handles[i], true));
+    }
+}
+
+static bool is_sub_device(cl_device_id handle)
+{
+    struct device *device = object_find(&device_class, handle);
+    bool has_parent = device && device->parent;
+    object_drop(device);
+    return has_parent;
+}
+
+void device_retained(cl_device_id handle)
+{
+    if (is_sub_device(handle))
+        object_count_retain(&device_class, handle);
+}
+
+void device_releasing(cl_device_id handle)
+{
+    if (is_sub_device(handle))
+        object_count_release(&device_class, handle);
 }
 
 static void forget_device(void *device)

@@ -9,7 +9,7 @@
 #include "layer/callbacks.h"
 #include "layer/enqueue.h"
 #include "layer/extensions.h"
-#include "layer/programs.h"
+#include "layer/kernels.h"
 #include "layer/transfers.h"
 #include "layer/waits.h"
 
@@ -40,18 +40,24 @@
 /* The program need not ask how many objects it got. */
 #define CREATES_SEVERAL(...) AROUND( \
     (cl_uint own_count = 0; count_ret = count_ret ?: &own_count), (if (SUCCEEDED) __VA_ARGS__))
-#define HOOKS_clCreateSubDevices CREATES_SEVERAL(devices_forget(devices, *count_ret))
+#define HOOKS_clCreateSubDevices CREATES_SEVERAL(sub_devices_created(devices, min_u64(*count_ret, capacity)))
 #define HOOKS_clCreateSubDevicesEXT HOOKS_clCreateSubDevices
+#define HOOKS_clRetainDevice ON_SUCCESS(device_retained(device))
+#define HOOKS_clRetainDeviceEXT HOOKS_clRetainDevice
+#define HOOKS_clReleaseDevice BEFORE(device_releasing(device))
+#define HOOKS_clReleaseDeviceEXT HOOKS_clReleaseDevice
 
 /* The layer's events must keep nothing alive that the program releases: see backlog.h. */
 #define RELEASES_COUNTED(class, handle) if (object_count_release(&(class), handle)) backlog_let_go()
 #define HOOKS_clReleaseMemObject BEFORE(backlog_let_go())
 #define HOOKS_clReleaseSampler HOOKS_clReleaseMemObject
-#define HOOKS_clReleaseContext AROUND((backlog_let_go()), (routes_unpin_idle()))
+#define HOOKS_clCreateContext ON_SUCCESS(context_created(returned, count, devices))
+#define HOOKS_clRetainContext ON_SUCCESS(object_count_retain(&context_class, context))
+#define HOOKS_clReleaseContext AROUND( \
+    (object_count_release(&context_class, context); backlog_let_go()), (routes_unpin_idle()))
 #define HOOKS_clGetContextInfo BEFORE(waits_before_query(name))
 #define HOOKS_clGetMemObjectInfo HOOKS_clGetContextInfo
 #define HOOKS_clGetSamplerInfo HOOKS_clGetContextInfo
-#define HOOKS_clGetProgramInfo HOOKS_clGetContextInfo
 #define HOOKS_clGetKernelInfo HOOKS_clGetContextInfo
 
 #define CREATES_QUEUE(create, list) \
@@ -74,6 +80,23 @@
 #define HOOKS_clSetMemObjectDestructorCallback SETS_CALLBACK(memory)
 #define HOOKS_clSetProgramReleaseCallback SETS_CALLBACK(program)
 
+#define CREATES_MEMORY(bytes) ON_SUCCESS( \
+    if (flags & CL_MEM_COPY_HOST_PTR && host_ptr && ALLOWED(TRANSFERS)) { \
+        uint64_t end = call_end(&call); \
+        TRACE_AT(end, creation_copy, call.begin, end, bytes); \
+    })
+#define HOOKS_clCreateBuffer CREATES_MEMORY(size)
+#define HOOKS_clCreateBufferWithProperties HOOKS_clCreateBuffer
+#define HOOKS_clCreateBufferWithPropertiesINTEL HOOKS_clCreateBuffer
+#define HOOKS_clCreateBufferNV HOOKS_clCreateBuffer
+#define HOOKS_clCreateImage CREATES_MEMORY(transfer_whole_image_bytes(returned, description))
+#define HOOKS_clCreateImageWithProperties HOOKS_clCreateImage
+#define HOOKS_clCreateImageWithPropertiesINTEL HOOKS_clCreateImage
+#define HOOKS_clCreateImage2D \
+    CREATES_MEMORY(transfer_image_bytes(returned, (size_t[]){width, height, 1}))
+#define HOOKS_clCreateImage3D \
+    CREATES_MEMORY(transfer_image_bytes(returned, (size_t[]){width, height, depth}))
+
 #define HOOKS_clSVMAlloc ON_SUCCESS(transfer_allocated(returned, returned ? size : 0))
 #define HOOKS_clDeviceMemAllocINTEL HOOKS_clSVMAlloc
 #define HOOKS_clSharedMemAllocINTEL HOOKS_clSVMAlloc
@@ -82,22 +105,31 @@
 #define HOOKS_clMemBlockingFreeINTEL HOOKS_clSVMFree
 
 #define HOOKS_clCreateProgramWithSource \
-    ON_SUCCESS(program_created_from_source(returned, count, strings, lengths))
+    ON_SUCCESS(program_created_from_source(returned, context, count, strings, lengths))
 #define HOOKS_clCreateProgramWithBinary \
-    ON_SUCCESS(program_created_from_code(returned, count, (const void **)binaries, lengths))
-#define HOOKS_clCreateProgramWithIL ON_SUCCESS(program_created_from_code(returned, 1, &code, &size))
+    ON_SUCCESS(program_created_from_binaries(returned, count, devices, binaries, lengths))
+#define HOOKS_clCreateProgramWithIL \
+    ON_SUCCESS(program_created_from_code(returned, context, ORIGIN_IL, code, size))
+#define HOOKS_clCreateProgramWithILKHR HOOKS_clCreateProgramWithIL
 #define HOOKS_clCreateProgramWithBuiltInKernels \
-    ON_SUCCESS(program_created_from_code(returned, 1, (const void **)&names, NULL))
+    ON_SUCCESS(program_created_from_code(returned, context, ORIGIN_BUILT_IN, names, 0))
+#define HOOKS_clSetProgramSpecializationConstant \
+    ON_SUCCESS(program_constant_set(program, id, size, value))
+#define HOOKS_clGetProgramInfo AROUND((waits_before_query(name)), ( \
+    if (SUCCEEDED && name == CL_PROGRAM_BINARIES && value) \
+        program_binaries_read(program, size, value)))
 #define HOOKS_clRetainProgram ON_SUCCESS(object_count_retain(&program_class, program))
 #define HOOKS_clReleaseProgram BEFORE(RELEASES_COUNTED(program_class, program))
 
-#define BUILDS(links, program, content_hash) AROUND( \
-    (struct build *build = build_begin(&call, links, &notify, &user_data)), \
-    (build_returned(build, &call, program, options, content_hash)))
-#define HOOKS_clBuildProgram BUILDS(false, program, 0)
-#define HOOKS_clCompileProgram HOOKS_clBuildProgram
+#define BUILDS(built, ...) AROUND( \
+    (struct build *build = \
+         build_begin(&call, &(struct build_request){__VA_ARGS__}, &notify, &user_data)), \
+    (build_returned(build, &call, built, options)))
+#define HOOKS_clBuildProgram BUILDS(program, false, program, count, devices, .options = options)
+#define HOOKS_clCompileProgram \
+    BUILDS(program, false, program, count, devices, options, header_count, headers, header_names)
 #define HOOKS_clLinkProgram \
-    BUILDS(true, returned, returned ? program_hash_inputs(count, inputs) : 0)
+    BUILDS(returned, true, NULL, device_count, devices, options, count, .parts = inputs)
 
 #define HOOKS_clCreateKernel ON_SUCCESS(kernels_created(&returned, 1))
 #define HOOKS_clCloneKernel HOOKS_clCreateKernel
@@ -119,7 +151,7 @@
 #define ALLOWED(kind) control_allows(KIND_##kind, call.begin)
 
 #define LAUNCHES(...) AROUND( \
-    (struct kernel_identity identity = kernel_identify(kernel); \
+    (struct kernel_identity identity = kernel_identify(kernel, queue); \
      ENQUEUE_BEGIN(queue, identity.recorded && ALLOWED(KERNELS))), \
     (if (SUCCEEDED && !identity.id) identity.id = kernel_adopt(kernel); \
      ENQUEUE_END(count, wait_list, NOT_BLOCKING, \

@@ -15,6 +15,43 @@ enum { CALL_SLOT = R_X86_64_JUMP_SLOT, ADDRESS_SLOT = R_X86_64_GLOB_DAT, WORD = 
 enum { CALL_SLOT = R_AARCH64_JUMP_SLOT, ADDRESS_SLOT = R_AARCH64_GLOB_DAT, WORD = R_AARCH64_ABS64 };
 #endif
 
+/* Held for reading around the dynamic linker's lock on its list, which a child that is forked
+ * meanwhile would find taken for ever. */
+static pthread_rwlock_t fork_guard = PTHREAD_RWLOCK_INITIALIZER;
+
+static pthread_mutex_t protection_lock = PTHREAD_MUTEX_INITIALIZER; /* a leaf */
+
+static void before_fork(void)
+{
+    pthread_rwlock_wrlock(&fork_guard);
+}
+
+static void after_fork_in_parent(void)
+{
+    pthread_rwlock_unlock(&fork_guard);
+}
+
+static void after_fork_in_child(void)
+{
+    pthread_rwlock_init(&fork_guard, NULL);
+    pthread_mutex_init(&protection_lock, NULL);
+}
+
+__attribute__((constructor)) static void guard_forks(void)
+{
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+/* Another fork handler may get here on the thread that has the guard, and so cannot take it. */
+static int iterate(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data)
+{
+    bool guarded = pthread_rwlock_rdlock(&fork_guard) == 0;
+    int result = dl_iterate_phdr(visit, data);
+    if (guarded)
+        pthread_rwlock_unlock(&fork_guard);
+    return result;
+}
+
 static const ElfW(Phdr) * find_segment(const struct library *library, ElfW(Word) type)
 {
     for (size_t i = 0; i < library->segment_count; i++)
@@ -110,13 +147,12 @@ void library_set_import(const struct library *library, void **slot, void *functi
         relro && page + page_size > (char *)at_offset(library, relro->p_vaddr) &&
         page + page_size <= (char *)at_offset(library, relro->p_vaddr + relro->p_memsz);
 
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* a leaf */
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&protection_lock);
     if (!read_only || mprotect(page, page_size, PROT_READ | PROT_WRITE) == 0)
         __atomic_store_n(slot, function, __ATOMIC_RELEASE);
     if (read_only)
         mprotect(page, page_size, PROT_READ);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&protection_lock);
 }
 
 /* A test runs under the dynamic linker's lock, and the library's path is not yet filled in. */
@@ -147,7 +183,7 @@ static int test_library(struct dl_phdr_info *info, size_t size, void *data)
 
 static bool find(size_t first_index, library_test *test, const void *wanted, struct library *found)
 {
-    return dl_iterate_phdr(test_library, &(struct search){first_index, 0, test, wanted, found});
+    return iterate(test_library, &(struct search){first_index, 0, test, wanted, found});
 }
 
 bool library_at_index(size_t index, struct library *found)
@@ -191,7 +227,7 @@ static int count_library(struct dl_phdr_info *info, size_t size, void *data)
 struct library_counts libraries_count(void)
 {
     struct library_counts counts = {0};
-    dl_iterate_phdr(count_library, &counts);
+    iterate(count_library, &counts);
     return counts;
 }
 

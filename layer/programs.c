@@ -3,84 +3,79 @@
 #include "layer/call.h"
 #include "tracepoints/recording_format.h"
 
-#include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* All kernels of one name from one build of a program. Some bindings make a new kernel object for
- * every launch. */
-struct kernel_name {
-    char *text;
-    uint32_t build;
-    uint32_t id;
-    _Atomic uint32_t described;
-    _Atomic uint32_t filtered;
-    atomic_bool recorded;
+struct constant {
+    struct constant *next;
+    cl_uint id;
+    uint64_t hash; /* of the id and the value */
 };
 
-struct program {
-    struct object object;
-    uint32_t id;
-    _Atomic uint32_t described;
-    uint64_t content_hash;
-    char *source; /* kept for readers that start late; NULL if there is none */
-    _Atomic uint32_t build;
-    pthread_mutex_t names_lock; /* a leaf */
-    void *names;                /* a tsearch tree of struct kernel_name */
-};
-
-struct kernel {
-    struct object object;
-    struct program *program;
-    struct kernel_name *name;
-};
-
-static void free_name(void *node)
+void device_builds_clear(struct device_builds *builds)
 {
-    struct kernel_name *name = node;
-    free(name->text);
-    free(name);
+    for (size_t i = 0; i < builds->count; i++)
+        object_drop(builds->items[i].compilation);
+    free(builds->items);
+    *builds = (struct device_builds){0};
 }
 
 static void destroy_program(struct object *object)
 {
     struct program *program = (struct program *)object;
-    tdestroy(program->names, free_name);
-    free(program->source);
+    for (struct constant *constant = program->constants, *next; constant; constant = next) {
+        next = constant->next;
+        free(constant);
+    }
+    device_builds_clear(&program->builds);
+    object_drop(program->content);
+    object_drop(program->context);
     free(program);
 }
 
-static void destroy_kernel(struct object *object)
+const struct object_class program_class = {destroy_program};
+
+static struct device_builds blank_builds(size_t count, const cl_device_id *devices)
 {
-    struct kernel *kernel = (struct kernel *)object;
-    object_drop(kernel->program);
-    free(kernel);
+    struct device_builds builds = {calloc(count ?: 1, sizeof *builds.items), 0};
+    builds.count = builds.items ? count ?: 1 : 0;
+    for (size_t i = 0; builds.items && devices && i < count; i++)
+        builds.items[i].device = devices[i];
+    return builds;
 }
 
-const struct object_class program_class = {destroy_program}, kernel_class = {destroy_kernel};
-
-static void describe_program(struct program *program)
+/* Takes over the content, which may be NULL. `binary_hashes` is NULL or has one for each device. */
+static struct program *add_program(cl_program handle, struct content *content, size_t count,
+                                   const cl_device_id *devices, const uint64_t *binary_hashes)
 {
-    if (!description_needed(&program->described))
-        return;
-    TRACE(program, program->id, program->content_hash, program->source ?: "");
-    description_done(&program->described);
-}
-
-/* Takes over the source. */
-static struct program *add_program(cl_program handle, uint64_t content_hash, char *source)
-{
-    struct program *program = malloc(sizeof *program);
+    struct program *program = content ? malloc(sizeof *program) : NULL;
     if (!program) {
-        free(source);
+        object_drop(content);
         return NULL;
     }
-    *program = (struct program){.id = object_new_id(),
-                                .content_hash = content_hash,
-                                .source = source,
-                                .names_lock = PTHREAD_MUTEX_INITIALIZER};
+    *program = (struct program){.content = content,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .builds = blank_builds(count, devices)};
+    struct compilation *previous = NULL;
+    for (size_t i = 0; i < program->builds.count; i++) {
+        struct recipe recipe = {content, .binary_hash = binary_hashes ? binary_hashes[i] : 0};
+        previous = program->builds.items[i].compilation = compilation_new(&recipe, previous);
+    }
     object_init(&program->object, &program_class, handle);
-    describe_program(program);
+    content_describe(content);
     return program;
+}
+
+static void add_program_in(cl_program handle, cl_context context_handle, struct content *content)
+{
+    struct context *context = context_get(context_handle);
+    struct program *program = add_program(handle, content, context ? context->count : 0,
+                                          context ? context->handles : NULL, NULL);
+    if (program)
+        program->context = context;
+    else
+        object_drop(context);
+    object_drop(program);
 }
 
 static size_t piece_length(const void *piece, const size_t *lengths, cl_uint index)
@@ -88,8 +83,8 @@ static size_t piece_length(const void *piece, const size_t *lengths, cl_uint ind
     return lengths && lengths[index] ? lengths[index] : strlen(piece);
 }
 
-void program_created_from_source(cl_program handle, cl_uint count, const char **strings,
-                                 const size_t *lengths)
+void program_created_from_source(cl_program handle, cl_context context, cl_uint count,
+                                 const char **strings, const size_t *lengths)
 {
     size_t total = 0;
     for (cl_uint i = 0; i < count; i++)
@@ -99,131 +94,188 @@ void program_created_from_source(cl_program handle, cl_uint count, const char **
     for (cl_uint i = 0; source && i < count; i++)
         end = mempcpy(end, strings[i], strnlen(strings[i], piece_length(strings[i], lengths, i)));
     uint64_t hash = source ? XXH3_64bits(source, (size_t)(end - source)) : 0;
-    object_drop(add_program(handle, hash, source));
+    add_program_in(handle, context, content_new(ORIGIN_SOURCE, hash, source));
 }
 
-void program_created_from_code(cl_program handle, cl_uint count, const void *const *pieces,
-                               const size_t *lengths)
+void program_created_from_binaries(cl_program handle, cl_uint count, const cl_device_id *devices,
+                                   const unsigned char **binaries, const size_t *lengths)
 {
-    uint64_t hash = 0;
-    for (cl_uint i = 0; i < count; i++)
-        if (pieces[i])
-            hash = XXH3_64bits_withSeed(pieces[i], piece_length(pieces[i], lengths, i), hash);
-    object_drop(add_program(handle, hash, NULL));
+    uint64_t *hashes = calloc((size_t)count + 1, sizeof *hashes), all = 0;
+    for (cl_uint i = 0; hashes && i < count; i++) {
+        hashes[i] = binaries[i] ? XXH3_64bits(binaries[i], lengths[i]) : 0;
+        all = XXH3_64bits_withSeed(&hashes[i], sizeof *hashes, all);
+    }
+    object_drop(add_program(handle, content_new(ORIGIN_BINARY, all, NULL), count, devices, hashes));
+    free(hashes);
 }
 
-bool program_is_known(cl_program handle)
+void program_created_from_code(cl_program handle, cl_context context, enum program_origin origin,
+                               const void *code, size_t length)
+{
+    uint64_t hash = XXH3_64bits(code, piece_length(code, &length, 0));
+    add_program_in(handle, context, content_new(origin, hash, NULL));
+}
+
+struct program *program_get(cl_program handle, struct content *content)
+{
+    /* A link's callback may come on another thread just as the link returns. */
+    static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
+    struct program *program = object_find(&program_class, handle);
+    if (program)
+        return program;
+    pthread_mutex_lock(&adding);
+    program = object_find(&program_class, handle);
+    if (!program) {
+        content = content ? object_share(content) : content_new(ORIGIN_UNKNOWN, 0, NULL);
+        program = add_program(handle, content, 0, NULL, NULL);
+    }
+    pthread_mutex_unlock(&adding);
+    return program;
+}
+
+static struct device_build *find_locked(struct program *program, cl_device_id device)
+{
+    for (size_t i = 0; i < program->builds.count; i++)
+        if (program->builds.items[i].device == device)
+            return &program->builds.items[i];
+    return NULL;
+}
+
+static struct compilation *share_compilation(const struct device_build *build)
+{
+    return build && build->compilation ? object_share(build->compilation) : NULL;
+}
+
+/* The first that is built, or else the first. */
+static struct device_build *any_locked(struct program *program)
+{
+    for (size_t i = 0; i < program->builds.count; i++)
+        if (program->builds.items[i].built)
+            return &program->builds.items[i];
+    return program->builds.items;
+}
+
+struct compilation *program_compilation(struct program *program, cl_device_id device)
+{
+    pthread_mutex_lock(&program->lock);
+    struct device_build *build = device ? find_locked(program, device) : NULL;
+    struct compilation *compilation = share_compilation(build ?: any_locked(program));
+    pthread_mutex_unlock(&program->lock);
+    return compilation;
+}
+
+struct compilation *program_compilation_on(struct program *program, const struct device *device)
+{
+    pthread_mutex_lock(&program->lock);
+    struct device_build *build = NULL;
+    for (; device && !(build && build->built); device = device->parent)
+        build = find_locked(program, (cl_device_id)device->object.handle);
+    struct compilation *compilation =
+        share_compilation(build && build->built ? build : any_locked(program));
+    pthread_mutex_unlock(&program->lock);
+    return compilation;
+}
+
+bool program_varies(struct program *program)
+{
+    bool varies = false;
+    pthread_mutex_lock(&program->lock);
+    const struct device_build *first = any_locked(program);
+    for (size_t i = 0; i < program->builds.count; i++)
+        varies |= program->builds.items[i].built &&
+                  program->builds.items[i].compilation != first->compilation;
+    pthread_mutex_unlock(&program->lock);
+    return varies;
+}
+
+struct device_builds program_list_devices(struct program *program, cl_uint count,
+                                          const cl_device_id *devices)
+{
+    if (!program || (count && devices))
+        return blank_builds(devices ? count : 0, devices);
+    pthread_mutex_lock(&program->lock);
+    struct device_builds builds = blank_builds(program->builds.count, NULL);
+    for (size_t i = 0; i < min_u64(builds.count, program->builds.count); i++)
+        builds.items[i].device = program->builds.items[i].device;
+    pthread_mutex_unlock(&program->lock);
+    return builds;
+}
+
+static struct device_build *append_locked(struct program *program, cl_device_id device)
+{
+    struct device_builds *builds = &program->builds;
+    struct device_build *items = reallocarray(builds->items, builds->count + 1, sizeof *items);
+    if (!items)
+        return NULL;
+    builds->items = items;
+    items[builds->count] =
+        (struct device_build){device, share_compilation(builds->count ? items : NULL), false};
+    return &items[builds->count++];
+}
+
+void program_swap_builds(struct program *program, struct device_builds *builds)
+{
+    pthread_mutex_lock(&program->lock);
+    for (size_t i = 0; i < builds->count; i++) {
+        struct device_build *given = &builds->items[i];
+        struct device_build *own =
+            find_locked(program, given->device) ?: append_locked(program, given->device);
+        if (own) {
+            struct device_build previous = *own;
+            *own = *given;
+            *given = previous;
+        }
+    }
+    pthread_mutex_unlock(&program->lock);
+}
+
+void program_constant_set(cl_program handle, cl_uint id, size_t size, const void *value)
 {
     struct program *program = object_find(&program_class, handle);
-    bool known = program;
+    if (!program)
+        return;
+    pthread_mutex_lock(&program->lock);
+    struct constant **link = &program->constants;
+    while (*link && (*link)->id != id)
+        link = &(*link)->next;
+    *link = *link ?: calloc(1, sizeof **link);
+    if (*link) {
+        (*link)->id = id;
+        (*link)->hash = XXH3_64bits_withSeed(value, size, id);
+    }
+    pthread_mutex_unlock(&program->lock);
     object_drop(program);
-    return known;
 }
 
-uint64_t program_hash_inputs(cl_uint count, const cl_program *inputs)
+uint64_t program_hash_constants(struct program *program)
 {
     uint64_t hash = 0;
-    for (cl_uint i = 0; i < count; i++) {
-        struct program *input = object_find(&program_class, inputs[i]);
-        if (input)
-            hash = XXH3_64bits_withSeed(&input->content_hash, sizeof input->content_hash, hash);
-        object_drop(input);
-    }
+    pthread_mutex_lock(&program->lock);
+    for (const struct constant *constant = program->constants; constant; constant = constant->next)
+        hash += constant->hash;
+    pthread_mutex_unlock(&program->lock);
     return hash;
 }
 
-static struct program *get_program(cl_program handle, uint64_t content_hash)
+void program_binaries_read(cl_program handle, size_t size, unsigned char *const *binaries)
 {
-    return object_find(&program_class, handle) ?: add_program(handle, content_hash, NULL);
-}
-
-uint32_t program_note_build(cl_program handle, uint64_t content_hash)
-{
-    struct program *program = get_program(handle, content_hash);
+    struct program *program = object_find(&program_class, handle);
     if (!program)
-        return 0;
-    describe_program(program);
-    program->build++;
-    uint32_t id = program->id;
-    object_drop(program);
-    return id;
-}
-
-static int compare_names(const void *first, const void *second)
-{
-    const struct kernel_name *a = first, *b = second;
-    return a->build != b->build ? (a->build < b->build ? -1 : 1) : strcmp(a->text, b->text);
-}
-
-/* Takes over the text. */
-static struct kernel_name *intern_name(struct program *program, char *text)
-{
-    struct kernel_name *name = text ? malloc(sizeof *name) : NULL;
-    if (!name) {
-        free(text);
-        return NULL;
-    }
-    *name = (struct kernel_name){.text = text, .build = program->build};
-    pthread_mutex_lock(&program->names_lock);
-    struct kernel_name **node = tsearch(name, &program->names, compare_names);
-    struct kernel_name *interned = node ? *node : NULL;
-    if (interned == name)
-        name->id = object_new_id();
-    pthread_mutex_unlock(&program->names_lock);
-    if (interned != name)
-        free_name(name);
-    return interned;
-}
-
-static void describe_kernel(const struct kernel *kernel)
-{
-    if (!description_needed(&kernel->name->described))
         return;
-    describe_program(kernel->program);
-    TRACE(kernel, kernel->name->id, kernel->program->id, kernel->name->text);
-    description_done(&kernel->name->described);
-}
-
-uint32_t kernel_adopt(cl_kernel handle)
-{
-    cl_program program_handle;
-    if (!QUERY_VALUE(program_handle, clGetKernelInfo, handle, CL_KERNEL_PROGRAM))
-        return 0;
-    struct program *program = get_program(program_handle, 0);
-    struct kernel_name *name =
-        program ? intern_name(program, QUERY_TEXT(clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME))
-                : NULL;
-    struct kernel *kernel = name ? malloc(sizeof *kernel) : NULL;
-    if (!kernel) {
-        object_drop(program);
-        return 0;
+    size_t count, device_count;
+    size_t *sizes = QUERY_LIST(count, size_t, clGetProgramInfo, handle, CL_PROGRAM_BINARY_SIZES);
+    cl_device_id *devices =
+        QUERY_LIST(device_count, cl_device_id, clGetProgramInfo, handle, CL_PROGRAM_DEVICES);
+    for (size_t i = 0; i < min_u64(count, size / sizeof *binaries); i++) {
+        struct compilation *compilation =
+            program_compilation(program, i < device_count ? devices[i] : NULL);
+        if (compilation && binaries[i] && sizes[i]) {
+            compilation_describe(compilation);
+            TRACE(binary, compilation->id, XXH3_64bits(binaries[i], sizes[i]));
+        }
+        object_drop(compilation);
     }
-    *kernel = (struct kernel){.program = program, .name = name};
-    object_init(&kernel->object, &kernel_class, handle);
-    describe_kernel(kernel);
-    uint32_t id = name->id;
-    object_drop(kernel);
-    return id;
-}
-
-void kernels_created(const cl_kernel *handles, cl_uint count)
-{
-    for (cl_uint i = 0; handles && i < count; i++)
-        kernel_adopt(handles[i]);
-}
-
-struct kernel_identity kernel_identify(cl_kernel handle)
-{
-    struct kernel *kernel = object_find(&kernel_class, handle);
-    if (!kernel)
-        return (struct kernel_identity){0, true};
-    struct kernel_name *name = kernel->name;
-    if (description_needed(&name->filtered)) {
-        name->recorded = control_allows_kernel(name->text);
-        description_done(&name->filtered);
-    }
-    describe_kernel(kernel);
-    struct kernel_identity identity = {name->id, name->recorded};
-    object_drop(kernel);
-    return identity;
+    free(devices);
+    free(sizes);
+    object_drop(program);
 }

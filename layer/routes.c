@@ -17,6 +17,16 @@ THREAD_LOCAL struct route *entered_route;
 /* A leaf, which is never held across a call to the dynamic linker. */
 static pthread_mutex_t routes_lock = PTHREAD_MUTEX_INITIALIZER;
 
+static void after_fork_in_child(void)
+{
+    pthread_mutex_init(&routes_lock, NULL);
+}
+
+__attribute__((constructor)) static void guard_forks(void)
+{
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
 static bool is_loaded(const void *anchor, uintptr_t base)
 {
     struct library library;
@@ -58,10 +68,12 @@ static struct route *add_locked(enum route_kind kind, const struct dispatch *fun
     for (struct route *route = routes; anchor && route < routes + ROUTE_COUNT; route++) {
         if (route->kind != kind || route->base != base)
             continue;
-        if (kind == ROUTE_SYMBOLS)
+        if (kind == ROUTE_SYMBOLS &&
+            route->functions.clGetPlatformIDs == functions->clGetPlatformIDs)
             return route;
-        /* A loader starts its layers once, so this one has been closed and opened again. */
-        route->kind = ROUTE_FREE;
+        /* Its loader was closed unseen: another is in its place, or it starts its layers again. */
+        if (!route->users)
+            route->kind = ROUTE_FREE;
     }
     struct route *route = find_free_locked();
     if (!route)

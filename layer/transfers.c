@@ -18,6 +18,21 @@ uint64_t transfer_image_bytes(cl_mem image, const size_t region[3])
     return element_bytes * transfer_region_bytes(region);
 }
 
+/* The sizes that an image's type does not use may hold anything. */
+uint64_t transfer_whole_image_bytes(cl_mem image, const cl_image_desc *description)
+{
+    cl_mem_object_type type = description->image_type;
+    size_t region[3] = {description->image_width, 1, 1};
+    if (type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY ||
+        type == CL_MEM_OBJECT_IMAGE3D)
+        region[1] = description->image_height;
+    if (type == CL_MEM_OBJECT_IMAGE3D)
+        region[2] = description->image_depth;
+    if (type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY)
+        region[2] = description->image_array_size;
+    return transfer_image_bytes(image, region);
+}
+
 uint64_t transfer_objects_bytes(cl_uint count, const cl_mem *objects)
 {
     uint64_t total = 0;

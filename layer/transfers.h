@@ -7,6 +7,7 @@
 
 uint64_t transfer_region_bytes(const size_t region[3]);
 uint64_t transfer_image_bytes(cl_mem image, const size_t region[3]);
+uint64_t transfer_whole_image_bytes(cl_mem image, const cl_image_desc *description);
 uint64_t transfer_objects_bytes(cl_uint count, const cl_mem *objects);
 
 /* A size of 0, or no sizes, stands for the whole allocation. */

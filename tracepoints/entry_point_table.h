@@ -355,5 +355,16 @@ typedef struct _cl_command_buffer_khr *cl_command_buffer_khr; // NOLINT(*-reserv
     ROW(clEnqueueMigrateMemINTEL, cl_int, STATUS, QUEUE_IN, (const void *, pointer, POINTER), \
         SIZE_IN(size), (cl_mem_migration_flags, flags, BITS), WAITS_AND_EVENT) \
     ROW(clEnqueueMemAdviseINTEL, cl_int, STATUS, QUEUE_IN, (const void *, pointer, POINTER), \
-        SIZE_IN(size), (cl_uint, advice, NUMBER), WAITS_AND_EVENT)
+        SIZE_IN(size), (cl_uint, advice, NUMBER), WAITS_AND_EVENT) \
+    ROW(clCreateProgramWithILKHR, cl_program, CREATED, CONTEXT_IN, (const void *, code, UNSEEN), \
+        SIZE_IN(size), ERROR_OUT) \
+    ROW(clCreateBufferWithPropertiesINTEL, cl_mem, CREATED, CONTEXT_IN, \
+        (const cl_properties *, properties, UNSEEN), MEMORY_FLAGS_IN, SIZE_IN(size), \
+        (void *, host_ptr, POINTER), ERROR_OUT) \
+    ROW(clCreateImageWithPropertiesINTEL, cl_mem, CREATED, CONTEXT_IN, \
+        (const cl_properties *, properties, UNSEEN), MEMORY_FLAGS_IN, \
+        (const cl_image_format *, format, UNSEEN), (const cl_image_desc *, description, UNSEEN), \
+        (void *, host_ptr, POINTER), ERROR_OUT) \
+    ROW(clCreateBufferNV, cl_mem, CREATED, CONTEXT_IN, MEMORY_FLAGS_IN, \
+        (cl_bitfield, more_flags, BITS), SIZE_IN(size), (void *, host_ptr, POINTER), ERROR_OUT)
 // clang-format on

@@ -14,6 +14,8 @@
     EVENT(clscope_object, device) \
     EVENT(clscope_object, queue) \
     EVENT(clscope_object, program) \
+    EVENT(clscope_object, compilation) \
+    EVENT(clscope_object, binary) \
     EVENT(clscope_object, build) \
     EVENT(clscope_object, kernel) \
     EVENT(clscope_api, call) \
@@ -21,6 +23,7 @@
     EVENT(clscope_command, enqueue_kernel) \
     EVENT(clscope_command, enqueue_transfer) \
     EVENT(clscope_command, enqueue_other) \
+    EVENT(clscope_command, creation_copy) \
     EVENT(clscope_command, command_times)
 
 #define FIELDS_process_start(FIELD) \
@@ -76,7 +79,10 @@
     FIELD(U32, compute_units) \
     FIELD(TEXT, name) \
     FIELD(TEXT, platform) \
-    FIELD(TEXT, driver_version)
+    FIELD(TEXT, driver_version) \
+    FIELD(U32, parent)          /* of a sub-device, or 0 */ \
+    FIELD(U32, index)           /* from 1, among sub-devices or devices of its name; 0 if alone */ \
+    FIELD(TEXT, uuid)           /* empty unless it tells the device from others of its name */
 
 #define FIELDS_queue(FIELD) \
     FIELD(U32, queue) \
@@ -87,7 +93,22 @@
 #define FIELDS_program(FIELD) \
     FIELD(U32, program) \
     FIELD(U64, content_hash)    /* of its source, binaries, IL or linked inputs; 0 if unknown */ \
-    FIELD(TEXT, source)
+    FIELD(TEXT, source) \
+    FIELD(U8, origin)           /* enum program_origin */
+
+/* What a build, compilation or link makes of a program, for one device or several. */
+#define FIELDS_compilation(FIELD) \
+    FIELD(U32, compilation) \
+    FIELD(U32, program) \
+    FIELD(TEXT, options) \
+    FIELD(U64, headers_hash)    /* of its headers, or an IL's specialisation constants; or 0 */ \
+    FIELD(U64, binary_hash)     /* of the binary that it was loaded from, or 0 */ \
+    FIELD(WORDS, inputs)        /* the compilations that were linked */
+
+/* The program has read a compilation's binary, which it may load again later. */
+#define FIELDS_binary(FIELD) \
+    FIELD(U32, compilation) \
+    FIELD(U64, hash)
 
 #define FIELDS_build(FIELD) \
     FIELD(U32, program) \
@@ -95,13 +116,16 @@
     FIELD(TIME, end) \
     FIELD(U8, ok) \
     FIELD(TEXT, options) \
-    FIELD(TEXT, log)
+    FIELD(TEXT, log) \
+    FIELD(U32, compilation)     /* for the first of its devices */ \
+    FIELD(WORDS, devices)       /* empty if it failed */
 
-/* Kernel objects made from the same build of a program, with the same name, may share an id. */
+/* Kernel objects of one compilation and name share an id. */
 #define FIELDS_kernel(FIELD) \
     FIELD(U32, kernel) \
     FIELD(U32, program) \
-    FIELD(TEXT, name)
+    FIELD(TEXT, name) \
+    FIELD(U32, compilation)
 
 /* Written as the call returns. An enqueue_* event comes just before the call that made it, on
  * the same thread. */
@@ -148,6 +172,12 @@
 #define FIELDS_enqueue_other(FIELD) \
     COMMAND_FIELDS(FIELD)
 
+/* A buffer or image was created with CL_MEM_COPY_HOST_PTR. The times are the creating call's. */
+#define FIELDS_creation_copy(FIELD) \
+    FIELD(TIME, begin) \
+    FIELD(TIME, end) \
+    FIELD(U64, bytes)
+
 /* Written by whichever thread learns that the command is over, which may be before its enqueue
  * call has returned. Our runtime writes it for its own commands, after their work_groups. */
 #define FIELDS_command_times(FIELD) \
@@ -172,3 +202,13 @@
 
 #define DECLARE_DIRECTION(name) TRANSFER_##name,
 enum transfer_direction { TRANSFER_DIRECTIONS(DECLARE_DIRECTION) TRANSFER_DIRECTION_COUNT };
+
+/* Recordings hold these values. */
+enum program_origin {
+    ORIGIN_UNKNOWN,
+    ORIGIN_SOURCE,
+    ORIGIN_BINARY,
+    ORIGIN_IL,
+    ORIGIN_BUILT_IN,
+    ORIGIN_LINK,
+};

@@ -50,6 +50,7 @@ static inline bool event_is_description(enum event_type type)
     case EVENT_device:
     case EVENT_queue:
     case EVENT_program:
+    case EVENT_compilation:
     case EVENT_kernel:
     case EVENT_pool:
     case EVENT_worker:

@@ -3,7 +3,7 @@ target_link_libraries(layer_dump_events PRIVATE viewer_read)
 
 add_library(layer_work STATIC clients/work.c)
 target_link_libraries(layer_work PUBLIC opencl_session)
-foreach(name annotated behaviour commands endings extensions observer polling surroundings)
+foreach(name annotated behaviour commands endings extensions hidden_work identities lifetimes observer polling surroundings)
     add_executable(layer_${name} clients/${name}.c)
     target_link_libraries(layer_${name} PRIVATE layer_work ${CMAKE_DL_LIBS})
 endforeach()
@@ -12,9 +12,6 @@ target_compile_options(layer_annotated PRIVATE -pedantic-errors -U_GNU_SOURCE)
 
 add_executable(layer_opener clients/opener.c)
 target_link_libraries(layer_opener PRIVATE ${CMAKE_DL_LIBS})
-
-add_executable(layer_lifetimes clients/lifetimes.c)
-target_link_libraries(layer_lifetimes PRIVATE layer_work)
 
 add_executable(layer_loaders clients/loaders.c)
 target_link_libraries(layer_loaders PRIVATE ${CMAKE_DL_LIBS})
@@ -32,6 +29,9 @@ target_link_libraries(layer_eager PRIVATE -Wl,--no-as-needed layer_eager_library
 add_library(layer_mock_driver MODULE mock/driver.c)
 target_link_libraries(layer_mock_driver PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 add_library(layer_other_layer MODULE mock/other_layer.c)
+
+add_executable(layer_list_includes list_includes.c ${PROJECT_SOURCE_DIR}/layer/includes.c)
+target_link_libraries(layer_list_includes PRIVATE support)
 
 clscope_unit_test(numbers tracepoints)
 clscope_unit_test(device_clock)

@@ -1,5 +1,6 @@
 /* Joins a command's enqueue, call and times, which different threads write in any order. */
 #include "support/macros.h"
+#include "tracepoints/entry_points.h"
 #include "viewer-export/model/state.h"
 
 /* How many finished launches may wait for work-groups that were written earlier but are read later.
@@ -88,6 +89,45 @@ static void add_small_transfer(struct transfer_total *total, const struct comman
                                         command->ended - command->started + LONGEST_LATENCY_NS);
 }
 
+static void add_transfer_time(struct transfer_total *total, uint64_t bytes, uint64_t ns)
+{
+    total->timed_bytes += bytes;
+    distribution_add(&total->time, ns, 1);
+    distribution_append(&total->time_by_size[g_bit_storage(bytes) - 1], ns);
+}
+
+void command_take_creation_copy(struct model *model, struct process *process,
+                                const struct creation_copy_event *copy)
+{
+    struct transfer_total *total = &model->transfers[TRANSFER_HOST_TO_DEVICE];
+    uint64_t ns = elapsed(copy->begin, copy->end);
+    total->count++;
+    total->bytes += copy->bytes;
+    if (model_keeps(model, MODEL_STATISTICS))
+        add_transfer_time(total, copy->bytes, ns);
+    /* Like a build, it is not the host's own work. */
+    process->activity.build_ns += ns;
+}
+
+static bool runs_command_buffer(const struct command *command)
+{
+    return command->has_call && command->function == FUNCTION_clEnqueueCommandBufferKHR;
+}
+
+/* Some drivers give only the times of a marker that follows the buffer's commands. The run is then
+ * taken to start as soon as it could have. */
+static void correct_command_buffer(struct model *model, struct command *command)
+{
+    enum { LONGEST_MARKER_NS = 2000 };
+    uint64_t ns = command->ended - command->started;
+    uint64_t ready = max_u64(command->queued, command->queue->last_end);
+    if (ns > LONGEST_MARKER_NS || elapsed(ready, command->started) <= 10 * ns)
+        return;
+    command->started = ready;
+    command->submitted = min_u64(command->submitted, ready);
+    model->command_buffers.estimated = true;
+}
+
 static void add_times(struct model *model, const struct command *command)
 {
     uint64_t ns = command->ended - command->started;
@@ -101,11 +141,11 @@ static void add_times(struct model *model, const struct command *command)
         distribution_append(&command->shape->time, ns);
     } else if (command->kind == COMMAND_TRANSFER) {
         struct transfer_total *total = &model->transfers[command->direction];
-        total->timed_bytes += command->bytes;
-        distribution_add(&total->time, ns, 1);
-        distribution_append(&total->time_by_size[g_bit_storage(command->bytes) - 1], ns);
+        add_transfer_time(total, command->bytes, ns);
         if (command->blocking && command->has_call && command->bytes <= SMALL_TRANSFER_BYTES)
             add_small_transfer(total, command);
+    } else if (runs_command_buffer(command)) {
+        distribution_append(&model->command_buffers.time, ns);
     }
     add_activity(activity, command);
 }
@@ -131,6 +171,9 @@ static void finish(struct model *model, struct command *command)
     if (!command->timed) {
         note_unfinished(command);
     } else if (command->enqueued) {
+        if (command->status == 0 && runs_command_buffer(command))
+            correct_command_buffer(model, command);
+        command->queue->last_end = max_u64(command->queue->last_end, command->ended);
         if (command->status != 0)
             model->failed_commands++;
         else if (model_keeps(model, MODEL_STATISTICS))
@@ -268,6 +311,7 @@ void command_take_call(struct model *model, struct thread *thread, const struct 
     command->function = call->function;
     command->call_begin = call->begin;
     command->call_end = call->end;
+    model->command_buffers.runs += runs_command_buffer(command);
     if (command->kind == COMMAND_KERNEL)
         command->kernel->enqueue_ns += min_u64(elapsed(call->begin, call->end), LONGEST_LATENCY_NS);
     stop_awaiting_call(model, thread);

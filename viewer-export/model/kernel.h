@@ -58,14 +58,15 @@ struct processor_counts {
     uint64_t groups, cycles, instructions, cache_misses;
 };
 
-/* Kernels of one name stay apart when their program, build options or device differ. */
+/* Kernels of one name stay apart when their source, headers, options or device differ. */
 struct kernel {
     const char *name;
     char *demangled; /* see kernel_title */
     char *label;     /* the title, numbered when it is shared */
     unsigned order;  /* of first launches */
     const struct device *device;
-    const struct blob *source; /* or NULL */
+    const struct blob *source;    /* or NULL */
+    const char *no_source_reason; /* NULL if the recording has it */
     uint64_t program_hash;
     const char *options;
     uint64_t launches;

@@ -4,7 +4,8 @@
 
 enum { EVENTS_BETWEEN_PROGRESS = 1 << 16 };
 
-static struct model *model_new(enum model_depth depth, const struct model_observer *observer)
+static struct model *model_new(enum model_depth depth, const struct model_observer *observer,
+                               struct model *earlier)
 {
     struct model_state *state = g_new(struct model_state, 1);
     *state = (struct model_state){
@@ -12,6 +13,8 @@ static struct model *model_new(enum model_depth depth, const struct model_observ
         .observer = observer ? *observer : (struct model_observer){0},
         .strings = g_string_chunk_new(4096),
         .spool = spool_new(),
+        .programs = program_store_new(earlier ? earlier->state->programs : NULL),
+        .earlier = earlier,
         .kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .workers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .codes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)code_free),
@@ -32,10 +35,8 @@ static struct model *model_new(enum model_depth depth, const struct model_observ
     return model;
 }
 
-void model_free(struct model *model)
+static void free_one_reading(struct model *model)
 {
-    if (!model)
-        return;
     g_ptr_array_unref(model->processes);
     g_ptr_array_unref(model->devices);
     g_ptr_array_unref(model->kernels);
@@ -46,6 +47,7 @@ void model_free(struct model *model)
         for (size_t size = 0; size < TRANSFER_SIZE_CLASSES; size++)
             distribution_clear(&model->transfers[i].time_by_size[size]);
     }
+    distribution_clear(&model->command_buffers.time);
     g_array_unref(model->builds);
     g_array_unref(model->leaks);
     g_ptr_array_unref(model->omissions);
@@ -56,9 +58,18 @@ void model_free(struct model *model)
     g_hash_table_unref(state->workers);
     g_hash_table_unref(state->codes);
     g_ptr_array_unref(state->spare_executions);
+    program_store_free(state->programs);
     spool_free(state->spool);
     g_free(state);
     g_free(model);
+}
+
+void model_free(struct model *model)
+{
+    for (struct model *earlier; model; model = earlier) {
+        earlier = model->state->earlier;
+        free_one_reading(model);
+    }
 }
 
 static void finish_process(struct model *model, struct process *process)
@@ -94,6 +105,9 @@ static void take_event(struct model *model, const struct event *event)
     case EVENT_enqueue_transfer:
     case EVENT_enqueue_other:
         command_enqueue(model, process, thread, event);
+        break;
+    case EVENT_creation_copy:
+        command_take_creation_copy(model, process, &event->creation_copy);
         break;
     case EVENT_command_times:
         command_take_times(model, process, &event->command_times);
@@ -145,13 +159,17 @@ static void finish(struct model *model)
     g_ptr_array_sort(model->workers, compare_workers);
 }
 
-struct model *model_read(const char *directory, enum model_depth depth,
-                         const struct model_observer *observer, GError **error)
+/* Takes over `earlier`, which may be NULL. */
+static struct model *read_once(const char *directory, enum model_depth depth,
+                               const struct model_observer *observer, struct model *earlier,
+                               GError **error)
 {
     struct reader *reader = reader_open(directory, error);
-    if (!reader)
+    if (!reader) {
+        model_free(earlier);
         return NULL;
-    struct model *model = model_new(depth, observer);
+    }
+    struct model *model = model_new(depth, observer, earlier);
     model->flaws = reader_flaws(reader);
     struct progress progress = progress_begin("reading");
     GError *damage = NULL;
@@ -168,6 +186,15 @@ struct model *model_read(const char *directory, enum model_depth depth,
         return NULL;
     }
     finish(model);
+    return model;
+}
+
+struct model *model_read(const char *directory, enum model_depth depth,
+                         const struct model_observer *observer, GError **error)
+{
+    struct model *model = read_once(directory, depth, observer, NULL, error);
+    if (model && depth > MODEL_OUTLINE && program_store_learnt_late(model->state->programs))
+        return read_once(directory, depth, NULL, model, error);
     return model;
 }
 

@@ -39,8 +39,15 @@ struct transfer_total {
     uint64_t small_blocking_in_series; /* that follow another with no other command between */
 };
 
+/* The driver times each run of a command buffer as a whole, and not the commands in it. */
+struct command_buffer_total {
+    uint64_t runs;
+    struct distribution time;
+    bool estimated; /* some runs were timed from when they could have started */
+};
+
 struct build {
-    uint64_t program_hash, ns;
+    uint64_t program_hash, devices_hash, ns;
     bool ok;
     const char *options, *log;
     const struct process *process;
@@ -63,6 +70,7 @@ struct model {
     GPtrArray *workers; /* struct worker_total */
     GArray *calls;      /* struct call_total, by function */
     struct transfer_total transfers[TRANSFER_DIRECTION_COUNT];
+    struct command_buffer_total command_buffers;
     GArray *builds, *leaks;
     GPtrArray *omissions;            /* why events were left out on purpose, each reason once */
     const char *sampling_off_reason; /* or NULL */

@@ -3,7 +3,6 @@
 #include "viewer-export/model/state.h"
 
 #include <inttypes.h>
-#include <xxhash.h>
 
 static const char unknown[] = "(unknown)";
 
@@ -69,30 +68,12 @@ struct thread *process_thread(struct process *process, uint32_t id)
     return thread;
 }
 
-static struct device *find_device(struct model *model, const struct device_event *event)
-{
-    struct device wanted = {.name = model_intern(model, event->name),
-                            .platform = model_intern(model, event->platform),
-                            .driver_version = model_intern(model, event->driver_version),
-                            .type = event->type,
-                            .builtin = event->builtin,
-                            .compute_units = event->compute_units};
-    for (unsigned i = 0; i < model->devices->len; i++) {
-        struct device *device = model->devices->pdata[i];
-        if (device->name == wanted.name && device->platform == wanted.platform &&
-            device->type == wanted.type)
-            return device;
-    }
-    g_ptr_array_add(model->devices, g_memdup2(&wanted, sizeof wanted));
-    return model->devices->pdata[model->devices->len - 1];
-}
-
 static struct device *process_device(struct model *model, struct process *process, uint32_t id)
 {
     static const struct device_event stand_in = {
-        .name = unknown, .platform = "", .driver_version = ""};
+        .name = unknown, .platform = "", .driver_version = "", .uuid = ""};
     return g_hash_table_lookup(process->state->devices, GUINT_TO_POINTER(id))
-               ?: find_device(model, &stand_in);
+               ?: device_find(model, &stand_in, NULL);
 }
 
 struct queue *process_queue(struct model *model, struct process *process, uint32_t id)
@@ -155,10 +136,13 @@ static struct kernel *find_kernel(struct model *model, const struct kernel_objec
         *kernel = (struct kernel){.name = name,
                                   .order = model->kernels->len,
                                   .device = device,
-                                  .source = object->program.source,
+                                  .source = program_source_of(&object->program, name),
+                                  .no_source_reason = object->program.no_source_reason,
                                   .program_hash = object->program.hash,
                                   .options = options,
                                   .shapes = g_ptr_array_new()};
+        if (kernel->source)
+            kernel->no_source_reason = NULL;
         g_ptr_array_add(model->kernels, kernel);
         g_hash_table_insert(model->state->kernels, g_steal_pointer(&identity), kernel);
     }
@@ -202,30 +186,6 @@ static void start_process(struct model *model, struct process *process,
     process->command_line = model_intern(model, start->command_line);
     process->started = process->last_seen = start->started;
     process->wall_clock_ns = start->wall_clock_ns;
-}
-
-static void add_program(struct model *model, struct process *process,
-                        const struct program_event *event)
-{
-    struct program *program = ENTRY(process, programs, struct program, event->program);
-    size_t size = strlen(event->source);
-    program->hash = size ? XXH3_64bits(event->source, size) : event->content_hash;
-    if (size && model_keeps(model, MODEL_SOURCES))
-        program->source = spool_add(model->state->spool, event->source, size);
-}
-
-static void add_build(struct model *model, struct process *process, const struct build_event *event)
-{
-    struct program *program = ENTRY(process, programs, struct program, event->program);
-    program->options = model_intern(model, event->options);
-    struct build build = {.program_hash = program->hash,
-                          .ns = elapsed(event->begin, event->end),
-                          .ok = event->ok,
-                          .options = program->options,
-                          .log = model_intern(model, event->log),
-                          .process = process};
-    g_array_append_val(model->builds, build);
-    process->activity.build_ns += build.ns;
 }
 
 static void add_code(struct model *model, struct process *process, const struct code_event *event)
@@ -293,8 +253,11 @@ void process_describe(struct model *model, struct process *process, struct threa
         note_omission(model, process, &event->omitted);
         break;
     case EVENT_device:
-        g_hash_table_insert(process->state->devices, GUINT_TO_POINTER(event->device.device),
-                            find_device(model, &event->device));
+        g_hash_table_insert(
+            process->state->devices, GUINT_TO_POINTER(event->device.device),
+            device_find(model, &event->device,
+                        g_hash_table_lookup(process->state->devices,
+                                            GUINT_TO_POINTER(event->device.parent))));
         break;
     case EVENT_queue:
         thread->described_queue = event->queue.queue;
@@ -302,16 +265,11 @@ void process_describe(struct model *model, struct process *process, struct threa
             process_device(model, process, event->queue.device);
         break;
     case EVENT_program:
-        add_program(model, process, &event->program);
-        break;
+    case EVENT_compilation:
+    case EVENT_binary:
     case EVENT_build:
-        add_build(model, process, &event->build);
-        break;
     case EVENT_kernel:
-        *ENTRY(process, kernels, struct kernel_object, event->kernel.kernel) =
-            (struct kernel_object){
-                .name = model_intern(model, event->kernel.name),
-                .program = *ENTRY(process, programs, struct program, event->kernel.program)};
+        programs_take_event(model, process, event);
         break;
     default:
         describe_runtime(model, process, event);

@@ -7,10 +7,13 @@
 
 #include <math.h>
 
-/* Shared by all processes that name it alike. */
+/* Shared by all processes that describe it alike. */
 struct device {
-    const char *name, *platform, *driver_version;
-    uint64_t type; /* cl_device_type */
+    const char *name; /* numbered where another has the same `given_name` */
+    const char *given_name, *platform, *driver_version, *uuid;
+    uint32_t index;
+    const struct device *parent; /* of a sub-device */
+    uint64_t type;               /* cl_device_type */
     bool builtin;
     uint32_t compute_units;
     uint64_t commands;
@@ -31,6 +34,7 @@ struct queue {
     uint64_t created, released; /* 0 while the call has not been seen */
     uint32_t references;        /* the program's */
     uint64_t commands;          /* that are not over */
+    uint64_t last_end;          /* of those that are */
     GList retired_link;
     void *view;
 };

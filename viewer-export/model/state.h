@@ -3,12 +3,15 @@
 
 #include "viewer-export/model/coverage.h"
 #include "viewer-export/model/model.h"
+#include "viewer-export/model/programs.h"
 
 struct model_state {
     enum model_depth depth;
     struct model_observer observer;
     GStringChunk *strings;
     struct spool *spool;
+    struct program_store *programs;
+    struct model *earlier;         /* a first reading of the same events, or NULL */
     GHashTable *kernels, *workers; /* by identity */
     GHashTable *codes;             /* by blob */
     GQueue loaded_codes;
@@ -16,12 +19,6 @@ struct model_state {
     GPtrArray *spare_executions;
     uint64_t last_serial, last_link;
     size_t grid_count, tracked_objects;
-};
-
-struct program {
-    const struct blob *source;
-    uint64_t hash;
-    const char *options;
 };
 
 struct kernel_object {
@@ -85,6 +82,10 @@ struct kernel *process_kernel(struct model *model, struct process *process, uint
 /* For a launch whose enqueue is not in the recording. */
 struct kernel *process_kernel_named(struct model *model, struct process *process, const char *name);
 
+/* devices.c */
+struct device *device_find(struct model *model, const struct device_event *event,
+                           const struct device *parent);
+
 /* queues.c */
 /* A new queue has no device yet. */
 struct queue *queue_find(struct process *process, uint32_t id);
@@ -99,6 +100,8 @@ void command_enqueue(struct model *model, struct process *process, struct thread
 void command_take_call(struct model *model, struct thread *thread, const struct call_event *call);
 void command_take_times(struct model *model, struct process *process,
                         const struct command_times_event *times);
+void command_take_creation_copy(struct model *model, struct process *process,
+                                const struct creation_copy_event *copy);
 void command_finish_if_over(struct model *model, struct command *command);
 void commands_finish_all(struct model *model, struct process *process);
 void command_free(struct command *command);

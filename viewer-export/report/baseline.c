@@ -77,17 +77,23 @@ static GPtrArray *in_launch_order(const struct model *model)
 }
 
 /* The point of a baseline is that the source changed, so ever less is asked of a match. */
-enum likeness { SAME_PROGRAM, SAME_OPTIONS, SAME_NAME, LIKENESS_COUNT };
+enum likeness { SAME_PROGRAM, SAME_OPTIONS, SAME_NAME };
+static const struct match {
+    enum likeness likeness;
+    bool same_device;
+} matches_in_turn[] = {{SAME_PROGRAM, true},  {SAME_OPTIONS, true}, {SAME_PROGRAM, false},
+                       {SAME_OPTIONS, false}, {SAME_NAME, true},    {SAME_NAME, false}};
 
-static char *match_key(const struct kernel *kernel, enum likeness likeness)
+static char *match_key(const struct kernel *kernel, struct match match)
 {
-    return g_strdup_printf("%" G_GINT64_MODIFIER "x %s %s",
-                           likeness == SAME_PROGRAM ? kernel->program_hash : 0, kernel->name,
-                           likeness == SAME_NAME ? "" : kernel->options);
+    return g_strdup_printf("%" G_GINT64_MODIFIER "x %s %s\n%s",
+                           match.likeness == SAME_PROGRAM ? kernel->program_hash : 0, kernel->name,
+                           match.likeness == SAME_NAME ? "" : kernel->options,
+                           match.same_device ? kernel->device->name : "");
 }
 
 /* Fills in the gaps in `matches`, and takes what it uses out of `old`. */
-static void match_kernels(const GPtrArray *new, GPtrArray *old, enum likeness likeness,
+static void match_kernels(const GPtrArray *new, GPtrArray *old, struct match match,
                           const struct kernel **matches)
 {
     g_autoptr(GHashTable) waiting =
@@ -95,13 +101,13 @@ static void match_kernels(const GPtrArray *new, GPtrArray *old, enum likeness li
     for (unsigned i = 0; i < old->len; i++) {
         if (!old->pdata[i])
             continue;
-        g_autofree char *key = match_key(old->pdata[i], likeness);
+        g_autofree char *key = match_key(old->pdata[i], match);
         if (!g_hash_table_contains(waiting, key))
             g_hash_table_insert(waiting, g_strdup(key), g_queue_new());
         g_queue_push_tail(g_hash_table_lookup(waiting, key), &old->pdata[i]);
     }
     for (unsigned i = 0; i < new->len; i++) {
-        g_autofree char *key = match_key(new->pdata[i], likeness);
+        g_autofree char *key = match_key(new->pdata[i], match);
         GQueue *alike = matches[i] ? NULL : g_hash_table_lookup(waiting, key);
         void **slot = alike ? g_queue_pop_head(alike) : NULL;
         if (slot)
@@ -132,8 +138,8 @@ static void add_kernels(GArray *changes, struct change *total, const struct mode
     g_autoptr(GPtrArray) new = in_launch_order(model);
     g_autoptr(GPtrArray) old = in_launch_order(request.baseline);
     g_autofree const struct kernel **matches = g_new0(const struct kernel *, new->len);
-    for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
-        match_kernels(new, old, likeness, matches);
+    for (size_t i = 0; i < ARRAY_LENGTH(matches_in_turn); i++)
+        match_kernels(new, old, matches_in_turn[i], matches);
     for (unsigned i = 0; i < new->len; i++)
         if (!request.kernel || kernel_answers_to(new->pdata[i], request.kernel))
             add_kernel(changes, total, model, matches[i], new->pdata[i]);
@@ -142,6 +148,21 @@ static void add_kernels(GArray *changes, struct change *total, const struct mode
         if (gone && (!request.kernel || kernel_is_named(gone, request.kernel)))
             add_kernel(changes, total, request.baseline, gone, NULL);
     }
+}
+
+static void add_command_buffers(GArray *changes, const struct change *total,
+                                const struct distribution *before, const struct distribution *after)
+{
+    struct change change = {"command_buffer",
+                            "command_buffers",
+                            "command buffers",
+                            .before = {.count = before->count, .total_ns = before->total},
+                            .after = {.count = after->count, .total_ns = after->total},
+                            .tolerance = total->tolerance,
+                            .incomplete = total->incomplete};
+    noise_add(&change.noise, before, after);
+    if (before->count || after->count)
+        g_array_append_val(changes, change);
 }
 
 GArray *baseline_compare(const struct model *model, struct report_request request)
@@ -158,6 +179,8 @@ GArray *baseline_compare(const struct model *model, struct report_request reques
 
     if (changes->len > 1)
         g_array_prepend_val(changes, total);
+    add_command_buffers(changes, &total, &baseline->command_buffers.time,
+                        &model->command_buffers.time);
     for (enum transfer_direction each = 0; each < TRANSFER_DIRECTION_COUNT; each++) {
         const struct transfer_total *before = &baseline->transfers[each],
                                     *after = &model->transfers[each];
@@ -313,7 +336,7 @@ static char *describe_lack(const struct change *change)
 
 static bool is_empty(const struct model *model)
 {
-    uint64_t commands = 0;
+    uint64_t commands = model->command_buffers.time.count;
     for (unsigned i = 0; i < model->kernels->len; i++)
         commands += ((struct kernel *)model->kernels->pdata[i])->time.count;
     for (size_t i = 0; i < TRANSFER_DIRECTION_COUNT; i++)
@@ -362,7 +385,9 @@ static char *describe_work(const struct change *change)
         return NULL;
     if (before->count != after->count)
         return g_strdup_printf("%s %s before, %s now", units_count(before->count).text,
-                               change->kernel ? "launches" : "transfers",
+                               change->kernel                          ? "launches"
+                               : g_str_equal(change->kind, "transfer") ? "transfers"
+                                                                       : "runs",
                                units_count(after->count).text);
     return g_strdup_printf("%s %s", units_change(after->amount / before->amount - 1).text,
                            change->kernel ? "work-items" : "bytes");

@@ -10,6 +10,7 @@ enum report_table {
     TABLE_KERNELS,
     TABLE_LINES,
     TABLE_TRANSFERS,
+    TABLE_COMMAND_BUFFERS,
     TABLE_CALLS,
     TABLE_WORKERS,
     TABLE_CORE_KINDS,
@@ -64,6 +65,8 @@ char *device_in_words(const struct model *model, const struct device *device);
 char *process_run_in_words(const struct process *process);
 char *builds_in_words(const struct model *model);
 char *kernel_in_words(const struct kernel *kernel);
+/* NULL if the recording has the source. */
+char *missing_source_in_words(const struct kernel *kernel);
 /* The failed builds, without those whose log an earlier one had. */
 GPtrArray *distinct_failed_builds(const struct model *model);
 

@@ -120,6 +120,9 @@ static void print_kernel(const struct report *report, const struct hotspots *hot
         table_free(table);
     }
     g_autoptr(GPtrArray) files = hotspots_sources(hotspots);
+    g_autofree char *missing = files->len ? NULL : missing_source_in_words(kernel);
+    if (missing)
+        print_paragraph(out, "", "", missing);
     for (unsigned i = 0; i < files->len; i++)
         print_source(files->pdata[i], kernel, out);
     fputs("</details>\n", out);

@@ -76,6 +76,13 @@ char *kernel_in_words(const struct kernel *kernel)
                            *kernel->options ? ", built with " : "", kernel->options);
 }
 
+char *missing_source_in_words(const struct kernel *kernel)
+{
+    return kernel->no_source_reason
+               ? g_strdup_printf("The kernel has no source here: %s.", kernel->no_source_reason)
+               : NULL;
+}
+
 GPtrArray *distinct_failed_builds(const struct model *model)
 {
     GPtrArray *builds = g_ptr_array_new();
@@ -119,6 +126,19 @@ static void warn_of_flaws(struct report *report)
                 units_of(model->failed_commands, "command ended", "commands ended").text));
 }
 
+static void warn_of_command_buffers(struct report *report)
+{
+    const struct command_buffer_total *buffers = &report->model->command_buffers;
+    if (buffers->runs)
+        g_ptr_array_add(
+            report->warnings,
+            g_strdup_printf(
+                "%s took %s%s. A driver does not time the kernels and transfers in a "
+                "command buffer, so they are not among those listed.",
+                units_of(buffers->runs, "run of a command buffer", "runs of command buffers").text,
+                buffers->estimated ? "up to " : "", units_time((double)buffers->time.total).text));
+}
+
 static void warn_if_empty(struct report *report)
 {
     const struct model *model = report->model;
@@ -145,7 +165,7 @@ static void add_hints(struct report *report)
     if (report->one_kernel)
         return;
     if (model->kernels->len == 0) {
-        if (model->calls->len > 0 && model->omissions->len == 0)
+        if (model->calls->len > 0 && model->omissions->len == 0 && !model->command_buffers.runs)
             g_ptr_array_add(report->hints,
                             g_strdup("No kernel was launched. 'clscope log' lists the calls."));
         return;
@@ -186,6 +206,7 @@ void report_add_notes(struct report *report)
             g_strdup_printf(
                 "Sampling stopped or was off, so line shares cover part of the run at most: %s.",
                 model->sampling_off_reason));
+    warn_of_command_buffers(report);
     warn_if_empty(report);
     add_hints(report);
 }

@@ -4,6 +4,7 @@
 #include "viewer-export/report/findings.h"
 
 #include <CL/cl.h>
+#include <inttypes.h>
 #include <math.h>
 
 enum { MANY_COMMANDS = 100, NAMED_AT_MOST = 3 };
@@ -92,16 +93,17 @@ static void transfer_bound(struct inquiry *inquiry)
     const struct transfer_total *in = &inquiry->model->transfers[TRANSFER_HOST_TO_DEVICE];
     const struct transfer_total *out = &inquiry->model->transfers[TRANSFER_DEVICE_TO_HOST];
     double ns = (double)in->time.total + (double)out->time.total;
-    double kernel_ns = (double)model_kernel_ns(inquiry->model);
+    const struct command_buffer_total *buffers = &inquiry->model->command_buffers;
+    double kernel_ns = (double)model_kernel_ns(inquiry->model) + (double)buffers->time.total;
     if (kernel_ns == 0 || ns < least_ns || ns < 1.5 * kernel_ns ||
         lacks_some_work(inquiry->model) || !inquiry_matters(inquiry, ns))
         return;
     inquiry_report(inquiry,
                    (struct finding){"transfer_bound", "Transfers take longer than kernels",
                                     remedy_for_transfers(inquiry->model), NULL, ns, NULL},
-                   "Moving %s between host and device takes %s; the kernels take %s.",
+                   "Moving %s between host and device takes %s; the kernels%s take %s.",
                    units_bytes((double)in->bytes + (double)out->bytes).text, units_time(ns).text,
-                   units_time(kernel_ns).text);
+                   buffers->runs ? " and command buffers" : "", units_time(kernel_ns).text);
 }
 
 static void small_transfers(struct inquiry *inquiry)
@@ -185,8 +187,8 @@ static void repeated_builds(struct inquiry *inquiry)
         const struct build *build = &g_array_index(builds, struct build, i);
         if (!build->ok || !build->program_hash)
             continue;
-        char *key = g_strdup_printf("%p %" G_GINT64_MODIFIER "x %s", (const void *)build->process,
-                                    build->program_hash, build->options);
+        char *key = g_strdup_printf("%p %" PRIx64 " %" PRIx64 " %s", (const void *)build->process,
+                                    build->program_hash, build->devices_hash, build->options);
         size_t earlier = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, key));
         g_hash_table_insert(counts, key, GSIZE_TO_POINTER(earlier + 1));
         repeats += earlier > 0;

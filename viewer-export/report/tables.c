@@ -84,6 +84,19 @@ static struct table *transfers_table(const struct model *model)
     return table;
 }
 
+static struct table *command_buffers_table(const struct command_buffer_total *total)
+{
+    static const struct column columns[] = {{"runs", NULL, COLUMN_COUNT},
+                                            {"total_ns", NULL, COLUMN_TIME},
+                                            {"estimated", NULL, COLUMN_FLAG},
+                                            {0}};
+    struct table *table = table_new("command_buffers", NULL, columns);
+    if (total->runs > 0)
+        TABLE_ADD(table, CELL_INTEGER(total->runs), CELL_INTEGER(total->time.total),
+                  CELL_INTEGER(total->estimated));
+    return table;
+}
+
 static struct table *calls_table(const struct model *model)
 {
     static const struct column columns[] = {
@@ -168,6 +181,7 @@ void report_fill_tables(struct report *report)
     tables[TABLE_LINES] =
         lines_table((const void *)report->kernels->pdata, MIN(report->kernels->len, TEXT_ROWS), 1);
     tables[TABLE_TRANSFERS] = transfers_table(model);
+    tables[TABLE_COMMAND_BUFFERS] = command_buffers_table(&model->command_buffers);
     tables[TABLE_CALLS] = calls_table(model);
     tables[TABLE_WORKERS] = workers_table(model);
     tables[TABLE_CORE_KINDS] = core_kinds_table(model);

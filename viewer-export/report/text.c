@@ -121,6 +121,9 @@ static void print_kernel(const struct report *report, const struct hotspots *hot
         table_print_text(hottest, out);
     table_free(hottest);
     g_autoptr(GPtrArray) files = hotspots_sources(hotspots);
+    g_autofree char *missing = files->len ? NULL : missing_source_in_words(hotspots->kernel);
+    if (missing)
+        text_print_wrapped(out, "  ", missing);
     for (unsigned i = 0; i < files->len; i++)
         print_source(files->pdata[i], hotspots->kernel, out);
     for (enum kernel_table which = 0; which < KERNEL_TABLE_COUNT; which++) {

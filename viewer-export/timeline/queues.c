@@ -163,6 +163,27 @@ static void describe_kind(struct timeline *timeline, const struct command *comma
     }
 }
 
+/* It is drawn as a transfer, on a track of its own since it has no queue. */
+void queues_add_creation_copy(struct timeline *timeline, struct process *process,
+                              const struct creation_copy_event *copy)
+{
+    struct process_view *view = timeline_process(timeline, process);
+    if (!view->copies)
+        view->copies = trace_track(view->group, "Copies at creation");
+    struct command command = {.process = process,
+                              .kind = COMMAND_TRANSFER,
+                              .started = copy->begin,
+                              .ended = max_u64(copy->begin, copy->end),
+                              .direction = TRANSFER_HOST_TO_DEVICE,
+                              .bytes = copy->bytes};
+    struct command_slice drawn;
+    drawn.slice = (struct slice){
+        .begin = command.started, .end = command.ended, .annotations = drawn.annotations};
+    describe_kind(timeline, &command, &drawn);
+    track_add_slice(view->copies, &drawn.slice);
+    add_rate(timeline, &command);
+}
+
 static void describe_outcome(struct timeline *timeline, const struct held_command *held,
                              struct command_slice *drawn)
 {

@@ -33,7 +33,7 @@ struct timeline {
 };
 
 struct process_view {
-    struct track *group, *builds, *samples;
+    struct track *group, *builds, *copies, *samples;
     struct lane *lanes; /* a list */
     struct counter *busy_workers, *rates[TRANSFER_DIRECTION_COUNT];
 };
@@ -82,6 +82,8 @@ void polls_flush(struct timeline *timeline, struct thread_view *thread);
 /* queues.c */
 GArray *queues_new_held(void);
 void queues_add_command(void *data, const struct command *command);
+void queues_add_creation_copy(struct timeline *timeline, struct process *process,
+                              const struct creation_copy_event *copy);
 void queues_release(void *data, const struct queue *queue);
 void queues_flush(struct timeline *timeline);
 

@@ -189,6 +189,9 @@ static void add_event(void *data, struct process *process, struct thread *thread
     } else if (event->type == EVENT_build &&
                timeline_shows(timeline, event->build.begin, event->build.end)) {
         add_build(timeline, process, &event->build);
+    } else if (event->type == EVENT_creation_copy &&
+               timeline_shows(timeline, event->creation_copy.begin, event->creation_copy.end)) {
+        queues_add_creation_copy(timeline, process, &event->creation_copy);
     } else if (event->type == EVENT_range &&
                timeline_shows(timeline, event->range.begin, event->range.end)) {
         struct slice slice = {.begin = event->range.begin,

@@ -129,7 +129,7 @@ static int write_process(const char *directory, unsigned rank)
     WRITE(process_start, .pid = (uint32_t)getpid(), .rank = (int32_t)rank, .started = now,
           .wall_clock_ns = now, .host = "bench", .boot = "", .command_line = workload->name);
     WRITE(device, .device = 1, .type = CL_DEVICE_TYPE_CPU, .builtin = workload->workers > 0,
-          .name = "device", .platform = "", .driver_version = "");
+          .name = "device", .platform = "", .driver_version = "", .uuid = "");
     for (uint32_t id = 1; id <= workload->queues; id++)
         WRITE(queue, .queue = id, .device = 1);
     if (workload->workers)

@@ -1,5 +1,6 @@
 #include "cli/launch.h"
 
+#include "cli/exited_process.h"
 #include "support/files.h"
 #include "support/message.h"
 #include "tracepoints/ledger.h"
@@ -68,8 +69,16 @@ static void pass_on_signal(int number, siginfo_t *info, void *context)
 
 static const int passed_signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
 
+static int reap(const char *directory, pid_t child)
+{
+    int status = 0;
+    if (waitpid(child, &status, 0) == child && WIFEXITED(status))
+        exited_process_close_file(directory, child);
+    return status;
+}
+
 /* Gives the wait status. Orphans that end meanwhile are reaped. */
-static int wait_for_program(pid_t program, const sigset_t *mask)
+static int wait_for_program(const char *directory, pid_t program, const sigset_t *mask)
 {
     struct sigaction passing = {.sa_sigaction = pass_on_signal, .sa_flags = SA_SIGINFO};
     struct sigaction previous[G_N_ELEMENTS(passed_signals)];
@@ -82,12 +91,10 @@ static int wait_for_program(pid_t program, const sigset_t *mask)
     siginfo_t ending = {0};
     while (TEMP_FAILURE_RETRY(waitid(P_ALL, 0, &ending, WEXITED | WNOWAIT)) == 0 &&
            ending.si_pid != program)
-        waitpid(ending.si_pid, NULL, 0);
+        reap(directory, ending.si_pid);
     for (size_t i = 0; i < G_N_ELEMENTS(passed_signals); i++)
         sigaction(passed_signals[i], &previous[i], NULL);
-    int status = 0;
-    waitpid(program, &status, 0);
-    return status;
+    return reap(directory, program);
 }
 
 static int spawn_and_wait(const struct launch *launch, char **environment, GError **error)
@@ -115,7 +122,7 @@ static int spawn_and_wait(const struct launch *launch, char **environment, GErro
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     if (!failure)
-        return wait_for_program(program, &mask);
+        return wait_for_program(launch->directory, program, &mask);
     sigprocmask(SIG_SETMASK, &mask, NULL);
     errno = failure;
     launch_fail(error, "run", launch->command[0]);

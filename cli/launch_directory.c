@@ -138,7 +138,7 @@ bool launch_directory_create(const char *directory, bool force, GError **error)
     /* Nothing is added to a directory that is not ours. Another rank adds its marker before any
      * other file, so the marker is looked for last. */
     bool may_be_vacant = made || force || launch_job();
-    if (!(may_be_vacant && holds_at_most_a_ledger(directory)) && !has_marker(directory))
+    if (!may_be_vacant || (!holds_at_most_a_ledger(directory) && !has_marker(directory)))
         return replace_existing(directory, force, error);
 
     /* Ranks take turns by the ledger's lock. On NFS, one on the directory would hold on one host.

@@ -5,10 +5,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+void recording_name_file(char name[NAME_MAX], const char *host, int pid, int number)
+{
+    snprintf(name, NAME_MAX, "%.*s-%d-%d" RECORDING_SUFFIX, (int)strcspn(host, "/"), host, pid,
+             number);
+}
 
 static int open_marker(const char *directory, int flags)
 {

@@ -2,11 +2,15 @@
  * it holds a shared lock on the marker, so the last one to leave can tell. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 
 #define RECORDING_MARKER "clscope-recording"
 #define RECORDING_SUFFIX ".events"
 #define TRACE_FILE_NAME "trace.pftrace"
+
+/* `number` counts the images that the pid has had, from 1. */
+void recording_name_file(char name[NAME_MAX], const char *host, int pid, int number);
 
 /* Makes the directory and the marker where they are missing, and says in `created` if the marker
  * was. Gives a descriptor that holds the shared lock, or -1 with errno set. */

@@ -11,7 +11,6 @@
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
@@ -111,8 +110,7 @@ static bool create_unique(const char *directory, const char *host)
 {
     for (int number = 1;; number++) {
         char name[NAME_MAX];
-        snprintf(name, sizeof name, "%.*s-%d-%d" RECORDING_SUFFIX, (int)strcspn(host, "/"), host,
-                 getpid(), number);
+        recording_name_file(name, host, getpid(), number);
         if (kept_file_open(&file, directory, name, O_CREAT | O_EXCL))
             return true;
         if (errno != EEXIST)
@@ -204,8 +202,7 @@ static void note_attempt(bool succeeded, uint64_t stamp)
 
 static chunk_seal seal_of(const struct chunk_header *chunk, uint64_t covered, uint64_t offset)
 {
-    return (chunk_seal){covered | (uint64_t)chunk->bytes << 32,
-                        chunk_hash(chunk, covered, chunk_salt(header.schema_hash, offset))};
+    return chunk_seal_of(chunk, covered, chunk_salt(header.schema_hash, offset));
 }
 
 static struct chunk append_chunk(size_t least, size_t most, uint64_t stamp)

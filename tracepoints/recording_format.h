@@ -73,6 +73,13 @@ static inline uint64_t chunk_hash(const struct chunk_header *chunk, size_t cover
     return XXH3_64bits_withSeed(chunk + 1, covered_bytes, chunk->stamp ^ chunk->bytes ^ salt);
 }
 
+static inline chunk_seal chunk_seal_of(const struct chunk_header *chunk, size_t covered_bytes,
+                                       uint64_t salt)
+{
+    return (chunk_seal){covered_bytes | (uint64_t)chunk->bytes << 32,
+                        chunk_hash(chunk, covered_bytes, salt)};
+}
+
 /* The form of a number that any other can replace. */
 static inline uint8_t *number_put_wide(uint8_t *at, uint64_t value)
 {

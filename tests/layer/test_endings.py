@@ -38,6 +38,13 @@ def test_ending_without_exit_handlers(tmp_path, driver, ending):
     assert summary["complete"] and summary["findings"] == []
 
 
+def test_ending_that_only_run_can_see(tmp_path, driver):
+    program = [client("endings"), "system-call"]
+    clscope("run", "-o", tmp_path / "out", "--", *program, env=on(driver), status=4)
+    check_round(Trace(tmp_path / "out"), complete=True)
+    assert report(tmp_path / "out")["complete"]
+
+
 def test_ending_with_a_command_pending(tmp_path, driver):
     trace(tmp_path, driver, "endings", "_exit-pending", status=4)
     assert report(tmp_path)["complete"] is False

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -43,6 +44,12 @@ static void exit_quickly(void)
 {
     round_only();
     quick_exit(4);
+}
+
+static void exit_by_system_call(void)
+{
+    round_only();
+    syscall(SYS_exit_group, 4);
 }
 
 static void exit_with_command_pending(void)
@@ -237,6 +244,7 @@ int main(int count, char **words)
         {"exit-during-launch", exit_during_launch},
         {"_exit", exit_at_once},
         {"quick_exit", exit_quickly},
+        {"system-call", exit_by_system_call},
         {"_exit-pending", exit_with_command_pending},
         {"exec-other", exec_other_program},
         {"execle", exec_with_environment},

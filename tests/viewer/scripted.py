@@ -71,7 +71,7 @@ class Process:
         self.add("kernel", kernel=number, program=self.build(source, options), name=name)
         if self.workers:
             self.add(
-                "kernel_code", kernel_code=number, name=name, **{"lanes": 16, "register_lanes": 16, "rows": 1, **compiled}
+                "kernel_code", kernel_code=number, name=name, **{"lanes": 16, "rows": 1, **compiled}
             )
 
     def enqueue(self, name, size=(1024,), local=(64,), **fields):
@@ -111,7 +111,8 @@ class Process:
             at = self.now
             for time in times:
                 ns, off = time if isinstance(time, tuple) else (time, 0)
-                where = {"command": command, "worker": worker, "cpu": worker, "off_cpu_ns": off}
+                where = {"command": command, "worker": worker, "cpu": worker}
+                where |= {"off_cpu_ns": off} if off else {}
                 self.add("work_groups", first_group=group, groups=1, begin=at, end=at + ns, **where)
                 group, at = group + 1, at + ns
             end = max(end, at)

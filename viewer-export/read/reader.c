@@ -4,6 +4,7 @@
 
 #include "support/macros.h"
 #include "viewer-export/read/discovery.h"
+#include "viewer-export/read/id_set.h"
 #include "viewer-export/read/source.h"
 
 struct reader {
@@ -13,6 +14,7 @@ struct reader {
     GHashTable *host_shifts;
     GArray *shifts;           /* what is added to each process's times */
     GHashTable *descriptions; /* the hashes of those that were given */
+    GHashTable *queues;
     struct event shifted;
     struct run_flaws flaws;
 };
@@ -43,6 +45,7 @@ struct reader *reader_open(const char *directory, GError **error)
     reader->host_shifts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     reader->shifts = g_array_new(false, true, sizeof(uint64_t));
     reader->descriptions = g_hash_table_new(NULL, NULL);
+    reader->queues = id_set_new();
 
     struct discovery found;
     GError *failure = NULL;
@@ -64,6 +67,7 @@ void reader_close(struct reader *reader)
     if (reader->source)
         reader->source->close(reader->source);
     g_hash_table_unref(reader->descriptions);
+    g_hash_table_unref(reader->queues);
     g_array_unref(reader->shifts);
     g_hash_table_unref(reader->host_shifts);
     g_free(reader->directory);
@@ -102,15 +106,23 @@ static const struct event *shift_times(struct reader *reader, const struct event
     return &reader->shifted;
 }
 
+/* A program may make queues without end, so they are known by their ids, which take less room. */
+static bool is_new_description(struct reader *reader, struct event *event)
+{
+    if (event->type == EVENT_queue)
+        return id_set_add(reader->queues, (struct described_id){
+                                              event->process, EVENT_queue, event->queue.queue,
+                                              event->queue.properties << 32 | event->queue.device});
+    return g_hash_table_add(reader->descriptions, GSIZE_TO_POINTER(event_hash_description(event)));
+}
+
 const struct event *reader_next(struct reader *reader, GError **error)
 {
     GError *failure = NULL;
     struct event *event;
     do
         event = reader->source->next(reader->source, &failure);
-    while (
-        event && event_is_description(event->type) &&
-        !g_hash_table_add(reader->descriptions, GSIZE_TO_POINTER(event_hash_description(event))));
+    while (event && event_is_description(event->type) && !is_new_description(reader, event));
 
     const char *nonsense = event ? event_find_nonsense(event) : NULL;
     if (UNLIKELY(nonsense))

@@ -1,5 +1,7 @@
 #include "viewer-export/read/references.h"
 
+#include "viewer-export/read/id_set.h"
+
 struct reference {
     enum event_type described_by;
     size_t offset;
@@ -13,7 +15,7 @@ struct references {
 struct references *references_create(void)
 {
     struct references *references = g_new(struct references, 1);
-    references->described = g_hash_table_new(NULL, NULL);
+    references->described = id_set_new();
     for (enum event_type type = 0; type < EVENT_TYPE_COUNT; type++) {
         const struct event_schema *schema = event_schema(type);
         references->by_event[type] = g_array_new(false, false, sizeof(struct reference));
@@ -41,12 +43,10 @@ void references_destroy(struct references *references)
 static bool check(struct references *references, const struct event *event,
                   enum event_type described_by, uint32_t id)
 {
-    uint64_t kind = (uint64_t)event->process * EVENT_TYPE_COUNT + described_by;
-    /* GLib hashes a pointer by its lower half. */
-    void *key = GSIZE_TO_POINTER(kind << 32 | (uint32_t)(id + kind * 0x9e3779b9));
+    struct described_id wanted = {event->process, described_by, id, 0};
     if (event->type != described_by)
-        return g_hash_table_contains(references->described, key);
-    g_hash_table_add(references->described, key);
+        return id_set_contains(references->described, wanted);
+    id_set_add(references->described, wanted);
     return true;
 }
 

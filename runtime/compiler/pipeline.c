@@ -1,8 +1,10 @@
 #include "runtime/compiler/pipeline.h"
 
+#include "runtime/compiler/analysis/analysis.h"
 #include "runtime/compiler/analysis/effects.h"
 #include "runtime/compiler/builtins/avx512.h"
 #include "runtime/compiler/builtins/builtins.h"
+#include "runtime/compiler/builtins/vector_math.h"
 #include "runtime/compiler/emit/emit.h"
 #include "runtime/compiler/front/front.h"
 #include "runtime/compiler/front/sources.h"
@@ -47,8 +49,12 @@ static const struct pass passes[] = {
     {"guard-divisions", 0, "keep integer division from trapping", .on_function = guard_divisions},
     {"volatile-indices", VECTORISES | OPTIONAL, "put volatile variables that are set once in registers",
         .on_function = release_volatile_indices},
-    {"inline", 0, "inline helpers and builtins", .on_module = inline_functions},
+    {"promote-variables", 0, "put variables in registers", .on_module = promote_variables},
+    {"settle-rounding", 0, "fix how each floating-point operation rounds", .on_module = settle_rounding},
+    {"keep-helpers", OPTIONAL, "keep large and noinline functions as calls", .on_module = keep_helpers},
+    {"inline", 0, "inline the other functions, and the builtins", .on_module = inline_functions},
     {"create-bodies", 0, "turn the work-item functions into parameters", .on_module = create_bodies},
+    {"alias-tags", FOR_SPEED, "tell address spaces and separate objects apart", .on_body = tag_accesses},
     {"place-local", 0, "move __local variables to the worker's memory",
         .on_body = place_local_variables},
     {"find-effects", 0, "note barriers and atomics", .on_body = find_effects},
@@ -73,7 +79,9 @@ static const struct pass passes[] = {
     {"privatise-atomics", OPTIONAL, "add to a worker's own counters", .on_body = privatise_atomics},
     {"outline-retry-loops", FOR_VECTORS, "turn compare-and-exchange loops into calls",
         .on_body = outline_retry_loops},
-    {"place-private", 0, "move private variables to the worker's memory",
+    {"interleave-private", FOR_VECTORS, "give each element of a private array a row",
+        .on_body = interleave_private_variables},
+    {"place-private", 0, "move the other private variables to the worker's memory",
         .on_body = place_private_variables},
     {"choose-dimension", FOR_VECTORS, "choose the lanes' dimension, and whether groups merge",
         .on_body = choose_dimension},
@@ -91,8 +99,10 @@ static const struct pass passes[] = {
         .on_body = screen_regions},
     {"join-accesses", FOR_VECTORS, "join accesses to neighbouring elements", .on_body = join_accesses},
     {"choose-lanes", FOR_VECTORS, "choose scalar code or a vector's width", .on_body = choose_lanes},
+    {"analyse-helpers", 0, "find the shapes of the helpers' parameters", .on_body = analyse_helpers},
     {"wide-tiles", FOR_VECTORS, "add tiles of several vectors, which run on guesses",
         .on_body = choose_wide_tiles},
+    {"scalar-forms", FOR_VECTORS, "add scalar code where vectors may lose", .on_body = add_scalar_forms},
     {"streaming-stores", FOR_VECTORS, "let large outputs bypass the caches",
         .on_body = choose_streaming_stores},
 
@@ -100,13 +110,14 @@ static const struct pass passes[] = {
         .on_body = build_entry},
     {"inline-outlined", 0, "inline the retry loops again", .on_module = inline_outlined_loops},
     {"simplify-entries", FOR_SPEED, "clean the entries up, and hoist out of their loops",
-        .llvm = "globaldce,function(sroa,early-cse," COMBINE "," SIMPLIFY_CFG ",loop-mssa(licm),"
+        .llvm = "globaldce,ipsccp,deadargelim,function(sroa,early-cse," COMBINE "," SIMPLIFY_CFG ",loop-mssa(licm),"
                 "early-cse<memssa>,adce)",
         .llvm_otherwise = "globaldce,function(sroa,adce)"},
     {"vectorise-loops", FOR_VECTORS, "LLVM's loop vectoriser, for regions that stayed scalar",
         .on_module = vectorise_loops},
     {"lower-avx512", 0, "turn the math library's calls into instructions",
         .on_module = lower_avx512_calls},
+    {"name-scalar-math", 0, "choose the scalar functions of SLEEF", .on_module = name_scalar_math},
     {"kernel-table", 0, "describe the kernels to the runtime", .on_module = add_kernel_table},
     {"embed-sources", 0, "keep the sources for reports", .on_module = sources_emit},
 };

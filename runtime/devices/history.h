@@ -2,6 +2,7 @@
  * lock, since a stale figure only costs time. */
 #pragma once
 
+#include "runtime/devices/form_trials.h"
 #include "runtime/devices/pool.h"
 
 struct kernel_history {
@@ -11,6 +12,7 @@ struct kernel_history {
     atomic_uint indifferent;    /* those of them that had new arguments */
     struct experience *_Atomic experience; /* NULL while a run has it */
     _Atomic uint64_t described; /* the tracer's generation and the code last described in it */
+    struct form_trials forms;
 };
 
 struct forecast history_foretell(const struct job *job);

@@ -3,6 +3,7 @@
 #include "runtime/build/launch_shape.h"
 #include "runtime/devices/describe.h"
 #include "runtime/devices/float_mode.h"
+#include "runtime/devices/history.h"
 
 #include <math.h>
 #include <sys/mman.h>
@@ -217,6 +218,31 @@ static void account_for_piece(struct shift *shift, struct slice *piece)
         record_piece(shift, *piece);
 }
 
+static void run_groups(const struct shift *shift, const struct kernel_launch *launch,
+                       struct slice *piece)
+{
+    shift->job->kernel.code->run(launch, shift->local_memory, shift->private_memory,
+                                 piece->first_group, piece->groups);
+    piece->end = max_u64(piece->begin, clock_ticks());
+}
+
+/* It may shorten the piece. */
+static void run_in_faster_form(const struct shift *shift, struct slice *piece)
+{
+    const struct kernel_info *info = shift->job->kernel.code->info;
+    struct form_trials *trials = &shift->job->kernel.history->forms;
+    struct kernel_launch launch = shift->job->kernel.launch;
+    uint64_t items = launch.local_size[0] * launch.local_size[1] * launch.local_size[2];
+    uint64_t tile_groups =
+        info->merges_groups ? divide_up(info->lanes / info->rows, launch.local_size[0]) : 1;
+    struct form_piece form = form_trials_next(trials, piece->groups, items, tile_groups,
+                                              shift->worker->pool->ticks_per_ns);
+    launch.prefers_scalar = form.is_scalar;
+    piece->groups = form.groups;
+    run_groups(shift, &launch, piece);
+    form_trials_learn(trials, form, items, piece->end - piece->begin);
+}
+
 uint64_t shift_run(struct shift *shift, uint64_t first_group, uint64_t groups, uint64_t now)
 {
     struct job *job = shift->job;
@@ -226,9 +252,10 @@ uint64_t shift_run(struct shift *shift, uint64_t first_group, uint64_t groups, u
     }
     while (groups) {
         struct slice piece = {first_group, min_u64(groups, shift->piece_groups), .begin = now};
-        job->kernel.code->run(&job->kernel.launch, shift->local_memory, shift->private_memory,
-                              piece.first_group, piece.groups);
-        piece.end = max_u64(now, clock_ticks());
+        if (job->kernel.code->info->has_scalar_form)
+            run_in_faster_form(shift, &piece);
+        else
+            run_groups(shift, &job->kernel.launch, &piece);
         if (shift->tracer || UNLIKELY(shift->worker->core.speed < 1))
             account_for_piece(shift, &piece);
         now = piece.end;

@@ -84,7 +84,7 @@ def test_builtins_are_blamed_on_the_calling_line(tmp_path):
         "}\n"
     )
     run(COMPILER, tmp_path / "lines.cl", "--dump", tmp_path)
-    code = next(tmp_path.glob("*-final.ll")).read_text()
+    code = next(tmp_path.glob("*-kernel-table.ll")).read_text()
     places = re.findall(r"call .*@llvm\.floor.*!dbg (!\d+)", code)
     assert places and all(f"{place} = !DILocation(line: 3," in code for place in places)
 

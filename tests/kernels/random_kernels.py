@@ -24,6 +24,7 @@ uint min(uint a, uint b, uint c) { return min(a, b) + c; }
 OVERLOAD uint barrier(uint a, uint b) { return a - b; }
 OVERLOAD uint get_local_id(uint a, uint b) { return a ^ b >> 3; }
 OVERLOAD uint atomic_add(uint a) { return a * 5; }
+typedef struct { uint a[4]; ushort b; ulong c; } record;
 """
 # Ways to take a lock that is 0 when free, and to give it back.
 LOCKS = [
@@ -43,15 +44,18 @@ PROLOGUE = """
     int px = x - get_global_offset(0), py = y - get_global_offset(1);
     int me = (z * h + py) * w + px;
     uint ux = x, v0 = in[me], v1 = x, v2 = y + 7, v3 = n, u0 = m, u1 = 3, p[8] = {1, 2};
+    uint other[8] = {3};
     int a0 = x, a1 = y;
     ulong big = v0;
     float f = v0 & 255;
     uint4 q = (uint4)(v0, 1, x, n);
     global const uint *mid = in + 65536;
 """
-GROUP_PROLOGUE = """
+LOCAL_IDS = """
     int lx = get_local_id(0), ly = get_local_id(1);
     int lid = (get_local_id(2) * get_local_size(1) + ly) * get_local_size(0) + lx;
+"""
+GROUP_PROLOGUE = LOCAL_IDS + """
     int items = get_local_size(0) * get_local_size(1) * get_local_size(2);
     local uint tile[512], count;
     u1 = get_group_id(0);
@@ -71,6 +75,9 @@ class Generator:
         # Overloads, wrapping indices and locks. Two kernels in three may have them.
         self.hazards = seed % 3 != 0
         self.locks = self.hazards and self.chance(0.2)
+        self.seed = seed
+        self.calls = self.hazards and self.chance(0.3)
+        self.helpers = []
         self.budget = self.random.choice([3, 6, 12, 24])
 
     def chance(self, probability):
@@ -164,6 +171,33 @@ class Generator:
         return (
             f"{{ if (lid == 0) count = tile[0] = 0; {barrier} {wait} "
             f"v2 += *(volatile local uint *)tile += {self.value(0)}; {turn} = lid + 1; {barrier} }}"
+        )
+
+    def helper(self):
+        """Defines a function that is not inlined, and that may call the earlier ones."""
+        name = f"helper_{self.seed}_{len(self.helpers)}"
+        budget, self.budget = self.budget, 4
+        body = self.block(False, False).replace("return;", "return given;")
+        self.budget = budget
+        change = self.pick(
+            "own[v2 & 7] += v1;",
+            "((uchar *)own)[v0 & 31] ^= v3;",
+            "vstore2(q.zw, n & 3, own);",
+            "for (uint *at = own; at != own + (m & 7); at++) *at ^= v2;",
+        )
+        self.helpers.append(
+            f"__attribute__((noinline)) record {name}(global const uint *in, global uint *out, int n, "
+            f"int m, uint *own, record given, int index)\n{{{PROLOGUE}{LOCAL_IDS * self.grouped}"
+            f"a0 = index; v1 += own[index & 7]; v2 ^= given.a[n & 3] + given.b; given.a[v0 & 3] = n;\n"
+            f"{body} {change} given.c += big + v0 + v1 + v2 + v3; return given;\n}}\n"
+        )
+
+    def call(self):
+        name = f"helper_{self.seed}_{self.random.randrange(len(self.helpers))}"
+        return (
+            f"{{ record r = {{{{v0, v1, 5, u0}}, v2, big}}; "
+            f"r = {name}(in, out, n, m, {self.pick('p', 'p', 'v1 & 1 ? p : other')}, r, {self.index(1)}); "
+            f"big = r.c; v3 += r.a[{self.pick(0, 'v2 & 3')}] + p[m & 7] + other[n & 7]; }}"
         )
 
     def load(self):
@@ -314,6 +348,7 @@ class Generator:
         self.budget -= 1
         choices = [self.assignment] * 4 + [self.store] * self.store_rate
         choices += [self.wrapping_store] * self.hazards + [self.locked] * self.locks
+        choices += [self.call] * 3 * bool(self.helpers)
         if together:
             choices += [self.turns] * (self.locks and self.grouped)
             choices.append(lambda: f"u{self.pick(0, 1)} = u0 * 5 + u1 + mid[{self.uniform()}];")
@@ -352,12 +387,15 @@ class Generator:
         required = f"__attribute__((reqd_work_group_size({sizes})))" * self.chance(0.6)
         if not required and not self.grouped and self.chance(0.3):
             launch.local = (0,)
+        for _ in range(self.calls and self.random.randint(1, 2)):
+            self.helper()
         statements = []
         while self.budget > 0:
             statements.append(self.statement(True, False))
         body = PROLOGUE + GROUP_PROLOGUE * self.grouped + "\n".join(statements) + "\n" + EPILOGUE
         signature = SIGNATURE.replace("*", self.pick("*", "*restrict "))
-        return f"kernel {required} void {name}{signature}\n{{{body}\n}}\n", launch
+        kernel = f"kernel {required} void {name}{signature}\n{{{body}\n}}\n"
+        return "".join(self.helpers) + kernel, launch
 
 
 def differing_kernels(folder, seeds, devices):

@@ -110,6 +110,9 @@ struct analysis *analyse_tile(const struct body *body, const struct flow *flow, 
 /* The same, for the smallest tile that shows all that a larger one would. */
 struct analysis *analyse_probe(const struct body *body, const struct flow *flow);
 
+/* Analyses the helpers that vector code calls, once the regions' widths are chosen. */
+void analyse_helpers(struct body *body);
+
 /* Adds the remark `strided` or `indexed` for a load or store, if either holds. `remarks` may be
  * NULL. */
 void remark_on_pattern(GString *remarks, const struct analysis *analysis, LLVMValueRef access);

@@ -2,7 +2,25 @@
 
 #include "runtime/compiler/analysis/addresses.h"
 
-enum { GATHER_COST = 16, MISPREDICTION_COST = 16, LONGEST_ROW_WALK_BODY = 40 };
+/* In simple instructions, as measured on x86-64 cores with AVX-512. */
+enum {
+    GATHER_COST = 16,            /* for a register of floats: about one for each lane */
+    SHUFFLED_COST = 3,           /* of an access with a short stride: two loads and a shuffle */
+    MISPREDICTION_COST = 16,     /* of a scalar branch on loaded data */
+    SLOW_OPERATION_COST = 4,     /* a division, or a builtin of a few instructions */
+    LIBRARY_CALL_COST = 60,      /* into SLEEF, with the registers that it spills */
+    HELPER_CALL_COST = 200,      /* the size of the smallest helper that is not inlined */
+    LONGEST_SHUFFLED_STRIDE = 8, /* in accesses; beyond it, too little of a wide load is of use */
+    LONGEST_ROW_WALK_BODY = 40,  /* of a loop in which the accesses, and not the work, decide */
+};
+
+/* What one lane costs, where the lanes' addresses are not consecutive. */
+enum {
+    LANE_ACCESS_COST = 3,
+    BYTE_LANE_ACCESS_COST = 5, /* it must be cut from a word, or put into one */
+    IDLE_LANE_ACCESS_COST = 6, /* in a divergent loop, where half of the lanes are off */
+    LANE_CALL_COST = 8,        /* of an operation that runs lane by lane, through the stack */
+};
 
 uint64_t weight_of(const struct node *node)
 {
@@ -18,9 +36,9 @@ uint64_t access_cost(struct stride stride, LLVMValueRef access)
 {
     uint64_t size = bytes_of(accessed_type(access));
     uint64_t step = stride.step < 0 ? -(uint64_t)stride.step : (uint64_t)stride.step;
-    if (stride.kind == STRIDE_ANY || step > 8 * size)
+    if (stride.kind == STRIDE_ANY || step > LONGEST_SHUFFLED_STRIDE * size)
         return GATHER_COST;
-    return step > size ? 3 : 1;
+    return step > size ? SHUFFLED_COST : 1;
 }
 
 /* Takes each vector to be live from its place in the order to its last use, or to the end of a loop
@@ -74,8 +92,12 @@ static bool is_gathered(const struct analysis *analysis, LLVMValueRef instructio
 uint64_t scalar_cost(LLVMValueRef instruction)
 {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-    if (opcode == LLVMFDiv || (opcode == LLVMCall && !calls_intrinsic(instruction, "fmuladd")))
-        return g_str_has_prefix(callee_name(instruction), "Sleef") ? 60 : 4;
+    if (calls_helper(instruction))
+        return HELPER_CALL_COST;
+    bool is_fused = calls_intrinsic(instruction, "fma") || calls_intrinsic(instruction, "fmuladd");
+    if (opcode == LLVMFDiv || (opcode == LLVMCall && !is_fused))
+        return g_str_has_prefix(callee_name(instruction), "Sleef_") ? LIBRARY_CALL_COST
+                                                                    : SLOW_OPERATION_COST;
     return opcode != LLVMPHI && opcode != LLVMGetElementPtr && opcode != LLVMInsertElement &&
            opcode != LLVMZExt && opcode != LLVMSExt && opcode != LLVMRet;
 }
@@ -96,9 +118,11 @@ static uint64_t scattered_cost(const struct analysis *analysis, LLVMValueRef acc
                                bool lanes_idle)
 {
     if (!is_plain_access(access))
-        return LLVMIsAMemIntrinsic(access) ? 8 : 0;
+        return LLVMIsAMemIntrinsic(access) ? LANE_CALL_COST : 0;
     if (is_gathered(analysis, access))
-        return lanes_idle ? 6 : bytes_of(accessed_type(access)) < 4 ? 5 : 3;
+        return lanes_idle                                      ? IDLE_LANE_ACCESS_COST
+               : bytes_of(accessed_type(access)) < sizeof(int) ? BYTE_LANE_ACCESS_COST
+                                                               : LANE_ACCESS_COST;
     struct stride stride = shape_of(analysis, accessed_address(access)).along[AXIS_LANE];
     if (access_cost(stride, access) == 1)
         return 0;
@@ -128,6 +152,58 @@ static LLVMValueRef find_costly_access(const struct analysis *analysis)
         }
     }
     return scattered > scalar ? costliest : NULL;
+}
+
+/* As `for (i = id; i < n; i += size)`, which all lanes leave at about the same time. */
+static bool ends_in_step(const struct analysis *analysis, int header)
+{
+    const struct flow *flow = analysis->flow;
+    for (int n = header; n < flow->nodes[header].loop_end; n++) {
+        if (!analysis->nodes[n].diverges || flow->nodes[n].loop != header ||
+            !flow_leaves_loop(flow, LLVMGetBasicBlockTerminator(flow->nodes[n].block)))
+            continue;
+        LLVMValueRef test = flow_condition(flow, n);
+        for (unsigned i = 0; i < 2; i++)
+            if (!LLVMIsAICmpInst(test) ||
+                shape_of(analysis, LLVMGetOperand(test, i)).along[AXIS_LANE].kind !=
+                    STRIDE_CONSTANT)
+                return false;
+    }
+    return true;
+}
+
+/* The fewest lanes that are likely to be on in a node, of `lanes`. */
+static uint64_t fewest_active(const struct analysis *analysis, int node, uint64_t lanes)
+{
+    const struct flow *flow = analysis->flow;
+    int header = flow->nodes[node].loop;
+    if (header != NO_NODE && analysis->nodes[header].mask_owner) {
+        bool entered_by_all = !analysis->nodes[flow->nodes[header].parent].mask_owner;
+        bool is_nested = flow->nodes[header].depth > 1;
+        if ((is_nested && !entered_by_all) ||
+            (analysis->nodes[header].loop_diverges && !ends_in_step(analysis, header)))
+            return 1;
+    }
+    return max_u64(analysis->nodes[node].mask_owner ? lanes / 4 : lanes / 2, 1);
+}
+
+bool vectors_may_lose(const struct analysis *analysis, unsigned lanes)
+{
+    const struct flow *flow = analysis->flow;
+    uint64_t scalar = 0, vector = 0;
+    for (int n = 0; n < flow->count; n++) {
+        uint64_t weight = flow_is_rare(flow, n) ? 0 : weight_of(&flow->nodes[n]),
+                 active = fewest_active(analysis, n, lanes);
+        FOR_EACH_IN_NODE (instruction, &flow->nodes[n]) {
+            uint64_t cost = scalar_cost(instruction);
+            scalar += weight * cost * active;
+            if (!is_uniform(analysis, instruction))
+                cost = cost * max_u64(bytes_of(LLVMTypeOf(instruction)) / sizeof(float), 1) +
+                       lanes * scattered_cost(analysis, instruction, false);
+            vector += weight * cost;
+        }
+    }
+    return vector >= scalar;
 }
 
 static void note_access(struct demands *demands, const struct analysis *analysis,

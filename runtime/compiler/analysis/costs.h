@@ -24,6 +24,9 @@ struct demands {
 };
 struct demands find_demands(const struct analysis *analysis);
 
+/* Whether scalar code would be as fast if few of the `lanes` were on. Only the data can tell. */
+bool vectors_may_lose(const struct analysis *analysis, unsigned lanes);
+
 /* A loop, as in kernels for CPUs, in which a work-item only walks along arrays of its own. One
  * work-item at a time, LLVM can vectorise it in its own direction. */
 struct row_walk {

@@ -23,6 +23,10 @@ struct analysis *analyse_group(const struct flow *flow)
         for (unsigned d = 0; d < 3; d++)
             shapes[ids[i] + d].along[AXIS_LANE] = any;
     shapes[PARAMETER_SLOT].along[AXIS_LANE] = any;
+    bool is_helper = attribute_is(flow->function, HELPER_ATTRIBUTE, "true");
+    for (unsigned i = PARAMETER_FIRST_ARGUMENT; is_helper && i < LLVMCountParams(flow->function);
+         i++)
+        shapes[i].along[AXIS_LANE] = any;
     /* Work-items that take a lock in turn each load what the last one stored. */
     g_autofree bool *everywhere = NEW_ARRAY(bool, flow->count);
     memset(everywhere, find_wait(flow) != NULL, (size_t)flow->count);

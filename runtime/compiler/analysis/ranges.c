@@ -11,10 +11,7 @@ struct range {
 
 static bool is_local_id(LLVMValueRef value)
 {
-    for (unsigned d = 0; LLVMIsAArgument(value) && d < 3; d++)
-        if (value == LLVMGetParam(LLVMGetParamParent(value), PARAMETER_LOCAL_ID + d))
-            return true;
-    return false;
+    return LLVMIsAArgument(value) && parameter_index(value) - PARAMETER_LOCAL_ID < 3;
 }
 
 static bool find_range(LLVMValueRef value, unsigned depth, struct range *range);

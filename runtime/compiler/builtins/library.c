@@ -1,5 +1,8 @@
 #include "runtime/compiler/builtins/library.h"
 
+#include "runtime/compiler/builtins/names.h"
+#include "runtime/compiler/ir/metadata.h"
+
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
 
@@ -54,6 +57,7 @@ LLVMValueRef library_function(struct library *library, const char *symbol)
 void make_builtin(LLVMValueRef function)
 {
     LLVMSetLinkage(function, LLVMInternalLinkage);
+    set_attribute(function, BUILTIN_ATTRIBUTE, "true");
     if (!find_attribute(function, LLVMAttributeFunctionIndex, "noinline"))
         add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
 }

@@ -30,3 +30,6 @@ enum group_builtin group_builtin_of(const char *symbol);
 
 /* Returns the running struct kernel_launch. */
 #define LAUNCH_FUNCTION_NAME "clscope.launch"
+
+/* The string attribute of a function that link_builtins has defined. */
+#define BUILTIN_ATTRIBUTE "clscope-builtin"

@@ -5,6 +5,7 @@
 #include "runtime/compiler/core/remarks.h"
 #include "runtime/compiler/core/target.h"
 #include "runtime/compiler/ir/flow.h"
+#include "runtime/compiler/ir/metadata.h"
 
 /* The parameters of a body and of its regions. Those that take three places have one for each
  * dimension, and the kernel's own arguments follow the last. */
@@ -45,6 +46,7 @@ struct region {
     struct flow *flow;
     struct analysis *probe;      /* for a small tile; NULL unless the region may be vectorised */
     LLVMValueRef short_row_copy; /* NULL, or a scalar copy for rows too short to fill a vector */
+    bool has_scalar_form;        /* beside its vector code, which may be the slower */
     struct tile wide; /* runs without a mask, and on guesses; its width is 0 if there is none */
     unsigned narrow_width;       /* of the row that runs all that is left; 1 when scalar */
     GPtrArray *streaming_stores; /* NULL, or those that bypass the caches in a large launch */
@@ -62,17 +64,29 @@ struct private_sum {
     LLVMTypeRef type;
 };
 
+/* A kernel's own copy of a function that stays a call. It takes a body's parameters up to
+ * PARAMETER_FIRST_ARGUMENT, and then its own. It has no barrier, atomic or local variable. */
+struct helper {
+    LLVMValueRef function;
+    LLVMMetadataRef subprogram; /* of the original */
+    struct flow *flow;
+    struct analysis *analysis; /* for the one vector form, or NULL if no vector code calls it */
+    LLVMValueRef vector_form;  /* takes a mask, and then the parameters */
+};
+
 struct body {
     struct compilation *compilation;
     struct kernel *kernel;
     LLVMValueRef function; /* NULL once it is split into regions */
     LLVMMetadataRef subprogram;
     bool vectorises;
+    GPtrArray *helpers; /* each comes after those that it calls */
     struct region *regions;
     unsigned region_count;
 
     /* These end up in struct kernel_info, which explains them. */
-    bool has_barriers, ordered, merges_groups, wants_noalias, held_back, assumes_small_objects;
+    bool has_barriers, ordered, merges_groups, wants_noalias, held_back, has_scalar_form,
+        assumes_small_objects;
     unsigned vector_dimension, lanes, rows, register_lanes, loop_depth;
     uint64_t local_bytes, private_bytes, max_item_steps;
     GString *remarks;
@@ -87,6 +101,22 @@ struct body {
 };
 
 #define BARRIER_NAME "clscope.barrier"
+
+/* The string attribute of a function that stays a call. */
+#define HELPER_ATTRIBUTE "clscope-helper"
+
+static inline bool calls_helper(LLVMValueRef instruction)
+{
+    return *callee_name(instruction) &&
+           attribute_is(LLVMGetCalledValue(instruction), HELPER_ATTRIBUTE, "true");
+}
+
+/* The helper that an instruction calls, or NULL. */
+struct helper *called_helper(const struct body *body, LLVMValueRef instruction);
+bool has_helper_calls(LLVMValueRef function);
+
+/* The body's function and its helpers'. */
+GPtrArray *body_functions(const struct body *body);
 
 static inline bool is_barrier(LLVMValueRef instruction)
 {

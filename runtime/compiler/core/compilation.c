@@ -1,5 +1,7 @@
 #include "runtime/compiler/core/compilation.h"
 
+#include "runtime/compiler/ir/ir.h"
+
 #include <llvm-c/Error.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <stdarg.h>
@@ -32,6 +34,23 @@ bool run_llvm_passes(struct compilation *compilation, const char *passes)
     build_error(NULL, "%s", text);
     LLVMDisposeErrorMessage(text);
     return false;
+}
+
+/* LLVM's passes leave out the functions that are marked optnone. */
+bool run_llvm_passes_on(struct compilation *compilation, const GPtrArray *functions,
+                        const char *passes)
+{
+    if (!functions->len)
+        return true;
+    FOR_EACH_FUNCTION (function, compilation->module)
+        if (!LLVMIsDeclaration(function))
+            add_attribute(function, LLVMAttributeFunctionIndex, "optnone", 0);
+    FOR_EACH (LLVMValueRef, function, functions)
+        remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
+    bool ran = run_llvm_passes(compilation, passes);
+    FOR_EACH_FUNCTION (function, compilation->module)
+        remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
+    return ran;
 }
 
 void *keep(struct compilation *compilation, void *memory)

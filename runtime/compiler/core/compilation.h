@@ -14,6 +14,7 @@ struct kernel {
     LLVMValueRef function; /* as the user wrote it, until `entry` replaces it */
     LLVMValueRef entry;    /* a kernel_entry */
     bool distinct_buffers; /* as in every struct kernel_launch that it will get */
+    bool is_specialised;   /* it has proved worth more compiling time */
     bool has_huge_object;  /* as in some of them */
     /* What its signature and attributes say. The rest comes from its body, after the last pass. */
     struct kernel_info info;
@@ -47,3 +48,6 @@ PRINTF_LIKE(2) bool build_error(LLVMValueRef instruction, const char *format, ..
 
 /* Runs LLVM's passes, such as "sroa,instcombine", on the module. */
 bool run_llvm_passes(struct compilation *compilation, const char *passes);
+/* Runs function passes on some of its functions alone. */
+bool run_llvm_passes_on(struct compilation *compilation, const GPtrArray *functions,
+                        const char *passes);

@@ -1,7 +1,9 @@
 #include "runtime/compiler/emit/entry.h"
 #include "runtime/compiler/analysis/analysis.h"
 #include "runtime/compiler/emit/emit.h"
+#include "runtime/compiler/ir/debug_info.h"
 #include "runtime/compiler/lower/lower.h"
+#include "runtime/compiler/vectorise/vectorise.h"
 
 /* The parameters of a kernel_entry. */
 enum { ENTRY_LAUNCH, ENTRY_LOCAL_MEMORY, ENTRY_PRIVATE_MEMORY, ENTRY_FIRST_GROUP, ENTRY_GROUPS };
@@ -35,10 +37,7 @@ static void create_function(struct entry *entry)
     LLVMPositionBuilderAtEnd(entry->builder, LLVMAppendBasicBlockInContext(context, function, ""));
     if (body->subprogram) {
         LLVMSetSubprogram(function, body->subprogram);
-        LLVMSetCurrentDebugLocation2(
-            entry->builder,
-            LLVMDIBuilderCreateDebugLocation(context, LLVMDISubprogramGetLine(body->subprogram), 0,
-                                             body->subprogram, NULL));
+        LLVMSetCurrentDebugLocation2(entry->builder, start_of(context, body->subprogram));
     }
 }
 
@@ -67,6 +66,11 @@ static void load_launch(struct entry *entry)
     arguments[PARAMETER_DIMENSIONS] =
         load_field(entry, LLVMInt32TypeInContext(entry->body->compilation->context),
                    offsetof(struct kernel_launch, dimensions));
+    entry->prefers_scalar = LLVMBuildIsNotNull(
+        entry->builder,
+        load_field(entry, LLVMInt8TypeInContext(entry->body->compilation->context),
+                   offsetof(struct kernel_launch, prefers_scalar)),
+        "");
     for (unsigned d = 0; d < 3; d++) {
         for (size_t i = 0; i < ARRAY_LENGTH(sizes); i++)
             arguments[sizes[i].parameter + d] =
@@ -308,6 +312,22 @@ static void destroy_region(struct region *region)
     LLVMDeleteFunction(region->function);
 }
 
+static void finish_helper(struct helper *helper)
+{
+    analysis_destroy(helper->analysis);
+    flow_destroy(helper->flow);
+    const LLVMValueRef forms[] = {helper->vector_form, helper->function};
+    for (size_t i = 0; i < ARRAY_LENGTH(forms); i++) {
+        if (forms[i] && !LLVMGetFirstUse(forms[i])) {
+            LLVMDeleteFunction(forms[i]);
+        } else if (forms[i]) {
+            relax_accesses(forms[i]);
+            if (helper->subprogram)
+                adopt_subprogram(forms[i], helper->subprogram);
+        }
+    }
+}
+
 /* Notes the largest tile, for the kernel's description. */
 static void count_lanes(struct body *body)
 {
@@ -335,6 +355,9 @@ void build_entry(struct body *body)
                           .size_type = LLVMInt64TypeInContext(body->compilation->context),
                           .arguments = arguments,
                           .streaming = streaming};
+    FOR_EACH (struct helper *, helper, body->helpers)
+        if (helper->analysis)
+            build_vector_form_of(body, helper);
     create_function(&entry);
     load_launch(&entry);
     load_arguments(&entry);
@@ -355,4 +378,8 @@ void build_entry(struct body *body)
     for (unsigned i = 0; i < body->region_count; i++)
         destroy_region(&body->regions[i]);
     g_clear_pointer(&body->regions, g_free);
+    /* Callers go first, so that a helper which only they called is seen to be unused. */
+    for (guint i = body->helpers->len; i-- > 0;)
+        finish_helper(body->helpers->pdata[i]);
+    g_clear_pointer(&body->helpers, g_ptr_array_unref);
 }

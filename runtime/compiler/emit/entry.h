@@ -9,9 +9,10 @@ struct entry {
     LLVMTypeRef size_type;
     /* For the regions' parameters. Those that differ between work-items are set by their loops. */
     LLVMValueRef *arguments;
-    LLVMValueRef origin[3]; /* the global id of the first work-item */
-    LLVMValueRef extent[3]; /* of the work-items to run */
-    GHashTable *streaming;  /* as in struct tile_request */
+    LLVMValueRef origin[3];      /* the global id of the first work-item */
+    LLVMValueRef extent[3];      /* of the work-items to run */
+    LLVMValueRef prefers_scalar; /* the launch's */
+    GHashTable *streaming;       /* as in struct tile_request */
 };
 
 /* Builds the loops that run a region for every work-item. */

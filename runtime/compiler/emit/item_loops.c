@@ -85,6 +85,8 @@ static void build_items(const struct loops *loops, struct place at, struct tile_
         forbid_hoisting(loops, &arguments[row * count]);
     }
     request.compilation = loops->entry->body->compilation;
+    request.body = loops->entry->body;
+    request.first_lane_is_on = true;
     request.builder = loops->builder;
     request.arguments = arguments;
     if (request.analysis)
@@ -202,23 +204,25 @@ void build_item_loops(struct entry *entry, const struct region *region)
                           region,
                           along,
                           {entry->extent[along], entry->extent[!along], entry->extent[2]}};
-    if (!region->short_row_copy || region->narrow_width == 1) {
+    if (!region->has_scalar_form) {
         build_all_items(&loops);
         return;
     }
     LLVMBasicBlockRef few = append_block(builder, "few"), many = append_block(builder, "many");
     LLVMBasicBlockRef done = append_block(builder, "items_done");
-    uint64_t longest = MIN(LONGEST_SCALAR_ROW, region->narrow_width / 2);
-    LLVMBuildCondBr(
-        builder,
-        LLVMBuildICmp(builder, LLVMIntULE, loops.extent.lane, size_of(&loops, longest), ""), few,
-        many);
+    /* LLVM vectorises a short_row_copy along its own loop, so that serves longer rows. */
+    uint64_t longest = region->short_row_copy ? MIN(LONGEST_SCALAR_ROW, region->narrow_width / 2)
+                                              : MAX(region->narrow_width / 8, 1);
+    LLVMValueRef is_short =
+        LLVMBuildICmp(builder, LLVMIntULE, loops.extent.lane, size_of(&loops, longest), "");
+    LLVMBuildCondBr(builder, LLVMBuildOr(builder, is_short, entry->prefers_scalar, ""), few, many);
     LLVMPositionBuilderAtEnd(builder, many);
     build_all_items(&loops);
     LLVMBuildBr(builder, done);
 
     LLVMPositionBuilderAtEnd(builder, few);
-    loops.region = &(struct region){.function = region->short_row_copy, .narrow_width = 1};
+    loops.region =
+        &(struct region){.function = region->short_row_copy ?: region->function, .narrow_width = 1};
     build_all_items(&loops);
     LLVMBuildBr(builder, done);
     LLVMPositionBuilderAtEnd(builder, done);

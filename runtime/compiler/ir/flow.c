@@ -245,9 +245,7 @@ static int unlikely_successor(const struct flow *flow, int node)
     if (!flow_condition(flow, node))
         return NO_NODE;
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(flow->nodes[node].block);
-    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(branch));
-    LLVMValueRef profile =
-        LLVMGetMetadata(branch, LLVMGetMDKindIDInContext(context, "prof", strlen("prof")));
+    LLVMValueRef profile = get_metadata(branch, "prof");
     /* One or two labels, and then a weight for each successor. */
     LLVMValueRef operands[4];
     unsigned count = profile ? LLVMGetMDNodeNumOperands(profile) : 0;

@@ -18,6 +18,14 @@ LLVMValueRef function_of(LLVMValueRef instruction)
     return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
 }
 
+unsigned parameter_index(LLVMValueRef parameter)
+{
+    unsigned index = 0;
+    while (LLVMGetParam(LLVMGetParamParent(parameter), index) != parameter)
+        index++;
+    return index;
+}
+
 LLVMTargetDataRef layout_of(LLVMValueRef function)
 {
     return LLVMGetModuleDataLayout(LLVMGetGlobalParent(function));
@@ -175,9 +183,9 @@ void set_metadata(LLVMValueRef instruction, const char *kind, LLVMMetadataRef no
                     node ? LLVMMetadataAsValue(context_of(instruction), node) : NULL);
 }
 
-bool has_metadata(LLVMValueRef instruction, const char *kind)
+LLVMValueRef get_metadata(LLVMValueRef instruction, const char *kind)
 {
-    return LLVMGetMetadata(instruction, metadata_kind(instruction, kind)) != NULL;
+    return LLVMGetMetadata(instruction, metadata_kind(instruction, kind));
 }
 
 static unsigned attribute_kind(const char *name)

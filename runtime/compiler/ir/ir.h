@@ -47,6 +47,7 @@ enum { GLOBAL_ADDRESS_SPACE = 1, LOCAL_ADDRESS_SPACE = 3 };
 const char *name_of(LLVMValueRef value);
 LLVMContextRef context_of(LLVMValueRef value);
 LLVMValueRef function_of(LLVMValueRef instruction);
+unsigned parameter_index(LLVMValueRef parameter);
 LLVMTargetDataRef layout_of(LLVMValueRef function);
 LLVMBuilder *builder_for(LLVMValueRef value);
 
@@ -90,7 +91,8 @@ void copy_fast_math(LLVMValueRef from, LLVMValueRef to);
 
 /* A NULL node removes it. */
 void set_metadata(LLVMValueRef instruction, const char *kind, LLVMMetadataRef node);
-bool has_metadata(LLVMValueRef instruction, const char *kind);
+/* The node as a value, or NULL. */
+LLVMValueRef get_metadata(LLVMValueRef instruction, const char *kind);
 
 void add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name,
                    uint64_t value);
@@ -146,11 +148,14 @@ void loop_close(LLVMBuilderRef builder, const struct counted_loop *loop);
 
 /* Copies `blocks` to the end of the function that is being built. `copies` maps values, and blocks
  * as values, to their copies; it starts with all that the blocks use from elsewhere, and a phi
- * drops what comes from other blocks. A return becomes a branch to `after`. */
+ * drops what comes from other blocks. A return becomes a branch to `after`, unless that is NULL. */
 void clone_blocks(LLVMBuilderRef builder, const GPtrArray *blocks, GHashTable *copies,
                   LLVMBasicBlockRef after);
 /* Builds a copy of one instruction that is no phi, with the operands that `copies` maps. */
 LLVMValueRef clone_instruction(LLVMBuilderRef builder, LLVMValueRef instruction,
                                GHashTable *copies);
-/* Builds a function's code in place, and goes on after it. */
+/* Gives an empty function the code of another, whose parameters become `arguments`. The builder is
+ * in its unfinished entry block. */
+void clone_into(LLVMBuilderRef builder, LLVMValueRef function, const LLVMValueRef *arguments);
+/* Builds the code of a function with no result in place, and goes on after it. */
 void clone_function(LLVMBuilderRef builder, LLVMValueRef function, const LLVMValueRef *arguments);

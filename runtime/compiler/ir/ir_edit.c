@@ -58,7 +58,8 @@ void rebuild_at_uses(LLVMValueRef value,
 
 void replace_instruction(LLVMValueRef instruction, LLVMValueRef replacement)
 {
-    LLVMReplaceAllUsesWith(instruction, replacement);
+    if (LLVMGetFirstUse(instruction))
+        LLVMReplaceAllUsesWith(instruction, replacement);
     LLVMInstructionEraseFromParent(instruction);
 }
 
@@ -224,11 +225,12 @@ void clone_blocks(LLVMBuilderRef builder, const GPtrArray *blocks, GHashTable *c
         g_hash_table_insert(copies, LLVMBasicBlockAsValue(block), LLVMBasicBlockAsValue(copy));
         LLVMPositionBuilderAtEnd(builder, copy);
         FOR_EACH_INSTRUCTION (instruction, block)
-            g_hash_table_insert(
-                copies, instruction,
-                LLVMIsAPHINode(instruction) ? LLVMBuildPhi(builder, LLVMTypeOf(instruction), "")
-                : LLVMIsAReturnInst(instruction) ? LLVMBuildBr(builder, after)
-                                                 : clone_instruction(builder, instruction, NULL));
+            g_hash_table_insert(copies, instruction,
+                                LLVMIsAPHINode(instruction)
+                                    ? LLVMBuildPhi(builder, LLVMTypeOf(instruction), "")
+                                : LLVMIsAReturnInst(instruction) && after
+                                    ? LLVMBuildBr(builder, after)
+                                    : clone_instruction(builder, instruction, NULL));
     }
     FOR_EACH (LLVMBasicBlockRef, block, blocks) {
         FOR_EACH_PHI (phi, block)
@@ -238,7 +240,8 @@ void clone_blocks(LLVMBuilderRef builder, const GPtrArray *blocks, GHashTable *c
     }
 }
 
-void clone_function(LLVMBuilderRef builder, LLVMValueRef function, const LLVMValueRef *arguments)
+static void branch_to_clone(LLVMBuilderRef builder, LLVMValueRef function,
+                            const LLVMValueRef *arguments, LLVMBasicBlockRef after)
 {
     g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) blocks = g_ptr_array_new();
@@ -248,9 +251,19 @@ void clone_function(LLVMBuilderRef builder, LLVMValueRef function, const LLVMVal
         g_ptr_array_add(blocks, block);
 
     LLVMBasicBlockRef before = LLVMGetInsertBlock(builder);
-    LLVMBasicBlockRef after = append_block(builder, "after");
     clone_blocks(builder, blocks, copies, after);
     LLVMPositionBuilderAtEnd(builder, before);
     LLVMBuildBr(builder, g_hash_table_lookup(copies, blocks->pdata[0]));
+}
+
+void clone_into(LLVMBuilderRef builder, LLVMValueRef function, const LLVMValueRef *arguments)
+{
+    branch_to_clone(builder, function, arguments, NULL);
+}
+
+void clone_function(LLVMBuilderRef builder, LLVMValueRef function, const LLVMValueRef *arguments)
+{
+    LLVMBasicBlockRef after = append_block(builder, "after");
+    branch_to_clone(builder, function, arguments, after);
     LLVMPositionBuilderAtEnd(builder, after);
 }

@@ -63,7 +63,7 @@ void relax_accesses(LLVMValueRef function)
                 unlock(builder, instruction);
         } else if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) {
             if (may_be_unaligned(accessed_address(instruction)) &&
-                !has_metadata(instruction, "nontemporal"))
+                !get_metadata(instruction, "nontemporal"))
                 LLVMSetAlignment(instruction, MIN(LLVMGetAlignment(instruction), sizeof(double)));
         } else if (LLVMIsAMemIntrinsic(instruction)) {
             remove_attribute(instruction, 1, "align");

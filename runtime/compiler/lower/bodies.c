@@ -38,23 +38,29 @@ static void limit_parameter(LLVMValueRef function, unsigned parameter, uint64_t 
         LLVMCreateConstantRangeAttribute(context_of(function), kind, 64, &least, &end));
 }
 
-LLVMValueRef body_add_function(const struct body *body, const char *name)
+/* Adds a function with a body's leading parameters, and then those of `model` from `first` on. */
+static LLVMValueRef add_function(const struct body *body, const char *name, LLVMValueRef model,
+                                 unsigned first)
 {
-    LLVMContextRef context = body->compilation->context;
-    const struct kernel_info *info = &body->kernel->info;
-    unsigned count = PARAMETER_FIRST_ARGUMENT + info->argument_count;
+    unsigned count = PARAMETER_FIRST_ARGUMENT + LLVMCountParams(model) - first;
     g_autofree LLVMTypeRef *types = NEW_ARRAY(LLVMTypeRef, count);
     for (unsigned i = 0; i < count; i++)
-        types[i] =
-            i < PARAMETER_FIRST_ARGUMENT ? parameter_type(context, i)
-            : body->function
-                ? LLVMTypeOf(LLVMGetParam(body->function, i))
-                : LLVMTypeOf(LLVMGetParam(body->kernel->function, i - PARAMETER_FIRST_ARGUMENT));
-    LLVMValueRef function =
-        LLVMAddFunction(body->compilation->module, name,
-                        LLVMFunctionType(LLVMVoidTypeInContext(context), types, count, false));
+        types[i] = i < PARAMETER_FIRST_ARGUMENT
+                       ? parameter_type(body->compilation->context, i)
+                       : LLVMTypeOf(LLVMGetParam(model, i - PARAMETER_FIRST_ARGUMENT + first));
+    LLVMValueRef function = LLVMAddFunction(
+        body->compilation->module, name,
+        LLVMFunctionType(LLVMGetReturnType(LLVMGlobalGetValueType(model)), types, count, false));
     target_function(body->compilation, function);
+    return function;
+}
 
+LLVMValueRef body_add_function(const struct body *body, const char *name)
+{
+    const struct kernel_info *info = &body->kernel->info;
+    LLVMValueRef function = body->function
+                                ? add_function(body, name, body->function, PARAMETER_FIRST_ARGUMENT)
+                                : add_function(body, name, body->kernel->function, 0);
     for (unsigned i = 0; i < PARAMETER_FIRST_ARGUMENT; i++)
         add_attribute(function, i + 1, "noundef", 0);
     limit_parameter(function, PARAMETER_SLOT, 0, KERNEL_MAX_LOCAL_SIZE - 1);
@@ -67,11 +73,11 @@ LLVMValueRef body_add_function(const struct body *body, const char *name)
     return function;
 }
 
-static LLVMValueRef query_value(const struct body *body, enum parameter parameter,
-                                unsigned dimension)
+static LLVMValueRef query_value(const struct body *body, LLVMBuilderRef builder,
+                                enum parameter parameter, unsigned dimension)
 {
     const struct kernel_info *info = &body->kernel->info;
-    LLVMValueRef value = LLVMGetParam(body->function, parameter + dimension);
+    LLVMValueRef value = parameter_at(builder, parameter + dimension);
     uint32_t required = info->required_local_size[dimension];
     if (required && (parameter == PARAMETER_ENQUEUED_SIZE ||
                      (parameter == PARAMETER_LOCAL_SIZE && info->uniform_groups)))
@@ -85,7 +91,7 @@ static LLVMValueRef build_query(const struct body *body, LLVMBuilderRef builder,
     LLVMValueRef dimension = LLVMGetOperand(call, 0);
     LLVMValueRef result = integer_of(LLVMTypeOf(call), query->beyond);
     for (unsigned d = 0; d < 3; d++) {
-        LLVMValueRef value = query_value(body, query->parameter, d);
+        LLVMValueRef value = query_value(body, builder, query->parameter, d);
         LLVMValueRef asked =
             LLVMBuildICmp(builder, LLVMIntEQ, dimension, integer_of(LLVMTypeOf(dimension), d), "");
         if (!LLVMIsAConstantInt(asked))
@@ -100,11 +106,12 @@ static LLVMValueRef build_linear_id(const struct body *body, LLVMBuilderRef buil
 {
     LLVMValueRef linear = NULL;
     for (unsigned d = 3; d-- > 0;) {
-        LLVMValueRef id = global ? LLVMBuildSub(builder, query_value(body, PARAMETER_GLOBAL_ID, d),
-                                                query_value(body, PARAMETER_GLOBAL_OFFSET, d), "")
-                                 : query_value(body, PARAMETER_LOCAL_ID, d);
+        LLVMValueRef id =
+            global ? LLVMBuildSub(builder, query_value(body, builder, PARAMETER_GLOBAL_ID, d),
+                                  query_value(body, builder, PARAMETER_GLOBAL_OFFSET, d), "")
+                   : query_value(body, builder, PARAMETER_LOCAL_ID, d);
         LLVMValueRef size =
-            query_value(body, global ? PARAMETER_GLOBAL_SIZE : PARAMETER_LOCAL_SIZE, d);
+            query_value(body, builder, global ? PARAMETER_GLOBAL_SIZE : PARAMETER_LOCAL_SIZE, d);
         linear =
             linear ? LLVMBuildAdd(builder, LLVMBuildMul(builder, linear, size, ""), id, "") : id;
     }
@@ -124,52 +131,62 @@ static LLVMValueRef build_answer(const struct body *body, LLVMBuilderRef builder
     case BUILTIN_LOCAL_LINEAR_ID:
         return build_linear_id(body, builder, builtin == BUILTIN_GLOBAL_LINEAR_ID);
     case BUILTIN_DIMENSIONS:
-        return LLVMGetParam(body->function, PARAMETER_DIMENSIONS);
+        return parameter_at(builder, PARAMETER_DIMENSIONS);
     case BUILTIN_LAUNCH:
-        return LLVMGetParam(body->function, PARAMETER_LAUNCH);
+        return parameter_at(builder, PARAMETER_LAUNCH);
     default:
         return build_query(body, builder, call, &queries[builtin]);
     }
 }
 
-static void answer_queries(const struct body *body)
+static void answer_queries(const struct body *body, LLVMValueRef function)
 {
-    g_autoptr(LLVMBuilder) builder = builder_for(body->function);
-    g_autoptr(GPtrArray) instructions = instructions_of(body->function);
+    g_autoptr(LLVMBuilder) builder = builder_for(function);
+    g_autoptr(GPtrArray) instructions = instructions_of(function);
     FOR_EACH (LLVMValueRef, call, instructions) {
         LLVMValueRef answer = LLVMIsACallInst(call) ? build_answer(body, builder, call) : NULL;
         if (answer)
             replace_instruction(call, answer);
     }
     for (unsigned d = 0; d < 3; d++) {
-        LLVMValueRef short_id = LLVMGetParam(body->function, PARAMETER_SHORT_GLOBAL_ID + d);
-        g_autoptr(GPtrArray) users =
-            users_of(LLVMGetParam(body->function, PARAMETER_GLOBAL_ID + d));
+        LLVMValueRef short_id = LLVMGetParam(function, PARAMETER_SHORT_GLOBAL_ID + d);
+        g_autoptr(GPtrArray) users = users_of(LLVMGetParam(function, PARAMETER_GLOBAL_ID + d));
         FOR_EACH (LLVMValueRef, user, users)
             if (LLVMIsATruncInst(user) && LLVMTypeOf(user) == LLVMTypeOf(short_id))
                 replace_instruction(user, short_id);
     }
 }
 
-/* A struct arrives as a pointer into the argument block. The work-item gets a copy, which LLVM
- * removes if it is only read. */
-static LLVMValueRef copy_struct(LLVMBuilderRef builder, LLVMValueRef function, unsigned parameter,
-                                LLVMTypeRef type, LLVMAttributeRef alignment)
+/* A struct that is passed by value arrives as a pointer. The work-item gets a copy, which LLVM
+ * removes if it is only read. Returns `source` for any other parameter. */
+static LLVMValueRef build_own_copy(LLVMBuilderRef builder, LLVMValueRef original, unsigned index,
+                                   LLVMValueRef source)
 {
-    LLVMTargetDataRef layout = layout_of(function);
-    unsigned bytes = alignment ? (unsigned)LLVMGetEnumAttributeValue(alignment)
-                               : LLVMABIAlignmentOfType(layout, type);
-    uint64_t size = LLVMABISizeOfType(layout, type);
+    LLVMAttributeRef by_value = find_attribute(original, index + 1, "byval");
+    if (!by_value)
+        return source;
+    LLVMAttributeRef aligned = find_attribute(original, index + 1, "align");
+    LLVMTargetDataRef layout = layout_of(original);
+    LLVMTypeRef type = LLVMGetTypeAttributeValue(by_value);
+    unsigned alignment = aligned ? (unsigned)LLVMGetEnumAttributeValue(aligned)
+                                 : LLVMABIAlignmentOfType(layout, type);
+    LLVMValueRef copy = build_variable(builder, type);
+    LLVMSetAlignment(copy, alignment);
+    LLVMBuildMemCpy(builder, copy, alignment, source, alignment,
+                    LLVMConstInt(LLVMInt64TypeInContext(context_of(original)),
+                                 LLVMABISizeOfType(layout, type), false));
+    return copy;
+}
+
+/* A kernel's struct lies in the argument block, where nothing changes it. */
+static void describe_struct(LLVMValueRef function, unsigned parameter, LLVMValueRef copy)
+{
+    uint64_t size = LLVMABISizeOfType(layout_of(function), LLVMGetAllocatedType(copy));
     add_attribute(function, parameter + 1, "noalias", 0);
     add_attribute(function, parameter + 1, "readonly", 0);
-    add_attribute(function, parameter + 1, "align", bytes);
+    add_attribute(function, parameter + 1, "align", LLVMGetAlignment(copy));
     if (size)
         add_attribute(function, parameter + 1, "dereferenceable", size);
-    LLVMValueRef copy = build_variable(builder, type);
-    LLVMSetAlignment(copy, bytes);
-    LLVMBuildMemCpy(builder, copy, bytes, LLVMGetParam(function, parameter), bytes,
-                    LLVMConstInt(LLVMInt64TypeInContext(context_of(function)), size, false));
-    return copy;
 }
 
 static void move_arguments(const struct body *body, LLVMValueRef kernel)
@@ -179,16 +196,73 @@ static void move_arguments(const struct body *body, LLVMValueRef kernel)
                               LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(body->function)));
     for (unsigned i = 0; i < LLVMCountParams(kernel); i++) {
         unsigned parameter = PARAMETER_FIRST_ARGUMENT + i;
-        LLVMValueRef value = LLVMGetParam(body->function, parameter);
-        LLVMAttributeRef by_value = find_attribute(kernel, i + 1, "byval");
+        LLVMValueRef value =
+            build_own_copy(builder, kernel, i, LLVMGetParam(body->function, parameter));
         add_attribute(body->function, parameter + 1, "noundef", 0);
-        if (by_value)
-            value =
-                copy_struct(builder, body->function, parameter, LLVMGetTypeAttributeValue(by_value),
-                            find_attribute(kernel, i + 1, "align"));
+        if (LLVMIsAAllocaInst(value))
+            describe_struct(body->function, parameter, value);
         else if (find_attribute(kernel, i + 1, "noalias"))
             add_attribute(body->function, parameter + 1, "noalias", 0);
         LLVMReplaceAllUsesWith(LLVMGetParam(kernel, i), value);
+    }
+}
+
+static void use_own_helpers(struct body *body, LLVMValueRef function, GHashTable *copies);
+
+static LLVMValueRef copy_helper(struct body *body, LLVMValueRef original, GHashTable *copies)
+{
+    g_autofree char *name = g_strconcat(name_of(original), ".helper", NULL);
+    LLVMValueRef function = add_function(body, name, original, 0);
+    LLVMSetLinkage(function, LLVMInternalLinkage);
+    set_attribute(function, HELPER_ATTRIBUTE, "true");
+    add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    g_autoptr(LLVMBuilder) builder = builder_for(function);
+    LLVMPositionBuilderAtEnd(builder,
+                             LLVMAppendBasicBlockInContext(context_of(function), function, ""));
+    g_autofree LLVMValueRef *arguments = NEW_ARRAY(LLVMValueRef, LLVMCountParams(original));
+    for (unsigned i = 0; i < LLVMCountParams(original); i++)
+        arguments[i] = build_own_copy(builder, original, i,
+                                      LLVMGetParam(function, PARAMETER_FIRST_ARGUMENT + i));
+    clone_into(builder, original, arguments);
+    answer_queries(body, function);
+    use_own_helpers(body, function, copies);
+
+    struct helper *helper = keep(body->compilation, g_new0(struct helper, 1));
+    *helper = (struct helper){.function = function, .subprogram = LLVMGetSubprogram(original)};
+    g_ptr_array_add(body->helpers, helper);
+    g_hash_table_insert(copies, original, function);
+    return function;
+}
+
+/* A parameter that the helper does not use is not passed on, lest the kernel seem to use it. Those
+ * for private memory come into use later. */
+static bool is_passed_on(LLVMValueRef helper, unsigned parameter)
+{
+    return uses_parameter(helper, parameter) || parameter == PARAMETER_PRIVATE_MEMORY ||
+           parameter == PARAMETER_SLOT || parameter == PARAMETER_SLOT_COUNT;
+}
+
+/* `copies` maps the module's helpers to this body's. */
+static void use_own_helpers(struct body *body, LLVMValueRef function, GHashTable *copies)
+{
+    g_autoptr(LLVMBuilder) builder = builder_for(function);
+    g_autoptr(GPtrArray) instructions = instructions_of(function);
+    FOR_EACH (LLVMValueRef, call, instructions) {
+        if (!calls_helper(call))
+            continue;
+        LLVMValueRef original = LLVMGetCalledValue(call);
+        LLVMValueRef helper =
+            g_hash_table_lookup(copies, original) ?: copy_helper(body, original, copies);
+        unsigned count = LLVMCountParams(helper);
+        g_autofree LLVMValueRef *arguments = NEW_ARRAY(LLVMValueRef, count);
+        for (unsigned i = 0; i < count; i++)
+            arguments[i] =
+                i >= PARAMETER_FIRST_ARGUMENT ? LLVMGetOperand(call, i - PARAMETER_FIRST_ARGUMENT)
+                : is_passed_on(helper, i)     ? LLVMGetParam(function, i)
+                                              : LLVMConstNull(LLVMTypeOf(LLVMGetParam(helper, i)));
+        position_before(builder, call);
+        replace_instruction(call, LLVMBuildCall2(builder, LLVMGlobalGetValueType(helper), helper,
+                                                 arguments, count, ""));
     }
 }
 
@@ -204,7 +278,9 @@ static void create_body(struct body *body)
     move_arguments(body, kernel);
     LLVMDeleteFunction(kernel);
     body->kernel->function = NULL;
-    answer_queries(body);
+    answer_queries(body, body->function);
+    g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
+    use_own_helpers(body, body->function, copies);
 }
 
 bool create_bodies(struct compilation *compilation)
@@ -215,6 +291,7 @@ bool create_bodies(struct compilation *compilation)
             (struct body){.compilation = compilation,
                           .kernel = &compilation->kernels[i],
                           .vectorises = compilation->vectorise && compilation->optimise,
+                          .helpers = g_ptr_array_new(),
                           .remarks = g_string_new(NULL)};
         create_body(&compilation->bodies[i]);
     }
@@ -222,5 +299,5 @@ bool create_bodies(struct compilation *compilation)
     LLVMValueRef barrier = LLVMGetNamedFunction(compilation->module, BARRIER_NAME);
     if (barrier)
         add_attribute(barrier, LLVMAttributeFunctionIndex, "noduplicate", 0);
-    return true;
+    return run_llvm_passes(compilation, "globaldce");
 }

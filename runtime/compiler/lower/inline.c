@@ -35,11 +35,10 @@ bool unify_barriers(struct compilation *compilation)
     return true;
 }
 
-/* The user's functions are inlined whatever they ask, because they may hold barriers and work-item
- * functions. */
 static bool stays_apart(LLVMValueRef function)
 {
-    return g_str_has_prefix(name_of(function), PRINTF_PACKER_NAME);
+    return g_str_has_prefix(name_of(function), PRINTF_PACKER_NAME) ||
+           attribute_is(function, HELPER_ATTRIBUTE, "true");
 }
 
 static bool walk_calls(LLVMValueRef function, struct call_walk *walk)
@@ -76,7 +75,6 @@ bool check_recursion(struct compilation *compilation)
 
 static void mark_for_inlining(LLVMValueRef function)
 {
-    remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
     remove_attribute(function, LLVMAttributeFunctionIndex, "noinline");
     add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
     FOR_EACH_USE (use, function)
@@ -84,18 +82,24 @@ static void mark_for_inlining(LLVMValueRef function)
             remove_attribute(LLVMGetUser(use), LLVMAttributeFunctionIndex, "noinline");
 }
 
-bool inline_functions(struct compilation *compilation)
+bool promote_variables(struct compilation *compilation)
 {
     FOR_EACH_FUNCTION (function, compilation->module) {
         if (LLVMIsDeclaration(function))
             continue;
         LLVMSetLinkage(function, LLVMInternalLinkage);
-        if (!stays_apart(function))
-            mark_for_inlining(function);
+        remove_attribute(function, LLVMAttributeFunctionIndex, "optnone");
     }
     for (size_t i = 0; i < compilation->kernel_count; i++)
         LLVMSetLinkage(compilation->kernels[i].function, LLVMExternalLinkage);
     return run_llvm_passes(compilation,
-                           "globaldce,function(lower-expect,sroa,instsimplify,simplifycfg),"
-                           "always-inline,function(sroa)");
+                           "globaldce,function(lower-expect,sroa,instsimplify,simplifycfg)");
+}
+
+bool inline_functions(struct compilation *compilation)
+{
+    FOR_EACH_FUNCTION (function, compilation->module)
+        if (!LLVMIsDeclaration(function) && !stays_apart(function))
+            mark_for_inlining(function);
+    return run_llvm_passes(compilation, "always-inline,function(sroa)");
 }

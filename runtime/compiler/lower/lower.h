@@ -12,7 +12,13 @@ bool unify_barriers(struct compilation *compilation);
  * optimisation. */
 void guard_divisions(LLVMValueRef function);
 
-/* Inlines all but printf's packers, and puts variables in registers. */
+/* Drops the functions that no kernel uses, and puts variables in registers. */
+bool promote_variables(struct compilation *compilation);
+
+/* Fuses what may be fused, and then takes away every licence to change a result. */
+bool settle_rounding(struct compilation *compilation);
+
+/* Inlines all but printf's packers and the functions with HELPER_ATTRIBUTE. */
 bool inline_functions(struct compilation *compilation);
 
 /* Moves each kernel's code to its body's function, where the work-item functions are parameters. */
@@ -25,6 +31,9 @@ void place_local_variables(struct body *body);
 
 /* Moves what is left on the stack to the launch's private memory. */
 void place_private_variables(struct body *body);
+/* Lists the variables on the stack of the body and its helpers, and drops their lifetime marks. */
+GPtrArray *take_variables(const struct body *body);
+uint64_t variable_size(LLVMValueRef variable);
 /* Takes room in every work-item's private memory, and gives its place. */
 uint64_t reserve_private(struct body *body, uint64_t size, uint64_t alignment);
 /* The address of a work-item's own `size` bytes at such a place. */

@@ -65,13 +65,8 @@ static bool follows(const struct member *next, const struct member *last)
 
 static bool is_separate_buffer(LLVMValueRef pointer)
 {
-    if (!pointer || !LLVMIsAArgument(pointer))
-        return false;
-    LLVMValueRef function = LLVMGetParamParent(pointer);
-    unsigned index = 0;
-    while (LLVMGetParam(function, index) != pointer)
-        index++;
-    return find_attribute(function, index + 1, "noalias") != NULL;
+    return LLVMIsAArgument(pointer) &&
+           find_attribute(LLVMGetParamParent(pointer), parameter_index(pointer) + 1, "noalias");
 }
 
 static bool may_overlap(const struct member *a, const struct member *b)

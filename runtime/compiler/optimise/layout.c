@@ -4,9 +4,9 @@
 
 /* Whole vectors cost a shuffle wherever components are used, and components where they are loaded
  * or stored. */
-static bool prefers_components(const struct body *body)
+static bool prefers_components(LLVMValueRef function)
 {
-    g_autoptr(Flow) flow = flow_create(body->function);
+    g_autoptr(Flow) flow = flow_create(function);
     g_autoptr(Analysis) group = flow ? analyse_group(flow) : NULL;
     uint64_t whole = 0, apart = 0;
     for (int n = 0; group && n < flow->count; n++) {
@@ -30,22 +30,17 @@ static bool prefers_components(const struct body *body)
     return whole > 0 && whole >= apart;
 }
 
-/* LLVM's passes run on the whole module, but for functions that are marked optnone. */
 bool scalarise_vectors(struct compilation *compilation)
 {
-    struct body *bodies = compilation->bodies;
-    bool any = false;
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     for (size_t i = 0; i < compilation->kernel_count; i++) {
-        if (prefers_components(&bodies[i]))
-            any = true;
-        else
-            add_attribute(bodies[i].function, LLVMAttributeFunctionIndex, "optnone", 0);
+        g_autoptr(GPtrArray) functions = body_functions(&compilation->bodies[i]);
+        FOR_EACH (LLVMValueRef, function, functions)
+            if (prefers_components(function))
+                g_ptr_array_add(chosen, function);
     }
-    bool ok = !any || run_llvm_passes(compilation, "function(scalarizer,early-cse," COMBINE
-                                                   ",adce," LOOP_FORM ")");
-    for (size_t i = 0; i < compilation->kernel_count; i++)
-        remove_attribute(bodies[i].function, LLVMAttributeFunctionIndex, "optnone");
-    return ok;
+    return run_llvm_passes_on(compilation, chosen,
+                              "function(scalarizer,early-cse," COMBINE ",adce," LOOP_FORM ")");
 }
 
 static bool is_cheaper_across(const struct body *body)

@@ -57,7 +57,7 @@ static bool alternates(LLVMBasicBlockRef block, bool in_loop)
 void weigh_noalias(struct body *body)
 {
     body->wants_noalias = can_privatise_atomics(body);
-    g_autoptr(Flow) flow = works_alone(body) ? flow_create(body->function) : NULL;
+    g_autoptr(Flow) flow = !body->ordered ? flow_create(body->function) : NULL;
     for (int n = 0; flow && n < flow->count; n++)
         if (!flow->nodes[n].is_empty && alternates(flow->nodes[n].block, flow->nodes[n].depth > 0))
             body->wants_noalias = true;

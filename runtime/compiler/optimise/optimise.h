@@ -10,6 +10,12 @@
 /* Lets `volatile int index = ...` live in a register. */
 void release_volatile_indices(LLVMValueRef function);
 
+/* Gives HELPER_ATTRIBUTE to the functions that are marked noinline, or too large to copy. */
+bool keep_helpers(struct compilation *compilation);
+
+/* Tells LLVM that address spaces, and separate objects in them, do not overlap. */
+void tag_accesses(struct body *body);
+
 /* Tells LLVM if the launch's buffers are known not to overlap. */
 void mark_buffers_noalias(struct body *body);
 
@@ -34,6 +40,8 @@ bool can_privatise_atomics(const struct body *body);
 void outline_retry_loops(struct body *body);
 bool inline_outlined_loops(struct compilation *compilation);
 
+void interleave_private_variables(struct body *body);
+
 /* Sets vector_dimension, merges_groups and merges_rows. */
 void choose_dimension(struct body *body);
 
@@ -53,6 +61,9 @@ void join_accesses(struct body *body);
 /* Sets each region's narrow_width, where vectors are faster than scalar code. */
 void choose_lanes(struct body *body);
 void choose_wide_tiles(struct body *body);
+
+/* Gives scalar code too to the regions whose vectors may lose, for the runtime to time both. */
+void add_scalar_forms(struct body *body);
 
 /* Finds the stores that would only push other data out of the caches. */
 void choose_streaming_stores(struct body *body);

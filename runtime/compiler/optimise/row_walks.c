@@ -61,8 +61,7 @@ static LLVMValueRef copy_function(LLVMValueRef function)
     LLVMGetParams(copy, parameters);
     g_autoptr(LLVMBuilder) builder = builder_for(function);
     LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context_of(copy), copy, ""));
-    clone_function(builder, function, parameters);
-    LLVMBuildRetVoid(builder);
+    clone_into(builder, function, parameters);
     return copy;
 }
 

@@ -6,17 +6,34 @@
 /* Of a region that is vectorised. Beyond it, generating the code would take minutes. */
 enum { MOST_INSTRUCTIONS = 100000 };
 
-static const char *find_obstacle(const struct body *body, const struct region *region,
-                                 LLVMValueRef *culprit)
+static const char *obstacle_in_helpers(const struct body *body, GHashTable *obstacles,
+                                       LLVMValueRef function, LLVMValueRef *culprit)
 {
-    if (!region->flow)
+    FOR_EACH_BLOCK (block, function) {
+        FOR_EACH_INSTRUCTION (call, block) {
+            const char *obstacle = g_hash_table_lookup(obstacles, called_helper(body, call));
+            if (obstacle) {
+                *culprit = call;
+                return obstacle;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* `obstacles` has those of the helpers that the function may call. */
+static const char *find_obstacle(const struct body *body, GHashTable *obstacles,
+                                 const struct flow *flow, LLVMValueRef *culprit)
+{
+    if (!flow)
         return "its control flow is too tangled";
     if (row_length(body) == 1)
         return "its groups are one work-item wide";
-    g_autoptr(GPtrArray) instructions = instructions_of(region->function);
+    g_autoptr(GPtrArray) instructions = instructions_of(flow->function);
     if (instructions->len > MOST_INSTRUCTIONS)
         return "it is too large";
-    return vectorise_obstacle(region->flow, culprit);
+    return vectorise_obstacle(flow, culprit)
+               ?: obstacle_in_helpers(body, obstacles, flow->function, culprit);
 }
 
 static bool has_widened_index(const struct flow *flow)
@@ -36,14 +53,14 @@ static bool has_widened_index(const struct flow *flow)
     return false;
 }
 
-static void screen_region(struct body *body, struct region *region)
+static void screen_region(struct body *body, GHashTable *obstacles, struct region *region)
 {
     LLVMValueRef culprit = NULL;
     region->flow = flow_create(region->function);
     for (int n = 0; region->flow && n < region->flow->count; n++)
         if (region->flow->nodes[n].depth > body->loop_depth && !flow_is_rare(region->flow, n))
             body->loop_depth = region->flow->nodes[n].depth;
-    const char *obstacle = find_obstacle(body, region, &culprit);
+    const char *obstacle = find_obstacle(body, obstacles, region->flow, &culprit);
     if (obstacle) {
         body->has_scalar_loops |= row_length(body) == 1;
         add_remark(body->remarks, REMARK_SCALAR,
@@ -65,6 +82,15 @@ static void screen_region(struct body *body, struct region *region)
 
 void screen_regions(struct body *body)
 {
+    g_autoptr(GHashTable) obstacles = g_hash_table_new(NULL, NULL);
+    FOR_EACH (struct helper *, helper, body->helpers) {
+        LLVMValueRef culprit;
+        helper->flow = flow_create(helper->function);
+        const char *obstacle = find_obstacle(body, obstacles, helper->flow, &culprit);
+        g_hash_table_insert(obstacles, helper, (char *)obstacle);
+        body->assumes_small_objects |=
+            !obstacle && objects_are_small(body) && has_widened_index(helper->flow);
+    }
     for (unsigned i = 0; i < body->region_count; i++)
-        screen_region(body, &body->regions[i]);
+        screen_region(body, obstacles, &body->regions[i]);
 }

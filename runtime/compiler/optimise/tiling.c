@@ -106,6 +106,9 @@ static void choose_region_lanes(struct body *body, struct region *region)
     unsigned filling =
         body->compilation->vector_bytes / (unsigned)MIN(demands.widest, sizeof(double));
     body->register_lanes = MIN(body->register_lanes ?: filling, filling);
+    /* A helper has one vector form, so all that call one run the same lanes. */
+    if (has_helper_calls(region->function))
+        demands.widest = sizeof(float);
     region->narrow_width = narrow_lanes(body, &demands);
     while (row_length(body) && region->narrow_width / 2 >= row_length(body))
         region->narrow_width /= 2;
@@ -122,11 +125,30 @@ void choose_wide_tiles(struct body *body)
 {
     for (unsigned i = 0; i < body->region_count; i++) {
         struct region *region = &body->regions[i];
-        if (!region->probe || region->narrow_width == 1)
+        if (!region->probe || region->narrow_width == 1 || has_helper_calls(region->function))
             continue;
         struct demands demands = find_demands(region->probe);
         region->wide = choose_wide_tile(body, &demands);
         region->narrow_width =
             MIN(region->narrow_width, region->wide.width ?: region->narrow_width);
     }
+}
+
+void add_scalar_forms(struct body *body)
+{
+    unsigned lanes = body->compilation->vector_bytes / sizeof(float);
+    bool helpers_may_lose = false;
+    FOR_EACH (const struct helper *, helper, body->helpers)
+        helpers_may_lose |= helper->analysis && vectors_may_lose(helper->analysis, lanes);
+    for (unsigned i = 0; i < body->region_count; i++) {
+        struct region *region = &body->regions[i];
+        region->has_scalar_form =
+            region->probe && region->narrow_width > 1 &&
+            (region->short_row_copy || vectors_may_lose(region->probe, lanes) ||
+             (helpers_may_lose && has_helper_calls(region->function)));
+        body->has_scalar_form |= region->has_scalar_form;
+    }
+    if (body->has_scalar_form)
+        add_remark(body->remarks, REMARK_TIMED, NULL,
+                   "it has scalar code too, which runs where it proves to be faster");
 }

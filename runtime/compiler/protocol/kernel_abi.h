@@ -58,6 +58,7 @@ struct kernel_launch {
     bool distinct_buffers;
     /* The kernel may reach an object of HUGE_OBJECT_BYTES or more. */
     bool has_huge_object;
+    bool prefers_scalar; /* the regions that have a scalar form are to run that */
     /* Serves printf. `values` is packed as runtime/build/print.c reads it. */
     int (*print)(const char *format, const void *values, uint64_t size);
 };
@@ -92,6 +93,7 @@ struct kernel_info {
     bool has_barriers;
     bool merges_groups;         /* neighbouring groups run as one */
     bool wants_noalias;         /* it would be faster if its buffers were known to be distinct */
+    bool has_scalar_form;       /* beside vector code that may be slower; both give the same bits */
     bool assumes_small_objects; /* it must not run a launch that has a huge object */
     const char *remarks;        /* see kernel_object.h */
 };

@@ -16,6 +16,7 @@ enum { REMARK_KIND, REMARK_PLACE, REMARK_FILE, REMARK_TEXT, REMARK_FIELD_COUNT }
 #define REMARK_SCALAR "scalar"       /* it must */
 #define REMARK_SCATTERED "scattered" /* that is faster for its scattered accesses */
 #define REMARK_LOOP "loop"           /* its loop is vectorised instead */
+#define REMARK_TIMED "timed"         /* that has proved faster, which only a run can tell */
 /* A line's vector code: */
 #define REMARK_GATHER "gather"
 #define REMARK_SCATTER "scatter"

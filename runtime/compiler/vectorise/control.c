@@ -192,6 +192,16 @@ static void enter_node(struct control *control, int node)
         prepare_node(control, g_array_index(code->children, int, i));
 }
 
+static void build_return(const struct widening *widening, LLVMValueRef value)
+{
+    LLVMBuilderRef builder = widening->builder;
+    LLVMValueRef result = widening->request->result;
+    LLVMBuildStore(builder,
+                   build_blend(builder, widening->mask, vector_of(widening, value, 1),
+                               build_read(builder, result)),
+                   result);
+}
+
 static void build_node(struct control *control, int node)
 {
     enter_node(control, node);
@@ -201,6 +211,8 @@ static void build_node(struct control *control, int node)
             read_phi(control, instruction);
         else if (!LLVMIsATerminatorInst(instruction))
             widen_instruction(&control->widening, instruction);
+        else if (LLVMIsAReturnInst(instruction) && LLVMGetNumOperands(instruction))
+            build_return(&control->widening, LLVMGetOperand(instruction, 0));
     }
     build_branch(control, node);
     /* A header's variables are written again at the end of its loop. */
@@ -214,10 +226,13 @@ static void bind_arguments(struct widening *widening)
 {
     LLVMValueRef function = widening->analysis->flow->function;
     unsigned count = LLVMCountParams(function);
-    for (unsigned i = 0; i < count; i++)
-        for (unsigned row = 0; row < widening->tile.rows; row++)
-            forms_of(widening, LLVMGetParam(function, i))->first[row] =
-                widening->request->arguments[row * count + i];
+    for (unsigned i = 0; i < count; i++) {
+        struct forms *forms = forms_of(widening, LLVMGetParam(function, i));
+        if (!has_first_lanes(widening, LLVMGetParam(function, i)))
+            forms->vector = widening->request->arguments[i];
+        for (unsigned row = 0; row < widening->tile.rows && !forms->vector; row++)
+            forms->first[row] = widening->request->arguments[row * count + i];
+    }
 }
 
 void build_tile(const struct tile_request *request)

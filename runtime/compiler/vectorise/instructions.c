@@ -170,6 +170,8 @@ static LLVMValueRef build_vector_form(struct widening *widening, LLVMValueRef in
     unsigned rows = rows_of(widening, instruction);
     if (LLVMIsAAtomicRMWInst(instruction))
         return widen_atomic(widening, instruction);
+    if (calls_helper(instruction))
+        return call_vector_form(widening, instruction);
     if (is_per_item(instruction))
         return replicate(widening, instruction);
     if (is_plain_access(instruction))

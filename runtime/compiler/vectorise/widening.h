@@ -79,5 +79,7 @@ LLVMValueRef widen_access(struct widening *widening, LLVMValueRef instruction);
 LLVMValueRef widen_call(struct widening *widening, LLVMValueRef call);
 /* Runs the instruction for each lane that is on, in order. */
 LLVMValueRef replicate(struct widening *widening, LLVMValueRef instruction);
+/* helpers.c */
+LLVMValueRef call_vector_form(struct widening *widening, LLVMValueRef call);
 /* atomics.c */
 LLVMValueRef widen_atomic(struct widening *widening, LLVMValueRef atomic);

@@ -131,8 +131,9 @@ LLVMValueRef run_start(const struct widening *widening, LLVMValueRef address, un
 {
     LLVMBuilderRef builder = widening->builder;
     LLVMValueRef first = first_lane(widening, address, row);
-    if (!mask || widening->mask == widening->request->mask ||
-        !lane_stride(widening, address).assumed)
+    bool first_is_on =
+        !mask || (widening->mask == widening->request->mask && widening->request->first_lane_is_on);
+    if (first_is_on || !lane_stride(widening, address).assumed)
         return first;
 
     /* The error of the prediction arises in one place, which is mostly cheap to compute again. */

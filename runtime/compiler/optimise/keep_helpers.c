@@ -1,0 +1,132 @@
+/* Chooses the functions that stay calls. Inlining all would make build time grow with the number of
+ * calls times the size of what they call, or exponentially where helpers call helpers. */
+#include "runtime/compiler/builtins/names.h"
+#include "runtime/compiler/optimise/optimise.h"
+
+/* In instructions. */
+enum {
+    /* Below this, passing arguments and results through memory would cost as much as the work. */
+    SMALLEST_HELPER = 200,
+    /* Of the copies of one function beyond the first. Generating this much takes about 0.2 s. */
+    GENERIC_COPY_BUDGET = 2000,
+    /* Inlined code gains from constant arguments and wide tiles, so hot kernels get more. */
+    SPECIALISED_COPY_BUDGET = 8000,
+    ALWAYS_INLINE_FACTOR = 8,
+    /* By which `#pragma unroll` is feared to enlarge a function, until that has been tried. */
+    UNROLLING_FACTOR = 64,
+};
+
+struct callee {
+    uint64_t size; /* with all that is inlined into it */
+    bool asks_to_unroll;
+    bool must_inline; /* the passes on a kernel's body have to see its code */
+};
+
+struct choice {
+    GHashTable *callees;
+    uint64_t budget;
+    GPtrArray *to_unroll; /* non-NULL while the sizes are only estimated */
+};
+
+static bool uses_local_variable(LLVMValueRef value)
+{
+    if (LLVMIsAGlobalVariable(value))
+        return LLVMGetPointerAddressSpace(LLVMTypeOf(value)) == LOCAL_ADDRESS_SPACE;
+    for (int i = 0; !LLVMIsAGlobalValue(value) && i < LLVMGetNumOperands(value); i++) {
+        LLVMValueRef operand = LLVMGetOperand(value, (unsigned)i);
+        if (LLVMIsAConstant(operand) && uses_local_variable(operand))
+            return true;
+    }
+    return false;
+}
+
+/* A loop's node lists itself and its places in the source, and then any hints. */
+static bool has_loop_hint(LLVMValueRef instruction)
+{
+    LLVMValueRef loop =
+        LLVMIsABranchInst(instruction) ? get_metadata(instruction, "llvm.loop") : NULL;
+    return loop && LLVMGetMDNodeNumOperands(loop) > 3;
+}
+
+static uint64_t count_calls(LLVMValueRef function)
+{
+    uint64_t count = 0;
+    FOR_EACH_USE (use, function)
+        count++;
+    return count;
+}
+
+static bool is_too_large(const struct choice *choice, LLVMValueRef function, uint64_t size)
+{
+    bool insists = find_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline");
+    return size >= SMALLEST_HELPER && size * (count_calls(function) - 1) >
+                                          choice->budget * (insists ? ALWAYS_INLINE_FACTOR : 1);
+}
+
+static void decide(struct choice *choice, LLVMValueRef function, struct callee *callee)
+{
+    if (callee->must_inline || LLVMGetLinkage(function) != LLVMInternalLinkage ||
+        attribute_is(function, BUILTIN_ATTRIBUTE, "true"))
+        return;
+    bool stays = find_attribute(function, LLVMAttributeFunctionIndex, "noinline") ||
+                 is_too_large(choice, function, callee->size);
+    if (stays && !choice->to_unroll) {
+        remove_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline");
+        set_attribute(function, HELPER_ATTRIBUTE, "true");
+    } else if (!stays && choice->to_unroll && callee->asks_to_unroll &&
+               is_too_large(choice, function, callee->size * UNROLLING_FACTOR)) {
+        g_ptr_array_add(choice->to_unroll, function);
+    }
+    if (stays)
+        callee->size = 1;
+}
+
+static const struct callee *visit(struct choice *choice, LLVMValueRef function)
+{
+    struct callee *callee = g_hash_table_lookup(choice->callees, function);
+    if (callee)
+        return callee;
+    callee = g_new0(struct callee, 1);
+    g_hash_table_insert(choice->callees, function, callee);
+    FOR_EACH_BLOCK (block, function) {
+        FOR_EACH_INSTRUCTION (instruction, block) {
+            callee->size++;
+            callee->asks_to_unroll |= has_loop_hint(instruction);
+            callee->must_inline |= is_barrier(instruction) || is_ordered_access(instruction) ||
+                                   LLVMIsAFenceInst(instruction) ||
+                                   uses_local_variable(instruction);
+            if (!*callee_name(instruction) || LLVMIsDeclaration(LLVMGetCalledValue(instruction)))
+                continue;
+            const struct callee *inner = visit(choice, LLVMGetCalledValue(instruction));
+            callee->size = min_u64(callee->size + inner->size, UINT32_MAX);
+            callee->must_inline |= inner->must_inline;
+        }
+    }
+    decide(choice, function, callee);
+    return callee;
+}
+
+static void visit_kernels(const struct compilation *compilation, GPtrArray *to_unroll)
+{
+    g_autoptr(GHashTable) callees = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (size_t i = 0; i < compilation->kernel_count; i++) {
+        const struct kernel *kernel = &compilation->kernels[i];
+        struct choice choice = {
+            callees, kernel->is_specialised ? SPECIALISED_COPY_BUDGET : GENERIC_COPY_BUDGET,
+            to_unroll};
+        visit(&choice, kernel->function);
+    }
+}
+
+bool keep_helpers(struct compilation *compilation)
+{
+    g_autoptr(GPtrArray) to_unroll = g_ptr_array_new();
+    visit_kernels(compilation, to_unroll);
+    if (compilation->optimise &&
+        !run_llvm_passes_on(compilation, to_unroll,
+                            "function(loop-mssa(loop-rotate),loop(loop-unroll-full),sroa,early-cse,"
+                            "instsimplify," SIMPLIFY_CFG ")"))
+        return false;
+    visit_kernels(compilation, NULL);
+    return true;
+}

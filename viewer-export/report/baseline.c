@@ -374,7 +374,7 @@ GPtrArray *baseline_obstacles(const GArray *changes, const struct model *model,
     add_run_obstacles(causes, "the baseline", baseline, model);
     g_autofree char *lacking = list_changes(changes, describe_lack, NAMED_AT_MOST);
     if (lacking && !is_empty(model) && !is_empty(baseline))
-        g_ptr_array_add(causes, g_strconcat("a kernel is missing: ", lacking, NULL));
+        g_ptr_array_add(causes, g_strconcat("a run lacks a kernel or its times: ", lacking, NULL));
     return causes;
 }
 

@@ -169,10 +169,10 @@ static bool run_pass(struct compilation *compilation, const struct pass *pass, G
     return true;
 }
 
-static bool dump(const struct compilation *compilation, const struct pass *pass, const char *folder)
+static bool dump(const struct compilation *compilation, const char *folder, ptrdiff_t number,
+                 const char *name)
 {
-    g_autofree char *path =
-        g_strdup_printf("%s/%02td-%s.ll", folder, pass - passes + 1, pass->name);
+    g_autofree char *path = g_strdup_printf("%s/%02td-%s.ll", folder, number, name);
     char *error = NULL;
     bool written = !LLVMPrintModuleToFile(compilation->module, path, &error) ||
                    build_error(NULL, "cannot write %s: %s", path, error);
@@ -192,12 +192,16 @@ static bool verify(const struct compilation *compilation, const struct pass *pas
 enum stage_result pipeline_run(struct compilation *compilation, enum stage stage,
                                const struct pipeline_options *options)
 {
+    if (stage == STAGE_CHECK && options->dump_folder &&
+        !dump(compilation, options->dump_folder, 0, "input"))
+        return STAGE_FAILED;
     g_auto(GStrv) disabled = disabled_names(options);
     for (const struct pass *pass = passes; pass < passes + ARRAY_LENGTH(passes); pass++) {
         if (stage != (pass->flags & CHECKS ? STAGE_CHECK : STAGE_GENERATE))
             continue;
         if (!run_pass(compilation, pass, disabled) ||
-            (options->dump_folder && !dump(compilation, pass, options->dump_folder)) ||
+            (options->dump_folder &&
+             !dump(compilation, options->dump_folder, pass - passes + 1, pass->name)) ||
             (options->verify && !verify(compilation, pass)))
             return STAGE_FAILED;
         if (g_strcmp0(options->stop_after, pass->name) == 0) {

@@ -15,10 +15,10 @@ MAY_USE = {
     "layer": ["tracepoints"],
     "runtime/schedule": [],
     "runtime/compiler": [],
-    "runtime/build": ["runtime/compiler"],
+    "runtime/build": ["runtime/compiler/protocol"],
     "runtime/devices": ["tracepoints", "runtime/schedule", "runtime/build"],
     "runtime/api": ["tracepoints", "runtime/devices", "runtime/build"],
-    "viewer-export": ["tracepoints", "runtime/schedule"],
+    "viewer-export": ["tracepoints", "runtime/schedule", "runtime/compiler/protocol/kernel_object.h"],
     "cli": ["viewer-export", "tracepoints", "runtime/schedule"],
 }
 PRODUCT = {folder.split("/")[0] for folder in MAY_USE}
@@ -43,6 +43,19 @@ def test_folders_use_only_what_they_may():
             if ours and not inside(header, [folder, "support", *MAY_USE[folder]]):
                 forbidden.append(f"{name} includes {header}")
     assert not forbidden, "\n".join(forbidden)
+
+
+# Each may use those before it. The files above them may use all.
+COMPILER_STAGES = "protocol ir core analysis builtins front lower optimise vectorise emit".split()
+
+
+def test_the_compilers_folders_form_no_cycle():
+    compiler = SOURCE / "runtime/compiler"
+    assert {path.name for path in compiler.iterdir() if path.is_dir()} == set(COMPILER_STAGES)
+    for rank, stage in enumerate(COMPILER_STAGES):
+        for path in (compiler / stage).rglob("*.[ch]"):
+            used = re.findall(r'^#include "runtime/compiler/([^/"]+)', path.read_text(), re.MULTILINE)
+            assert set(used) <= set(COMPILER_STAGES[: rank + 1]), path
 
 
 def symbols(library, which):

@@ -203,7 +203,8 @@ bool vectors_may_lose(const struct analysis *analysis, unsigned lanes)
             vector += weight * cost;
         }
     }
-    return vector >= scalar;
+    /* The estimates are good to about a quarter. */
+    return 4 * vector >= 3 * scalar;
 }
 
 static void note_access(struct demands *demands, const struct analysis *analysis,

@@ -117,7 +117,9 @@ static int compare_names(const void *first, const void *second)
 struct kernel_name *compilation_name(struct compilation *compilation, const char *text)
 {
     struct kernel_name *name = calloc(1, sizeof *name), *interned = NULL;
-    if (name && (name->text = strdup(text))) {
+    if (name)
+        name->text = strdup(text);
+    if (name && name->text) {
         pthread_mutex_lock(&compilation->names_lock);
         struct kernel_name **node = tsearch(name, &compilation->names, compare_names);
         interned = node ? *node : NULL;

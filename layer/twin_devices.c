@@ -50,8 +50,10 @@ static void count_on_platform(struct twins *twins, cl_platform_id platform)
         if (devices[i] == twins->handle) {
             /* A loader may list one driver twice. */
             description->index = description->index ?: ++twins->count;
-        } else if (answer_is(QUERY_TEXT(clGetDeviceInfo, devices[i], CL_DEVICE_NAME),
-                             description->name)) {
+            continue;
+        }
+        char *name = QUERY_TEXT(clGetDeviceInfo, devices[i], CL_DEVICE_NAME);
+        if (answer_is(name, description->name)) {
             twins->count++;
             twins->share_uuid |= answer_is(query_uuid(devices[i]), description->uuid);
         }
@@ -67,10 +69,11 @@ void twins_tell_apart(cl_device_id handle, struct device_event *description)
     cl_uint count = 0;
     if (DRIVER->clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) != CL_SUCCESS)
         count = 0;
-    for (cl_uint i = 0; i < min_u64(count, MAX_PLATFORMS); i++)
-        if (answer_is(QUERY_TEXT(clGetPlatformInfo, platforms[i], CL_PLATFORM_NAME),
-                      description->platform))
+    for (cl_uint i = 0; i < min_u64(count, MAX_PLATFORMS); i++) {
+        char *name = QUERY_TEXT(clGetPlatformInfo, platforms[i], CL_PLATFORM_NAME);
+        if (answer_is(name, description->platform))
             count_on_platform(&twins, platforms[i]);
+    }
     if (twins.count < 2)
         description->index = 0;
     if (twins.share_uuid) {

@@ -12,3 +12,11 @@ def test_objects_die_as_they_do_untraced(tmp_path, driver, scenario):
     traced = trace(tmp_path, driver, "lifetimes", scenario)
     assert traced.printed == untraced.stdout
     assert all(command["times"] for command in traced.commands())
+
+
+@pytest.mark.threads
+@drivers("mock", "pocl", "intel")
+def test_releases_on_many_threads(tmp_path, driver):
+    traced = trace(tmp_path, driver, "lifetimes", "threads", MOCK_COMMAND_NS=100_000)
+    assert len(traced.commands()) == 400
+    traced.check_times()

@@ -1,6 +1,7 @@
 /* Watches for objects to die, without ever waiting for a command. */
 #include "tests/layer/clients/work.h"
 
+#include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -134,14 +135,37 @@ static void counts(void)
         CHECK(seconds_now() > begin + 20);
 }
 
+/* Each release has the driver call back, while other threads enqueue, wait and release. */
+static void *stream(void *unused)
+{
+    for (int i = 0; i < 100; i++) {
+        cl_mem buffer = session_buffer(&work.session, WORK_BYTES, NULL);
+        cl_event event;
+        use(work.session.queue, buffer, 2, NULL, &event);
+        CHECK(clReleaseMemObject(buffer));
+        if (i % 8 == 0)
+            CHECK(clWaitForEvents(1, &event));
+        CHECK(clReleaseEvent(event));
+    }
+    return unused;
+}
+
+static void threads(void)
+{
+    pthread_t streams[4];
+    for (int i = 0; i < 4; i++)
+        pthread_create(&streams[i], NULL, stream, NULL);
+    for (int i = 0; i < 4; i++)
+        pthread_join(streams[i], NULL);
+}
+
 int main(int count, char **words)
 {
     (void)count;
-    static const struct scenario scenarios[] = {{"buffers", buffers},
-                                                {"among-blocked", among_blocked},
-                                                {"context", context},
-                                                {"counts", counts},
-                                                {0}};
+    static const struct scenario scenarios[] = {
+        {"buffers", buffers}, {"among-blocked", among_blocked},
+        {"context", context}, {"counts", counts},
+        {"threads", threads}, {0}};
     sem_init(&deaths, 0, 0);
     work = work_open(0);
     int status = scenario_run(scenarios, words);

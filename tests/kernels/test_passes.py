@@ -81,7 +81,7 @@ CASES = {
     ),
     "split-regions": Case(EXCHANGE, r"define .*@clscope\.region\.\d", removes=r"call void @clscope\.barrier"),
     "simplify-regions": Case(EXCHANGE, removes=r"alloca"),
-    "region-loop-form": Case("if (n == 1) out[0] = 1; else if (n == 5) out[m] = in[0]; else if (n == 9) out[2] += 1;", removes="switch i32"),
+    "region-loop-form": Case("uint s = n; for (int i = 0; i < n; i++) s = s * 3 + in[i]; out[ID] = s;", r"loopexit"),
     "unroll-row-walks": Case(ROW_SUM, r"(?s)(load i32.*){8}"),
     "screen-regions": Case("while (atomic_xchg(out, 1));", "may wait for each other", seen_after=LAST),
     "join-accesses": Case("out[ID] = in[2 * ID] * in[2 * ID + 1];", r"load <2 x i32>"),

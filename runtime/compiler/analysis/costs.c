@@ -172,19 +172,15 @@ static bool ends_in_step(const struct analysis *analysis, int header)
     return true;
 }
 
-/* The fewest lanes that are likely to be on in a node, of `lanes`. */
-static uint64_t fewest_active(const struct analysis *analysis, int node, uint64_t lanes)
+/* Whether a loop may run for long with a lane or two on: lanes leave it at times that only the data
+ * decides, or enter it by turns from an enclosing loop. */
+static bool may_idle(const struct analysis *analysis, int header)
 {
-    const struct flow *flow = analysis->flow;
-    int header = flow->nodes[node].loop;
-    if (header != NO_NODE && analysis->nodes[header].mask_owner) {
-        bool entered_by_all = !analysis->nodes[flow->nodes[header].parent].mask_owner;
-        bool is_nested = flow->nodes[header].depth > 1;
-        if ((is_nested && !entered_by_all) ||
-            (analysis->nodes[header].loop_diverges && !ends_in_step(analysis, header)))
-            return 1;
-    }
-    return max_u64(analysis->nodes[node].mask_owner ? lanes / 4 : lanes / 2, 1);
+    const struct node *loop = &analysis->flow->nodes[header];
+    if (loop->depth > 1 &&
+        analysis->nodes[loop->parent].mask_owner > analysis->flow->nodes[loop->parent].loop)
+        return true;
+    return analysis->nodes[header].loop_diverges && !ends_in_step(analysis, header);
 }
 
 bool vectors_may_lose(const struct analysis *analysis, unsigned lanes)
@@ -192,8 +188,13 @@ bool vectors_may_lose(const struct analysis *analysis, unsigned lanes)
     const struct flow *flow = analysis->flow;
     uint64_t scalar = 0, vector = 0;
     for (int n = 0; n < flow->count; n++) {
-        uint64_t weight = flow_is_rare(flow, n) ? 0 : weight_of(&flow->nodes[n]),
-                 active = fewest_active(analysis, n, lanes);
+        if (flow_is_rare(flow, n))
+            continue;
+        if (flow_is_header(flow, n) && may_idle(analysis, n))
+            return true;
+        /* A row may be half empty, and a branch may leave half of the rest. */
+        uint64_t weight = weight_of(&flow->nodes[n]),
+                 active = max_u64(lanes / (analysis->nodes[n].mask_owner ? 4 : 2), 1);
         FOR_EACH_IN_NODE (instruction, &flow->nodes[n]) {
             uint64_t cost = scalar_cost(instruction);
             scalar += weight * cost * active;

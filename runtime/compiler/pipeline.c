@@ -4,6 +4,7 @@
 #include "runtime/compiler/analysis/effects.h"
 #include "runtime/compiler/builtins/avx512.h"
 #include "runtime/compiler/builtins/builtins.h"
+#include "runtime/compiler/builtins/half_arithmetic.h"
 #include "runtime/compiler/builtins/vector_math.h"
 #include "runtime/compiler/emit/emit.h"
 #include "runtime/compiler/front/front.h"
@@ -115,6 +116,8 @@ static const struct pass passes[] = {
         .llvm_otherwise = "globaldce,function(sroa,adce)"},
     {"vectorise-loops", FOR_VECTORS, "LLVM's loop vectoriser, for regions that stayed scalar",
         .on_module = vectorise_loops},
+    {"rewiden-halves", FOR_SPEED, "do in floats the arithmetic that LLVM has narrowed to halves",
+        .on_function = rewiden_half_arithmetic},
     {"lower-avx512", 0, "turn the math library's calls into instructions",
         .on_module = lower_avx512_calls},
     {"name-scalar-math", 0, "choose the scalar functions of SLEEF", .on_module = name_scalar_math},

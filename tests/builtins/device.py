@@ -14,12 +14,14 @@ INTEGERS = {
     for sign in ("", "u")
 }
 REALS = {"float": np.dtype("float32"), "double": np.dtype("float64")}
-NAMES = {dtype: name for name, dtype in (INTEGERS | REALS).items()}
+HALF = np.dtype("float16")
+NAMES = {dtype: name for name, dtype in (INTEGERS | REALS | {"half": HALF}).items()}
+ENABLE_HALVES = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
 
 
 def launch(source, size, *arguments, options="", local=None):
     """Runs the source's one kernel. Arrays are passed as buffers, and updated in place."""
-    [kernel] = cl.Program(context, source).build(options).all_kernels()
+    [kernel] = cl.Program(context, ENABLE_HALVES + source).build(options).all_kernels()
     flags = cl.mem_flags.USE_HOST_PTR
     passed = [
         cl.Buffer(context, flags, hostbuf=value) if isinstance(value, np.ndarray) else value

@@ -18,6 +18,7 @@ if platform.machine() == "x86_64":
 
 CHECKS = [(name, "host") for name in ("conversions", "images", "integers", "math", "memory")]
 CHECKS += [("math", "scalar"), ("math", "avx2"), ("math", "sse4"), ("memory", "sse4")]
+CHECKS += [("halves", setting) for setting in SETTINGS]
 
 
 @pytest.mark.uninstrumented
@@ -57,7 +58,8 @@ def call_all(builtins):
     types = sorted({kind for _, parameters in builtins for kind in parameters})
     names = {kind: f"a{index}" for index, kind in enumerate(types)}
     opaque = [kind for kind in types if re.search("image|sampler", kind)]
-    lines = [f"kernel void all_builtins({', '.join(f'{kind} {names[kind]}' for kind in opaque)}) {{"]
+    lines = ["#pragma OPENCL EXTENSION cl_khr_fp16 : enable"]
+    lines += [f"kernel void all_builtins({', '.join(f'{kind} {names[kind]}' for kind in opaque)}) {{"]
     lines += [f"{kind} {names[kind]};" for kind in types if kind not in opaque]
     lines += ["int never = 0;", "if (never) {"]
     lines += [f"{name}({', '.join(map(names.get, kinds))});" for name, kinds in builtins]
@@ -113,9 +115,9 @@ def test_printf_from_every_work_item():
     script = """
 from device import launch
 launch('''
-void report(size_t i) { printf("%zu %s %.1v2hlf %#v3hhx\\\\n", i, "odd", (float2)(i, -0.5f), (uchar3)i); }
+void report(size_t i) { printf("%zu %s %.1v2hlf %#v3hhx %v2hg\\\\n", i, "odd", (float2)(i, -0.5f), (uchar3)i, (half2)i); }
 kernel void some(void) { if (get_global_id(0) % 2) report(get_global_id(0)); }''', (200,))
 """
     lines = run(PYTHON, "-B", "-c", script, env=driver("builtin"), cwd=HERE).stdout.splitlines()
-    wanted = [f"{i} odd {i}.0,-0.5 {i:#x},{i:#x},{i:#x}" for i in range(1, 200, 2)]
+    wanted = [f"{i} odd {i}.0,-0.5 {i:#x},{i:#x},{i:#x} {i},{i}" for i in range(1, 200, 2)]
     assert sorted(lines) == sorted(wanted)

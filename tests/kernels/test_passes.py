@@ -45,6 +45,7 @@ PRIVATE = "uint own[64]; for (int i = 0; i < n; i++) own[i] = in[ID] + i; out[ID
 RETRY = "uint seen = 0, old; SYNC; do { old = seen; seen = atomic_cmpxchg(out, old, old * 3); } while (seen != old);"
 TWICE = "__attribute__((noinline)) uint twice(uint x) { return 2 * x; }"
 ROW_SUM = "uint sum = 0; for (int i = 0; i < n; i++) sum += in[ID * n + i]; out[ID] = sum;"
+HALVES = "\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
 VECTOR = r"<\d+ x i32>"
 
 CASES = {
@@ -93,6 +94,7 @@ CASES = {
     "inline-outlined": Case(RETRY, removes=r"call .*@clscope\.retry"),
     "simplify-entries": Case(COPY, removes=r"node\d*:\s+; preds = %\w+\n  br label"),
     "vectorise-loops": Case("for (int i = 0; i < n; i++) out[ID * n + i] = i;", r"vector\.body"),
+    "rewiden-halves": Case("((global half *)out)[ID] *= (half)n;", removes=r"fmul <\d+ x half>", before=HALVES),
     "lower-avx512": Case("out[ID] = exp((float)in[ID]);", r"call .*@llvm\.x86\.avx512"),
     "name-scalar-math": Case("out[0] = lgamma((float)n);", r"Sleef_[fc]inz_lgammaf1"),
     "kernel-table": Case(COPY, "@clscope_kernels"),
@@ -132,6 +134,8 @@ def test_pass(tmp_path, name):
     target = os.environ.get("CLSCOPE_TARGET")
     if name == "lower-avx512" and (target or "avx512vl" not in CPU_FLAGS):
         pytest.skip("this CPU lacks AVX-512")
+    if name == "rewiden-halves" and (target == "sse4" or "f16c" not in CPU_FLAGS):
+        pytest.skip("this CPU lacks F16C")
     if name == "streaming-stores" and not IS_X86:
         pytest.skip("only x86-64 needs them")
     source = f"{case.before}\nKERNEL(k) {{ {case.body} }}"

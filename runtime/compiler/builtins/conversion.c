@@ -178,11 +178,10 @@ static LLVMValueRef real_to_real(LLVMBuilderRef builder, LLVMValueRef value, LLV
 }
 
 /* Rounds to the neighbour with an odd last bit, so that rounding once more does no harm. */
-static LLVMValueRef double_to_odd_float(struct overload *overload, LLVMValueRef value)
+static LLVMValueRef double_to_odd_float(LLVMBuilderRef builder, LLVMValueRef value)
 {
-    LLVMBuilderRef builder = overload->builder;
     LLVMTypeRef bits = integer_like(LLVMTypeOf(value), 32);
-    LLVMTypeRef type = with_lanes(LLVMFloatTypeInContext(overload->context), element_count(bits));
+    LLVMTypeRef type = float_like(bits);
     LLVMValueRef truncated = real_to_real(builder, value, type, ROUND_TO_ZERO);
     struct error error = real_error(builder, truncated, value);
     LLVMValueRef inexact = LLVMBuildOr(builder, error.above, error.below, "");
@@ -191,32 +190,46 @@ static LLVMValueRef double_to_odd_float(struct overload *overload, LLVMValueRef 
     return LLVMBuildBitCast(builder, odd, type, "");
 }
 
-static LLVMValueRef build_library_conversion(struct overload *overload, const char *symbol,
-                                             LLVMValueRef value)
+static LLVMValueRef build_library_conversion(struct library *library, LLVMBuilderRef builder,
+                                             const char *symbol, LLVMValueRef value)
 {
-    return build_vector_call(overload->builder, library_function(overload->library, symbol), &value,
+    return build_vector_call(builder, library_function(library, symbol), &value,
                              element_count(LLVMTypeOf(value)));
 }
 
-LLVMValueRef build_from_half(struct overload *overload, LLVMValueRef halves)
+LLVMValueRef build_from_half(struct library *library, LLVMBuilderRef builder, LLVMValueRef halves)
 {
-    return build_library_conversion(overload, "__clscope_half_to_float", halves);
+    LLVMValueRef bits = LLVMBuildBitCast(builder, halves, integer_like(LLVMTypeOf(halves), 16), "");
+    return build_library_conversion(library, builder, "__clscope_half_to_float", bits);
 }
 
-LLVMValueRef build_to_half(struct overload *overload, LLVMValueRef reals, enum rounding rounding)
+LLVMValueRef build_to_half(struct library *library, LLVMBuilderRef builder, LLVMValueRef reals,
+                           enum rounding rounding)
 {
     if (element_bits(LLVMTypeOf(reals)) == 64)
-        reals = double_to_odd_float(overload, reals);
-    LLVMValueRef nearest = build_library_conversion(overload, "__clscope_float_to_half", reals);
+        reals = double_to_odd_float(builder, reals);
+    LLVMValueRef nearest =
+        build_library_conversion(library, builder, "__clscope_float_to_half", reals);
     if (rounding == ROUND_TO_NEAREST)
         return nearest;
-    struct error error = real_error(overload->builder, build_from_half(overload, nearest), reals);
-    return build_correction(overload->builder, nearest, error, rounding);
+    struct error error = real_error(builder, build_from_half(library, builder, nearest), reals);
+    return build_correction(builder, nearest, error, rounding);
+}
+
+/* An integer that a float must round is beyond every half. */
+static LLVMValueRef convert_to_half(struct overload *overload, LLVMValueRef value,
+                                    struct integer from, enum rounding rounding)
+{
+    LLVMBuilderRef builder = overload->builder;
+    if (!is_real(from.type))
+        value = integer_to_real(builder, value, from, float_like(from.type), ROUND_TO_NEAREST);
+    return LLVMBuildBitCast(builder, build_to_half(overload->library, builder, value, rounding),
+                            overload->result_type, "");
 }
 
 static bool names_type(const char *name)
 {
-    static const char *const types[] = {"char", "short", "int", "long", "float", "double"};
+    static const char *const types[] = {"char", "short", "int", "long", "half", "float", "double"};
     skip_prefix(&name, "u");
     for (size_t i = 0; i < ARRAY_LENGTH(types); i++) {
         if (skip_prefix(&name, types[i]))
@@ -231,13 +244,17 @@ bool write_conversion(struct overload *overload)
     if (!skip_prefix(&name, "convert_") || overload->signature.count != 1 || !names_type(name))
         return false;
     LLVMValueRef value = overload->arguments[0];
+    if (is_half(LLVMTypeOf(value)))
+        value = build_from_half(overload->library, overload->builder, value);
     char source = overload->signature.parameters[0].element;
     struct integer from = {LLVMTypeOf(value), element_is_signed(source)};
     struct integer to = {overload->result_type, name[0] != 'u'};
     bool saturate = strstr(name, "_sat");
     enum rounding rounding = rounding_of(name, is_real(to.type) ? ROUND_TO_NEAREST : ROUND_TO_ZERO);
 
-    if (is_real(from.type) && is_real(to.type))
+    if (is_half(to.type))
+        overload->result = convert_to_half(overload, value, from, rounding);
+    else if (is_real(from.type) && is_real(to.type))
         overload->result = real_to_real(overload->builder, value, to.type, rounding);
     else if (is_real(from.type))
         overload->result = real_to_integer(overload->builder, value, to, saturate, rounding);

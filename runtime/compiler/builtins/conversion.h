@@ -1,4 +1,4 @@
-/* The conversions that vload_half and vstore_half share with convert_. Halves are held as i16. */
+/* The conversions that vload_half and vstore_half share with convert_. */
 #pragma once
 
 #include "runtime/compiler/builtins/overload.h"
@@ -11,5 +11,8 @@ enum rounding rounding_of(const char *name, enum rounding otherwise);
 /* Whether the text could end a builtin's name, as 4_sat_rte does. */
 bool is_width_and_modes(const char *text);
 
-LLVMValueRef build_from_half(struct overload *overload, LLVMValueRef halves);
-LLVMValueRef build_to_half(struct overload *overload, LLVMValueRef reals, enum rounding rounding);
+/* Takes halves or their bits, and gives floats. */
+LLVMValueRef build_from_half(struct library *library, LLVMBuilderRef builder, LLVMValueRef halves);
+/* Takes floats or doubles, and gives the bits of halves. */
+LLVMValueRef build_to_half(struct library *library, LLVMBuilderRef builder, LLVMValueRef reals,
+                           enum rounding rounding);

@@ -1,36 +1,23 @@
 /* The math, integer, common and relational functions, from their scalar forms in the library. */
 #include "runtime/compiler/builtins/vector_form.h"
 
-static LLVMValueRef scalar_form(struct overload *overload, const char *prefix)
-{
-    g_autofree char *symbol = signature_scalar_symbol(&overload->signature, prefix);
-    return library_function(overload->library, symbol);
-}
-
 static bool is_comparison(const char *name)
 {
     return g_str_has_prefix(name, "is") || g_str_equal(name, "signbit");
 }
 
-bool write_elementwise(struct overload *overload)
+LLVMValueRef build_elementwise(struct overload *overload, const char *prefix)
 {
     const struct signature *signature = &overload->signature;
-    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(overload->builder));
-    LLVMValueRef scalar = NULL;
-    if (overload->library->compilation->relaxed_math)
-        scalar = scalar_form(overload, "relaxed_");
-    /* The library has the scalar forms, and every overload of the geometric functions. */
-    if (!scalar && library_function(overload->library, name_of(function)))
-        return false;
-    if (!scalar)
-        scalar = scalar_form(overload, "");
-    if (!scalar)
-        return false;
     unsigned lanes = element_count(overload->result_type);
     for (unsigned i = 0; i < signature->count; i++) {
         if (signature->parameters[i].lanes != 1 && signature->parameters[i].lanes != lanes)
-            return false;
+            return NULL;
     }
+    g_autofree char *symbol = signature_scalar_symbol(signature, prefix);
+    LLVMValueRef scalar = library_function(overload->library, symbol);
+    if (!scalar)
+        return NULL;
 
     const struct parameter *last = &signature->parameters[signature->count - 1];
     LLVMValueRef result =
@@ -42,6 +29,16 @@ bool write_elementwise(struct overload *overload)
         LLVMValueRef holds = LLVMBuildICmp(overload->builder, LLVMIntNE, result, zero, "");
         result = LLVMBuildSExt(overload->builder, holds, overload->result_type, "");
     }
-    overload->result = result;
-    return true;
+    return result;
+}
+
+bool write_elementwise(struct overload *overload)
+{
+    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInsertBlock(overload->builder));
+    if (overload->library->compilation->relaxed_math)
+        overload->result = build_elementwise(overload, "relaxed_");
+    /* The library has the scalar forms, and every overload of the geometric functions. */
+    if (!overload->result && !library_function(overload->library, name_of(function)))
+        overload->result = build_elementwise(overload, "");
+    return overload->result != NULL;
 }

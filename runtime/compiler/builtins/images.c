@@ -81,7 +81,7 @@ static LLVMValueRef build_access(const struct image *image, const char *symbol,
     struct overload *overload = image->overload;
     LLVMValueRef arguments[BOX_ARGUMENTS + 3];
     build_box(image, arguments);
-    arguments[BOX_ARGUMENTS] = int_of(image, g_str_has_suffix(overload->signature.name, "f"));
+    arguments[BOX_ARGUMENTS] = int_of(image, !g_str_has_suffix(overload->signature.name, "i"));
     arguments[BOX_ARGUMENTS + 1] = build_position(image, coordinates);
     arguments[BOX_ARGUMENTS + 2] = last;
     return build_call(overload->builder, library_function(overload->library, symbol), arguments);
@@ -97,15 +97,22 @@ static LLVMValueRef build_image_read(const struct image *image)
             LLVMBuildPtrToInt(overload->builder, overload->arguments[1], LLVMTypeOf(sampler), "");
     const char *symbol =
         is_real(LLVMTypeOf(coordinates)) ? "__clscope_sample_image" : "__clscope_read_image";
-    return LLVMBuildBitCast(overload->builder, build_access(image, symbol, coordinates, sampler),
-                            overload->result_type, "");
+    LLVMValueRef bits = build_access(image, symbol, coordinates, sampler);
+    LLVMTypeRef type = overload->result_type;
+    if (!is_half(type))
+        return LLVMBuildBitCast(overload->builder, bits, type, "");
+    LLVMValueRef floats = LLVMBuildBitCast(overload->builder, bits, float_like(type), "");
+    return LLVMBuildFPTrunc(overload->builder, floats, type, "");
 }
 
 static void build_image_write(const struct image *image)
 {
     LLVMValueRef *arguments = image->overload->arguments;
-    LLVMValueRef colour = LLVMBuildBitCast(image->overload->builder, arguments[2],
-                                           integer_like(LLVMTypeOf(arguments[2]), 32), "");
+    LLVMBuilderRef builder = image->overload->builder;
+    LLVMValueRef colour = arguments[2];
+    if (is_half(LLVMTypeOf(colour)))
+        colour = LLVMBuildFPExt(builder, colour, float_like(LLVMTypeOf(colour)), "");
+    colour = LLVMBuildBitCast(builder, colour, integer_like(LLVMTypeOf(colour), 32), "");
     build_access(image, "__clscope_write_image", arguments[1], colour);
 }
 

@@ -1,4 +1,5 @@
 #include "runtime/compiler/builtins/builtins.h"
+#include "runtime/compiler/builtins/half_arithmetic.h"
 #include "runtime/compiler/builtins/names.h"
 #include "runtime/compiler/builtins/printf.h"
 #include "runtime/compiler/builtins/vector_form.h"
@@ -21,8 +22,8 @@ static bool could_be_builtin(const struct overload *overload)
 static bool write_body(struct overload *overload)
 {
     static overload_writer *const writers[] = {
-        write_conversion, write_load_or_store, write_async_copy,  write_atomic,
-        write_selection,  write_image_access,  write_elementwise,
+        write_conversion, write_load_or_store, write_async_copy,    write_atomic,
+        write_selection,  write_image_access,  write_half_function, write_elementwise,
     };
     for (size_t i = 0; i < ARRAY_LENGTH(writers); i++) {
         if (writers[i](overload))
@@ -75,6 +76,7 @@ bool link_builtins(struct compilation *compilation)
         if (LLVMIsDeclaration(function) && LLVMGetFirstUse(function))
             define_builtin(&library, builder, function);
     }
+    widen_half_arithmetic(&library);
     if (!library_link(&library))
         return false;
     define_vector_forms(compilation->module);

@@ -28,11 +28,13 @@ bool write_load_or_store(struct overload *overload)
     LLVMValueRef access;
     if (loads) {
         access = LLVMBuildLoad2(overload->builder, type, address, "");
-        overload->result = halves ? build_from_half(overload, access) : access;
+        overload->result =
+            halves ? build_from_half(overload->library, overload->builder, access) : access;
     } else {
         LLVMValueRef value = overload->arguments[0];
         if (halves)
-            value = build_to_half(overload, value, rounding_of(name, ROUND_TO_NEAREST));
+            value = build_to_half(overload->library, overload->builder, value,
+                                  rounding_of(name, ROUND_TO_NEAREST));
         access = LLVMBuildStore(overload->builder, value, address);
     }
     LLVMSetAlignment(access, element_bits(type) / 8);

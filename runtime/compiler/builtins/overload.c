@@ -21,7 +21,17 @@ LLVMTypeRef with_lanes(LLVMTypeRef element, unsigned lanes)
 bool is_real(LLVMTypeRef type)
 {
     LLVMTypeKind kind = LLVMGetTypeKind(element_type(type));
-    return kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+    return kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind || is_half(type);
+}
+
+bool is_half(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(element_type(type)) == LLVMHalfTypeKind;
+}
+
+LLVMTypeRef float_like(LLVMTypeRef shape)
+{
+    return with_lanes(LLVMFloatTypeInContext(LLVMGetTypeContext(shape)), element_count(shape));
 }
 
 LLVMTypeRef integer_like(LLVMTypeRef shape, unsigned bits)

@@ -20,7 +20,11 @@ struct overload {
 /* Each writes the bodies of one family, and returns false for a builtin of another. */
 typedef bool overload_writer(struct overload *overload);
 overload_writer write_conversion, write_load_or_store, write_async_copy, write_atomic,
-    write_selection, write_image_access, write_elementwise;
+    write_selection, write_image_access, write_half_function, write_elementwise;
+
+/* Applies the library's scalar function whose name is `prefix` and the builtin's to each lane.
+ * Returns NULL if there is none. */
+LLVMValueRef build_elementwise(struct overload *overload, const char *prefix);
 
 /* Whether the builtin has this name and this many parameters. */
 bool overload_is(const struct overload *overload, const char *name, unsigned parameters);
@@ -31,6 +35,8 @@ bool skip_prefix(const char **text, const char *prefix);
 /* These take a scalar as a vector of one lane. */
 LLVMTypeRef with_lanes(LLVMTypeRef element, unsigned lanes);
 bool is_real(LLVMTypeRef type);
+bool is_half(LLVMTypeRef type);
+LLVMTypeRef float_like(LLVMTypeRef shape);
 /* The integer type with the lanes of `shape` and this many bits in each. */
 LLVMTypeRef integer_like(LLVMTypeRef shape, unsigned bits);
 

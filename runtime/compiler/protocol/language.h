@@ -6,6 +6,7 @@
 
 #define LANGUAGE_EXTENSIONS(EXTENSION) \
     EXTENSION(cl_khr_byte_addressable_store) \
+    EXTENSION(cl_khr_fp16) \
     EXTENSION(cl_khr_fp64) \
     EXTENSION(cl_khr_global_int32_base_atomics) \
     EXTENSION(cl_khr_global_int32_extended_atomics) \

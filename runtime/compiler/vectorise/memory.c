@@ -245,15 +245,16 @@ static LLVMValueRef gather_from_words(const struct access *access, LLVMValueRef 
     LLVMValueRef shifted =
         LLVMBuildLShr(builder, build_masked(access, aligned, words, NULL, mask),
                       LLVMBuildShl(builder, bytes_before, integer_of(words, 3), ""), "");
-    return LLVMBuildTrunc(builder, shifted, lanes_type(access->type, lanes), "");
+    LLVMTypeRef bits = LLVMIntTypeInContext(context_of(shifted), element_bits(access->type));
+    return LLVMBuildBitCast(builder, LLVMBuildTrunc(builder, shifted, lanes_type(bits, lanes), ""),
+                            lanes_type(access->type, lanes), "");
 }
 
 static LLVMValueRef access_anywhere(const struct access *access)
 {
     struct widening *widening = access->widening;
     unsigned lanes = access->rows * widening->tile.width;
-    bool lies_in_word =
-        !access->data && is_integer(access->type) && access->alignment == access->size;
+    bool lies_in_word = !access->data && access->alignment == access->size;
     if (widening->request->compilation->instruction_set != ISA_AVX512 || is_vector(access->type) ||
         (access->size < 4 && !lies_in_word))
         return access_each(access, lanes, access->type, access->data);

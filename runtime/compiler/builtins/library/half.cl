@@ -1,4 +1,5 @@
-/* Conversions between floats and the bits of halves. */
+/* Conversions between floats and the bits of halves, and the functions of halves that differ from
+ * those of floats. */
 
 #if HAS_FMA
 
@@ -37,3 +38,34 @@ ushort __clscope_float_to_half(float x)
 }
 
 #endif
+
+/* A function named for_half_NAME stands in for NAME. It gets halves as floats, and its result is
+ * rounded to a half. */
+
+/* The product is exact. The sum is rounded to odd, so that rounding it again does no harm. */
+BUILTIN float for_half_fma(float a, float b, float c)
+{
+    float product = a * b, sum = product + c, share = sum - product;
+    float error = (product - (sum - share)) + (c - share);
+    int truncated = AS(int, sum) + ((AS(int, sum) ^ AS(int, error)) >> 31);
+    return islessgreater(error, 0) ? AS(float, truncated | 1) : sum;
+}
+
+BUILTIN float for_half_fract(float x, float *whole)
+{
+    *whole = floor(x);
+    float rest = min(x - *whole, 0x1.ffcp-1f);
+    return (x == 0) | isinf(x) ? copysign(0, x) : rest;
+}
+
+BUILTIN int for_half_isnormal(float x)
+{
+    return (fabs(x) >= 0x1p-14f) & isfinite(x);
+}
+
+BUILTIN float for_half_nextafter(float x, float y)
+{
+    ushort bits = __clscope_float_to_half(x) + ((x < y) == (x > 0) ? 1 : -1);
+    float next = x == 0 ? copysign(0x1p-24f, y) : __clscope_half_to_float(bits);
+    return isunordered(x, y) ? x + y : x == y ? y : next;
+}

@@ -11,7 +11,9 @@
     EVENT(clscope_runtime, work_groups) \
     EVENT(clscope_runtime, sample) \
     EVENT(clscope_runtime, sampling) \
-    EVENT(clscope_runtime, counters)
+    EVENT(clscope_runtime, counters) \
+    EVENT(clscope_runtime, compile_begin) \
+    EVENT(clscope_runtime, compile_end)
 
 #define FIELDS_pool(FIELD) \
     FIELD(U8, emulated) \
@@ -44,6 +46,7 @@
     FIELD(U8, vector_dimension) \
     FIELD(U8, ordered)          /* its groups must start in rising order */ \
     FIELD(TEXT, name) \
+    FIELD(TEXT, form)           /* generic or specialised */ \
     FIELD(TEXT, remarks)        /* see struct kernel_info */
 
 /* Written before the first group runs, so that a crash leaves the kernel's name behind. */
@@ -89,4 +92,18 @@
     FIELD(U64, cycles) \
     FIELD(U64, instructions) \
     FIELD(U64, cache_misses)
+
+/* The compiler starts on one kernel, after its program's build. */
+#define FIELDS_compile_begin(FIELD) \
+    FIELD(TIME, at) \
+    FIELD(U8, awaited)          /* a launch waits for it */ \
+    FIELD(TEXT, form) \
+    FIELD(TEXT, name)
+
+/* Follows that on the same thread, unless the program ends first. */
+#define FIELDS_compile_end(FIELD) \
+    FIELD(TIME, at) \
+    FIELD(U8, awaited)          /* by now */ \
+    FIELD(U8, ok)               /* it gave code, or was stopped as no longer needed */ \
+    FIELD(TEXT, log)
 // clang-format on

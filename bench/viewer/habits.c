@@ -130,6 +130,19 @@ static void repeated_builds(bool mended)
     }
 }
 
+static void compile_bound(bool mended)
+{
+    for (int step = 0; step < 20; step++) {
+        /* No cache has seen these options. */
+        char options[64];
+        snprintf(options, sizeof options, "-DSTEP=%d -DRUN=%ld", step, (long)time(NULL));
+        cl_program own = mended ? program : session_program(&session, source, options);
+        launch_from(own, "even", 4096, 64, 400, 1);
+        if (!mended)
+            CHECK(clReleaseProgram(own));
+    }
+}
+
 static void failed_calls(bool mended)
 {
     clEnqueueReadBuffer(session.queue, data, CL_TRUE, mended ? 0 : sizeof *host,
@@ -162,8 +175,8 @@ static const struct habit {
 } habits[] = {
     HABIT(too_few_groups), HABIT(uneven_groups),   HABIT(wasted_lanes),   HABIT(scalar_kernel),
     HABIT(hot_gather),     HABIT(launch_bound),    HABIT(transfer_bound), HABIT(small_transfers),
-    HABIT(idle_device),    HABIT(repeated_builds), HABIT(failed_calls),   HABIT(leaked_objects),
-    HABIT(gpu_not_used),
+    HABIT(idle_device),    HABIT(repeated_builds), HABIT(compile_bound),  HABIT(failed_calls),
+    HABIT(leaked_objects), HABIT(gpu_not_used),
 };
 
 static void time_habit(const struct habit *habit, bool mended)

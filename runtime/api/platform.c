@@ -107,7 +107,7 @@ static bool attach_tracer(const char *version, const struct tracer *tracer)
 {
     if (strcmp(version, CLSCOPE_VERSION) != 0)
         return false;
-    runtime_tracer = tracer;
+    runtime_attach_tracer(tracer);
     return true;
 }
 

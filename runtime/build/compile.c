@@ -1,6 +1,7 @@
 #include "runtime/build/compile.h"
 
 #include "runtime/build/cache_folder.h"
+#include "runtime/build/standby.h"
 #include "support/macros.h"
 
 #include <stdlib.h>
@@ -91,7 +92,10 @@ static void store(struct digest key, uint64_t tools, const struct bundle *reply)
 bool compile_anew(const struct toolchain *toolchain, struct digest key,
                   const struct bundle *request, const atomic_bool *cancelled, struct bundle *reply)
 {
-    compiler_run(toolchain, request, cancelled, reply);
+    struct compiler *compiler = bundle_find(request, RECORD_SOURCE).data
+                                    ? standby_take(toolchain)
+                                    : compiler_start(toolchain, false, cancelled);
+    compiler_finish(compiler, toolchain, request, reply);
     if (!bundle_seal(reply))
         return false;
     if (bundle_number(reply, RECORD_OUTCOME) == OUTCOME_BUILT &&

@@ -40,8 +40,7 @@ static bool has_room(enum compile_reason reason)
         max_u64(min_u64((uint64_t)CPU_COUNT_S(sizeof cpus, cpus.sets), MAX_COMPILERS), 1);
     uint64_t counts[COMPILE_REASON_COUNT] = {0}, total = 0;
     const struct compile_task *task;
-    TAILQ_FOREACH(task, &running, link)
-    {
+    TAILQ_FOREACH (task, &running, link) {
         counts[task->reason]++;
         total++;
     }
@@ -136,8 +135,8 @@ static void after_fork(void)
 static void forget_tasks(struct task_list *list)
 {
     struct compile_task *task;
-    TAILQ_FOREACH(task, list, link)
-    task->state = TASK_IDLE;
+    TAILQ_FOREACH (task, list, link)
+        task->state = TASK_IDLE;
     TAILQ_INIT(list);
 }
 

@@ -24,6 +24,7 @@ enum { DEFAULT_SECONDS = 300, MAX_LOG_BYTES = 16 << 20, POLL_MILLISECONDS = 250 
 /* What has come from one of the compiler's outputs. */
 struct output {
     int socket;
+    ino_t inode; /* of that */
     FILE *stream;
     char *data;
     size_t size;
@@ -34,7 +35,6 @@ struct compiler {
     struct output reply; /* its socket is the compiler's stdin too */
     struct output log;
     size_t sent;
-    const struct toolchain *toolchain;
     const atomic_bool *cancelled;
     LIST_ENTRY(compiler) link;
 };
@@ -59,6 +59,27 @@ static uint64_t tools_fingerprint(void)
     return digest_of(words, sizeof words).low | 1;
 }
 
+static ino_t inode_of(int descriptor)
+{
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+}
+
+/* While a compiler runs in the background, the program may close every descriptor and open others.
+ */
+static bool is_still_ours(const struct output *output)
+{
+    return output->socket >= 0 && inode_of(output->socket) == output->inode;
+}
+
+static void close_sockets(const struct compiler *compiler)
+{
+    if (is_still_ours(&compiler->reply))
+        close(compiler->reply.socket);
+    if (is_still_ours(&compiler->log))
+        close(compiler->log.socket);
+}
+
 static void before_fork(void)
 {
     pthread_mutex_lock(&lock);
@@ -73,11 +94,8 @@ static void after_fork(void)
 static void after_fork_in_child(void)
 {
     const struct compiler *compiler;
-    LIST_FOREACH(compiler, &compilers, link)
-    {
-        close(compiler->reply.socket);
-        close(compiler->log.socket);
-    }
+    LIST_FOREACH (compiler, &compilers, link)
+        close_sockets(compiler);
     LIST_INIT(&compilers);
     after_fork();
 }
@@ -106,9 +124,9 @@ void compilers_stop_cancelled(void)
 {
     pthread_mutex_lock(&lock);
     const struct compiler *compiler;
-    LIST_FOREACH(compiler, &compilers, link)
-    if (compiler->cancelled && *compiler->cancelled)
-        shutdown(compiler->reply.socket, SHUT_RDWR);
+    LIST_FOREACH (compiler, &compilers, link)
+        if (compiler->cancelled && *compiler->cancelled && is_still_ours(&compiler->reply))
+            shutdown(compiler->reply.socket, SHUT_RDWR);
     pthread_mutex_unlock(&lock);
 }
 
@@ -119,6 +137,7 @@ static int output_connect(struct output *output)
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return -1;
     output->socket = ends[0];
+    output->inode = inode_of(ends[0]);
     return ends[1];
 }
 
@@ -126,10 +145,7 @@ static void disconnect(struct compiler *compiler)
 {
     pthread_mutex_lock(&lock);
     LIST_REMOVE(compiler, link);
-    if (compiler->reply.socket >= 0)
-        close(compiler->reply.socket);
-    if (compiler->log.socket >= 0)
-        close(compiler->log.socket);
+    close_sockets(compiler);
     pthread_mutex_unlock(&lock);
 }
 
@@ -147,7 +163,7 @@ static bool output_receive(struct output *output, size_t limit)
     return count < 0 && (errno == EAGAIN || errno == EINTR);
 }
 
-static bool start(struct compiler *compiler)
+static void start(struct compiler *compiler, const struct toolchain *toolchain, const char *mode)
 {
     char path[PATH_MAX] = "clscope-cc";
     pthread_mutex_lock(&lock);
@@ -155,19 +171,15 @@ static bool start(struct compiler *compiler)
     int errors = output_connect(&compiler->log);
     LIST_INSERT_HEAD(&compilers, compiler, link);
     pthread_mutex_unlock(&lock);
-    bool ready = channel >= 0 && errors >= 0 && compiler_path(path) &&
-                 !(compiler->cancelled && *compiler->cancelled);
-    if (ready)
-        compiler->child =
-            child_start_in((const char *[]){path, "--serve", NULL},
-                           (int[]){channel, channel, errors}, compiler->toolchain->environment);
+    if (channel >= 0 && errors >= 0 && compiler_path(path))
+        compiler->child = child_start_in((const char *[]){path, mode, NULL},
+                                         (int[]){channel, channel, errors}, toolchain->environment);
     if (!compiler->child)
         fprintf(compiler->log.stream, "error: cannot run %s: %s\n", path, strerror(errno));
     if (channel >= 0)
         close(channel);
     if (errors >= 0)
         close(errors);
-    return ready && compiler->child;
 }
 
 static void send_more(struct compiler *compiler, const struct bundle *request)
@@ -196,7 +208,10 @@ static enum ending converse(struct compiler *compiler, const struct bundle *requ
     struct pollfd ends[] = {{.fd = reply->socket}, {.fd = compiler->log.socket, .events = POLLIN}};
     for (uint64_t spent = 0, last = milliseconds_now(); spent < 1000 * seconds;) {
         ends[0].events = compiler->sent < request->size ? POLLIN | POLLOUT : POLLIN;
-        if (poll(ends, ARRAY_LENGTH(ends), POLL_MILLISECONDS) > 0) {
+        int ready = poll(ends, ARRAY_LENGTH(ends), POLL_MILLISECONDS);
+        if (!is_still_ours(reply) || !is_still_ours(&compiler->log))
+            return HUNG_UP;
+        if (ready > 0) {
             if (ends[0].revents & POLLOUT)
                 send_more(compiler, request);
             bool open = output_receive(reply, SIZE_MAX);
@@ -216,10 +231,10 @@ static enum ending converse(struct compiler *compiler, const struct bundle *requ
 }
 
 /* Tells whether a whole reply came. */
-static bool ask(struct compiler *compiler, const struct bundle *request)
+static bool ask(struct compiler *compiler, const struct bundle *request, uint64_t seconds)
 {
-    uint64_t seconds = compiler->toolchain->limit_seconds;
-    enum ending ending = converse(compiler, request, seconds);
+    bool cancelled = compiler->cancelled && *compiler->cancelled;
+    enum ending ending = cancelled ? HUNG_UP : converse(compiler, request, seconds);
     if (ending != ANSWERED)
         child_kill(compiler->child);
     int status = child_wait(compiler->child);
@@ -235,28 +250,70 @@ static bool ask(struct compiler *compiler, const struct bundle *request)
     return ending == ANSWERED;
 }
 
-void compiler_run(const struct toolchain *toolchain, const struct bundle *request,
-                  const atomic_bool *cancelled, struct bundle *reply)
+static void close_streams(struct compiler *compiler)
 {
-    struct compiler compiler = {
-        .reply.socket = -1, .log.socket = -1, .toolchain = toolchain, .cancelled = cancelled};
-    compiler.reply.stream = open_memstream(&compiler.reply.data, &compiler.reply.size);
-    compiler.log.stream = open_memstream(&compiler.log.data, &compiler.log.size);
-    *reply = (struct bundle){.failed = !compiler.reply.stream || !compiler.log.stream};
-    bool answered = false;
-    if (!reply->failed) {
-        answered = start(&compiler) && ask(&compiler, request);
-        disconnect(&compiler);
-    }
-    if (compiler.reply.stream)
-        fclose(compiler.reply.stream);
-    if (compiler.log.stream)
-        fclose(compiler.log.stream);
+    if (compiler->reply.stream)
+        fclose(compiler->reply.stream);
+    if (compiler->log.stream)
+        fclose(compiler->log.stream);
+}
 
-    if (answered && compiler.reply.data)
-        *reply = (struct bundle){.data = compiler.reply.data, .size = compiler.reply.size};
-    else
-        free(compiler.reply.data);
-    bundle_add(reply, RECORD_LOG, compiler.log.data, compiler.log.data ? compiler.log.size : 0);
-    free(compiler.log.data);
+static void compiler_free(struct compiler *compiler)
+{
+    free(compiler->reply.data);
+    free(compiler->log.data);
+    free(compiler);
+}
+
+struct compiler *compiler_start(const struct toolchain *toolchain, bool is_for_source,
+                                const atomic_bool *cancelled)
+{
+    struct compiler *compiler = malloc(sizeof *compiler);
+    if (!compiler)
+        return NULL;
+    *compiler = (struct compiler){.reply.socket = -1, .log.socket = -1, .cancelled = cancelled};
+    compiler->reply.stream = open_memstream(&compiler->reply.data, &compiler->reply.size);
+    compiler->log.stream = open_memstream(&compiler->log.data, &compiler->log.size);
+    if (compiler->reply.stream && compiler->log.stream) {
+        start(compiler, toolchain, is_for_source ? SERVE_SOURCE : SERVE);
+        return compiler;
+    }
+    close_streams(compiler);
+    compiler_free(compiler);
+    return NULL;
+}
+
+bool compiler_is_waiting(const struct compiler *compiler)
+{
+    struct pollfd end = {.fd = compiler->reply.socket, .events = POLLIN};
+    return compiler->child && is_still_ours(&compiler->reply) && is_still_ours(&compiler->log) &&
+           poll(&end, 1, 0) == 0;
+}
+
+void compiler_discard(struct compiler *compiler)
+{
+    if (compiler->child) {
+        child_kill(compiler->child);
+        child_wait(compiler->child);
+    }
+    disconnect(compiler);
+    close_streams(compiler);
+    compiler_free(compiler);
+}
+
+void compiler_finish(struct compiler *compiler, const struct toolchain *toolchain,
+                     const struct bundle *request, struct bundle *reply)
+{
+    *reply = (struct bundle){.failed = !compiler};
+    if (!compiler)
+        return;
+    bool answered = compiler->child && ask(compiler, request, toolchain->limit_seconds);
+    disconnect(compiler);
+    close_streams(compiler);
+    if (answered && compiler->reply.data) {
+        *reply = (struct bundle){.data = compiler->reply.data, .size = compiler->reply.size};
+        compiler->reply.data = NULL;
+    }
+    bundle_add(reply, RECORD_LOG, compiler->log.data, compiler->log.data ? compiler->log.size : 0);
+    compiler_free(compiler);
 }

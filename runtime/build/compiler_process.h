@@ -18,11 +18,23 @@ struct toolchain {
 bool toolchain_read(struct toolchain *toolchain);
 void toolchain_free(struct toolchain *toolchain);
 
-/* Gives the compiler's reply, with a RECORD_LOG added and still to be sealed. When the compiler is
- * missing, crashes, runs away or is cancelled, the reply has only a log that says so. `cancelled`
- * may be NULL. */
-void compiler_run(const struct toolchain *toolchain, const struct bundle *request,
-                  const atomic_bool *cancelled, struct bundle *reply);
+/* A process that answers one request. */
+struct compiler;
+
+/* `cancelled` may be NULL. The result is NULL only when memory runs out. */
+struct compiler *compiler_start(const struct toolchain *toolchain, bool is_for_source,
+                                const atomic_bool *cancelled);
+
+/* Whether it has started, and is still alive. */
+bool compiler_is_waiting(const struct compiler *compiler);
+
+void compiler_discard(struct compiler *compiler);
+
+/* Takes the compiler over, which may be NULL, and gives its reply, with a RECORD_LOG added and
+ * still to be sealed. When the compiler is missing, crashes, runs away or is cancelled, the reply
+ * has only a log that says so. */
+void compiler_finish(struct compiler *compiler, const struct toolchain *toolchain,
+                     const struct bundle *request, struct bundle *reply);
 
 /* Ends the runs whose `cancelled` has been set, without waiting for them. */
 void compilers_stop_cancelled(void);

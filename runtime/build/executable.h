@@ -58,9 +58,10 @@ void executable_expect_launch(const struct executable *executable, size_t index,
 /* A run of the compiler after the build. */
 struct compile_note {
     const char *kernel;
-    enum compile_reason reason;
     bool is_specialised;
+    bool is_awaited; /* by a launch */
     bool has_ended;
+    const char *failure; /* NULL, or the log of one that has failed */
 };
 
 /* Unless NULL, it is called as each begins, and on the same thread as it ends. */

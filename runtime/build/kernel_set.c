@@ -67,11 +67,6 @@ static void publish(struct variant *variant, const struct variant_result *result
         result_free(result);
 }
 
-static bool is_specialised(const struct launch_shape *shape)
-{
-    return shape->local_size[0] || shape->tile_rows;
-}
-
 /* All of the request but the bitcode, which its digest stands for. */
 static void describe_variant(struct bundle *request, const struct variant *variant)
 {
@@ -100,7 +95,7 @@ bool variant_load(struct variant *variant)
     int saved_errno = errno;
     struct bundle reply;
     if (!variant->result && compile_find(&variant->set->toolchain, variant_key(variant), &reply))
-        publish(variant, result_create(&reply, is_specialised(&variant->shape)));
+        publish(variant, result_create(&reply, shape_is_specialised(&variant->shape)));
     errno = saved_errno;
     return variant->result;
 }
@@ -119,7 +114,7 @@ static const struct variant_result *run_compiler(const struct variant *variant)
     }
     bundle_free(&request);
     if (answered)
-        return result_create(&reply, is_specialised(&variant->shape));
+        return result_create(&reply, shape_is_specialised(&variant->shape));
     bundle_free(&reply);
     return &out_of_memory;
 }
@@ -132,12 +127,14 @@ void variant_compile(struct variant *variant, enum compile_reason reason)
         usage_note_attempt(variant);
     compile_observer *observe = observe_compiling;
     struct compile_note note = {.kernel = variant->set->slots[variant->index].interface->name,
-                                .reason = reason,
-                                .is_specialised = is_specialised(&variant->shape)};
+                                .is_awaited = reason == COMPILE_FOR_LAUNCH,
+                                .is_specialised = shape_is_specialised(&variant->shape)};
     if (observe)
         observe(&note);
     const struct variant_result *result = run_compiler(variant);
     note.has_ended = true;
+    note.is_awaited |= variant->is_awaited;
+    note.failure = result->code || variant->set->owner.cancelled ? NULL : result->log;
     if (observe)
         observe(&note);
     publish(variant, result);
@@ -165,7 +162,7 @@ struct variant *kernel_set_variant(struct kernel_set *set, size_t index,
         for (struct variant *known = first; known; known = known->next, count++)
             if (memcmp(&known->shape, shape, sizeof *shape) == 0)
                 return known;
-        bool allowed = set->bitcode.data && (count < MAX_VARIANTS || !is_specialised(shape));
+        bool allowed = set->bitcode.data && (count < MAX_VARIANTS || !shape_is_specialised(shape));
         struct variant *added = allowed ? calloc(1, sizeof *added) : NULL;
         if (!added)
             return NULL;

@@ -29,6 +29,7 @@ static bool obtain(struct variant *variant, struct launch_code *search)
 {
     if (LIKELY(variant->result))
         return true;
+    variant->is_awaited = true;
     if (!loader_is_blocked_by_caller() &&
         compile_task_submit(&variant->task, COMPILE_FOR_LAUNCH, &search->waiter))
         return false;
@@ -102,7 +103,7 @@ bool launch_code_find(struct launch_code *search)
     if (search->workers)
         choose_local_size(search, generic);
     if (launch_wants_specialised(launch, generic) && specialising != SPECIALISE_NEVER) {
-        struct launch_shape shape = launch_specialised_shape(launch, generic, false);
+        struct launch_shape shape = launch_specialised_shape(launch, generic, search->workers);
         search->better = find_variant(search, &shape);
         if (search->better && specialising == SPECIALISE_ALWAYS && !obtain(search->better, search))
             return false;

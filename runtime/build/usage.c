@@ -177,8 +177,8 @@ __attribute__((destructor)) static void save_at_exit(void)
     if (pthread_mutex_trylock(&lock) != 0)
         return;
     const struct usage_file *file;
-    LIST_FOREACH(file, &open_files, link)
-    save(file);
+    LIST_FOREACH (file, &open_files, link)
+        save(file);
     release_lock();
 }
 

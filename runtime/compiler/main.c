@@ -1,4 +1,5 @@
 /* clscope-cc compiles OpenCL C to a shared object, for the runtime or by hand. */
+#include "runtime/compiler/front/front_end.h"
 #include "runtime/compiler/protocol/instruction_set.h"
 #include "runtime/compiler/request.h"
 #include "support/files.h"
@@ -72,16 +73,21 @@ static void raise_limit(int resource, rlim_t wanted)
     setrlimit(resource, &limit);
 }
 
-static int serve(void)
+static int serve(bool expects_source)
 {
     limit_damage();
+    struct tool clang = {0};
+    if (expects_source)
+        front_end_start(&clang);
 
     struct bundle request, reply = {0};
     bool served = bundle_read(STDIN_FILENO, &request);
     if (served) {
         end_with_runtime();
-        answer_request(&request, &reply, (struct pipeline_options){0});
+        answer_request(&request, &reply, (struct pipeline_options){0}, clang);
         served = bundle_seal(&reply) && write_all(STDOUT_FILENO, reply.data, reply.size);
+    } else {
+        tool_stop(&clang);
     }
     bundle_free(&request);
     bundle_free(&reply);
@@ -155,7 +161,7 @@ static int compile_file(const char *path)
                                         .stop_after = command.stop_after,
                                         .verify = command.verify || command.dump_folder};
     bool built = make_request(&request, path) &&
-                 answer_request(&request, &reply, pipeline) == OUTCOME_BUILT &&
+                 answer_request(&request, &reply, pipeline, (struct tool){0}) == OUTCOME_BUILT &&
                  bundle_seal(&reply) && write_output(&reply);
     bundle_free(&request);
     bundle_free(&reply);
@@ -168,8 +174,8 @@ int main(int argc, char **argv)
     raise_limit(RLIMIT_STACK, STACK_BYTES);
     /* Each embedded header is an open file. */
     raise_limit(RLIMIT_NOFILE, RLIM_INFINITY);
-    if (argc == 2 && g_str_equal(argv[1], "--serve"))
-        return serve();
+    if (argc == 2 && (g_str_equal(argv[1], SERVE) || g_str_equal(argv[1], SERVE_SOURCE)))
+        return serve(g_str_equal(argv[1], SERVE_SOURCE));
 
     setlocale(LC_CTYPE, "");
     const GOptionEntry entries[] = {

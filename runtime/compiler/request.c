@@ -79,7 +79,7 @@ static bool read_input(struct compilation *compilation, struct tool *clang,
         return front_end_compile(compilation, clang, request, options, reply);
     const char *kernel = bundle_find(request, RECORD_KERNEL).data;
     if (!kernel)
-        return link_inputs(compilation, request);
+        return link_inputs(compilation, request, !options->create_library);
     compilation->module = read_kernel(compilation, bundle_find(request, RECORD_BITCODE), kernel);
     return compilation->module;
 }
@@ -97,6 +97,7 @@ static bool build(struct compilation *compilation, struct tool *clang, const str
     if (!pipeline_check_options(pipeline) || !target_create(compilation, whole_processor))
         return false;
 
+    trust_modules();
     if (!read_input(compilation, clang, request, options, reply))
         return false;
 
@@ -112,12 +113,11 @@ static bool build(struct compilation *compilation, struct tool *clang, const str
 }
 
 enum build_outcome answer_request(const struct bundle *request, struct bundle *reply,
-                                  struct pipeline_options pipeline)
+                                  struct pipeline_options pipeline, struct tool clang)
 {
     pipeline.disabled = bundle_find(request, RECORD_DISABLED_PASSES).data;
     /* First, so that it loads while LLVM is set up here. */
-    struct tool clang = {0};
-    if (bundle_find(request, RECORD_SOURCE).data)
+    if (!clang.name && bundle_find(request, RECORD_SOURCE).data)
         front_end_start(&clang);
 
     /* Taking a module apart would only delay the exit. Being static, it does not count as leaked.

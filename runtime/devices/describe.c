@@ -57,6 +57,27 @@ static uint32_t describe_object(const struct tracer *tracer, const struct loaded
     return known->id;
 }
 
+static const char *form_name(bool is_specialised)
+{
+    return is_specialised ? "specialised" : "generic";
+}
+
+static void describe_compiling(const struct compile_note *note)
+{
+    if (note->has_ended)
+        TRACER_EMIT(runtime_tracer, compile_end, .at = clock_ticks(), .awaited = note->is_awaited,
+                    .ok = !note->failure, .log = note->failure ? note->failure : "");
+    else
+        TRACER_EMIT(runtime_tracer, compile_begin, .at = clock_ticks(), .awaited = note->is_awaited,
+                    .form = form_name(note->is_specialised), .name = note->kernel);
+}
+
+void runtime_attach_tracer(const struct tracer *tracer)
+{
+    runtime_tracer = tracer;
+    observe_compiling = describe_compiling;
+}
+
 static void describe_code(const struct tracer *tracer, const struct kernel_code *code,
                           uint32_t generation)
 {
@@ -70,7 +91,8 @@ static void describe_code(const struct tracer *tracer, const struct kernel_code 
                 .register_lanes = info->register_lanes, .rows = info->rows,
                 .merges_groups = info->merges_groups,
                 .vector_dimension = (uint8_t)info->vector_dimension, .ordered = info->ordered,
-                .name = info->name, .remarks = info->remarks ? info->remarks : "");
+                .name = info->name, .form = form_name(code->is_specialised),
+                .remarks = info->remarks ? info->remarks : "");
 }
 
 void describe_launch(const struct tracer *tracer, struct pool *pool, const struct job *job)

@@ -71,6 +71,7 @@ const struct driver *const *drivers_selected(void);
 
 /* NULL while no layer is attached. */
 extern const struct tracer *_Atomic runtime_tracer;
+void runtime_attach_tracer(const struct tracer *tracer);
 
 struct processor {
     const char *vendor;

@@ -118,10 +118,20 @@ def test_cache_is_bounded_and_keeps_what_is_in_use(workshop):
     workshop.run("build", workshop.kernel("0", name="kept.cl"))
     kept = set(cached_files(workshop))
     for value in range(1, 9):
-        source = workshop.kernel(value, before=f"// {'x' * 60_000}")
+        source = workshop.kernel(value, before=f"// {random.Random(value).randbytes(80_000).hex()}")
         workshop.run("build", source, "build", "kept.cl")
         assert sum(path.stat().st_size for path in cached_files(workshop)) <= 1 << 20
         assert kept <= set(cached_files(workshop))
+
+
+def test_code_and_source_take_little_room(workshop):
+    workshop.env["CLSCOPE_TARGET"] = None
+    unused = "".join(f"int unused{n}(int x) {{ return x * {n} + 1; }}\n" for n in range(5000))
+    kernels = "".join(f"kernel void k{n}(global int *out) {{ *out = {n}; }}" for n in range(4))
+    source = workshop.kernel("1", before=unused + kernels)
+    workshop.run("build", source, "enqueue", "k1", "finish")
+    size = sum(path.stat().st_size for path in cached_files(workshop))
+    assert size < (workshop.folder / source).stat().st_size
 
 
 def test_without_a_folder_programs_stay_apart(workshop):

@@ -182,6 +182,14 @@ def test_specialising_can_be_forced_and_forbidden(workshop, setting, objects):
     assert len(workshop.objects()) == objects
 
 
+def test_sizes_that_the_runtime_chooses_share_specialised_code(workshop):
+    workshop.env["CLSCOPE_SPECIALISE"] = "always"
+    source = "kernel void answer(global int *out) { out[get_global_id(0)] = get_local_size(0); }"
+    launches = [word for size in (32768, 48000, 70000, 99999) for word in ("repeat", 1, size, 0)]
+    workshop.run("build", workshop.write("sizes.cl", source), *launches)
+    assert len(workshop.objects()) == 2
+
+
 @pytest.mark.threads
 def test_launches_never_wait_for_specialised_code(workshop):
     gate = Gate(workshop, workshop.write("sum.cl", GROUP_SUM))

@@ -73,3 +73,10 @@ def test_bad_target_lists_the_good_ones(workshop):
     _, log = workshop.failure("build", workshop.kernel("1"), env={"CLSCOPE_TARGET": "mmx"})
     good = "sse4, avx2 or avx512" if workshop.lowest_target == "sse4" else "neon"
     assert f"CLSCOPE_TARGET cannot be 'mmx'; use {good}" in log
+
+
+def test_unit_whose_opaque_types_come_from_a_header_links(workshop):
+    workshop.write("copy.h", "int width(read_only image2d_t i) { return get_image_width(i); }")
+    before = '#include "copy.h"\nkernel void other(read_only image1d_t i, global int *p) { *p = 1; }'
+    source = workshop.kernel("9", before=before)
+    assert workshop.run("compile", source, "link", "", "run", "build", source, "run").stdout == "9\n9\n"

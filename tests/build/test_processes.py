@@ -100,3 +100,25 @@ def test_parent_and_child_both_build_after_a_fork(workshop):
     before = [["build", workshop.kernel(n, name=f"{n}.cl")] for n in range(2)]
     source = workshop.kernel("7", before="// __DATE__ keeps this out of the cache")
     assert workshop.run(*sum(before, []), "fork", "build", source, "run").stdout == "7\n7\n"
+
+
+@pytest.mark.threads
+def test_compiler_that_stands_by_does_not_serve_another_folder(workshop):
+    source = workshop.folder / workshop.kernel("VALUE", before='#include "value.h"')
+    steps = []
+    for value in range(4):
+        workshop.write(f"{value}/value.h", f"#define VALUE {value}")
+        steps += ["cd", workshop.folder / str(value), "build", source, "run"]
+    assert workshop.run(*steps, "noticed").stdout.startswith("0\n1\n2\n3\n")
+
+
+def test_compiler_that_stands_by_ends_when_no_build_comes(workshop):
+    os.mkfifo(alive := workshop.folder / "alive")
+    workshop.use_clang(f'exec 3>"{alive}"')
+    builds = [word for n in range(3) for word in ("build", workshop.kernel(n, name=f"{n}.cl"))]
+    listener = os.open(alive, os.O_RDONLY | os.O_NONBLOCK)
+    with workshop.start(*builds, "pause", "run") as builder, os.fdopen(listener) as clangs:
+        assert builder.stdout.readline() == "waiting\n"
+        os.set_blocking(listener, True)
+        assert clangs.read() == ""
+        assert builder.communicate("\n")[0] == "2\n"

@@ -59,6 +59,13 @@ def repeated_builds(process, mended):
         process.launch("work", MS)
 
 
+def compile_bound(process, mended):
+    for step in range(8):
+        if step == 0 or not mended:
+            process.build("source", f"-DSTEP={step}", ns=100 * MS)
+        process.launch("work", MS)
+
+
 def failed_calls(process, mended):
     process.call("clGetDeviceIDs", result=-1)
     process.call("clSetKernelArg", result=0 if mended else -49)
@@ -87,6 +94,7 @@ FAULTS = [
     small_transfers,
     idle_device,
     repeated_builds,
+    compile_bound,
     failed_calls,
     leaked_objects,
     gpu_not_used,

@@ -137,8 +137,11 @@ void calls_add(struct model *model, struct process *process,
     }
     /* Drivers compile a kernel as late as this. */
     if (call->function == FUNCTION_clCreateKernel ||
-        call->function == FUNCTION_clCreateKernelsInProgram)
+        call->function == FUNCTION_clCreateKernelsInProgram) {
         process->activity.build_ns += call->total_ns;
+        if (call->max_ns >= SHORTEST_COMPILATION_NS)
+            compiling_add_wait(process, elapsed(call->total_ns, call->end), call->end);
+    }
     if (model_keeps(model, MODEL_STATISTICS))
         take_arguments(model, process, call);
 }

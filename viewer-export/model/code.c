@@ -1,16 +1,15 @@
 #include "viewer-export/model/code.h"
 
+#include "runtime/compiler/protocol/kernel_object.h"
 #include "viewer-export/format/demangle.h"
 #include "viewer-export/model/line_map.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gelf.h>
+#include <libdeflate.h>
 #include <stdbool.h>
 #include <stdlib.h>
-
-/* Holds each source file as its name and its text, both ended by a NUL. */
-#define SOURCES_SECTION ".clscope_sources"
 
 enum { MAX_INLINING_DEPTH = 200, MAX_LOADED = 32, MAX_LOADED_BYTES = 48 << 20 };
 
@@ -21,6 +20,7 @@ struct code {
     GQueue *loaded;
     /* While loaded: */
     char *image;
+    GByteArray *unpacked_sources; /* or NULL */
     Elf *elf;
     Dwarf *dwarf;
     GHashTable *sources; /* struct lines, by file name */
@@ -51,6 +51,7 @@ static void unload(struct code *code)
     g_clear_pointer(&code->dwarf, dwarf_end);
     g_clear_pointer(&code->elf, elf_end);
     g_clear_pointer(&code->image, g_free);
+    g_clear_pointer(&code->unpacked_sources, g_byte_array_unref);
 }
 
 void code_free(struct code *code)
@@ -73,10 +74,10 @@ struct site *code_find_site(struct code *code, uint64_t address)
     return site;
 }
 
-static void index_sources(struct code *code, const Elf_Data *data)
+static void index_sources(struct code *code, const void *data, size_t size)
 {
-    const char *end = (const char *)data->d_buf + data->d_size;
-    for (const char *name = data->d_buf; name < end;) {
+    const char *end = (const char *)data + size;
+    for (const char *name = data; name < end;) {
         const char *name_end = memchr(name, 0, (size_t)(end - name));
         const char *text_end =
             name_end ? memchr(name_end + 1, 0, (size_t)(end - name_end - 1)) : NULL;
@@ -87,6 +88,46 @@ static void index_sources(struct code *code, const Elf_Data *data)
         g_hash_table_insert(code->sources, (char *)plain_path(name), lines);
         name = text_end + 1;
     }
+}
+
+/* Stops at the first file that is damaged. */
+static GByteArray *unpack_sources(const char *packed, size_t size)
+{
+    enum { MAX_SOURCES_BYTES = 256 << 20 };
+    GByteArray *plain = g_byte_array_new();
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    uint32_t plain_size;
+    for (size_t at = 0, used; decompressor && size - at > sizeof plain_size; at += used) {
+        memcpy(&plain_size, packed + at, sizeof plain_size);
+        at += sizeof plain_size;
+        unsigned start = plain->len;
+        if (!plain_size || plain_size > MAX_SOURCES_BYTES - start)
+            break;
+        g_byte_array_set_size(plain, start + plain_size);
+        if (libdeflate_zlib_decompress_ex(decompressor, packed + at, size - at, plain->data + start,
+                                          plain_size, &used, NULL) != LIBDEFLATE_SUCCESS) {
+            g_byte_array_set_size(plain, start);
+            break;
+        }
+    }
+    libdeflate_free_decompressor(decompressor);
+    return plain;
+}
+
+static void read_section(struct code *code, const char *name, Elf_Scn *section)
+{
+    bool is_packed = g_strcmp0(name, PACKED_SOURCES_SECTION) == 0;
+    const Elf_Data *data =
+        is_packed || g_strcmp0(name, SOURCES_SECTION) == 0 ? elf_getdata(section, NULL) : NULL;
+    if (!data || !data->d_buf || (is_packed && code->unpacked_sources))
+        return;
+    if (!is_packed) {
+        index_sources(code, data->d_buf, data->d_size);
+        return;
+    }
+    code->unpacked_sources = unpack_sources(data->d_buf, data->d_size);
+    if (code->unpacked_sources->len)
+        index_sources(code, code->unpacked_sources->data, code->unpacked_sources->len);
 }
 
 static bool has_room(const GQueue *loaded, size_t bytes)
@@ -114,12 +155,8 @@ static void load(struct code *code)
         return;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(code->elf, section));) {
         GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) ||
-            g_strcmp0(elf_strptr(code->elf, section_names, header.sh_name), SOURCES_SECTION) != 0)
-            continue;
-        const Elf_Data *data = elf_getdata(section, NULL);
-        if (data && data->d_buf)
-            index_sources(code, data);
+        if (gelf_getshdr(section, &header))
+            read_section(code, elf_strptr(code->elf, section_names, header.sh_name), section);
     }
     code->dwarf = dwarf_begin_elf(code->elf, DWARF_C_READ, NULL);
 }

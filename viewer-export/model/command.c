@@ -135,6 +135,7 @@ static void add_times(struct model *model, const struct command *command)
     if (command->kind == COMMAND_KERNEL) {
         uint64_t ready =
             max_u64(activity->last_end, command->has_call ? command->call_begin : command->queued);
+        compiling_infer(command);
         command->kernel->latency_ns +=
             min_u64(elapsed(ready, command->started), LONGEST_LATENCY_NS);
         distribution_add(&command->kernel->time, ns, 1);

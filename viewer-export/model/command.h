@@ -52,6 +52,7 @@ struct command {
             uint64_t bytes;
         };
     };
+    const char *form;            /* of the code that the built-in runtime ran, or NULL */
     struct execution *execution; /* or NULL */
     GList settling_link;
 };

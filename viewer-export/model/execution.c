@@ -40,6 +40,7 @@ static void take_launch(struct command *command, const struct launch_event *laun
 {
     struct execution *execution = command->execution;
     execution->code = process_kernel_code(command->process, launch->kernel_code);
+    command->form = execution->code->form;
     execution->workers = launch->workers;
     for (unsigned i = 0; i < 3; i++) {
         execution->local_size[i] = i < launch->local_size.count ? launch->local_size.items[i] : 1;
@@ -269,6 +270,8 @@ void execution_finish(struct model *model, struct command *command)
         execution->known && execution->code) {
         if (command->timed && execution->groups_seen > 0)
             add_balance(command);
+        kernel->generic_launches += g_strcmp0(command->form, "generic") == 0;
+        kernel->specialised_launches += g_strcmp0(command->form, "specialised") == 0;
         if (execution->busy_ns >= kernel->longest_execution_ns) {
             kernel->longest_execution_ns = execution->busy_ns;
             kernel->code = execution->code->loaded.code;

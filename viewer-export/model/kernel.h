@@ -85,6 +85,7 @@ struct kernel {
     struct vectors vectors;
     const char *remarks;
     uint64_t longest_execution_ns;
+    uint64_t generic_launches, specialised_launches;
     struct distribution group_time;
     struct slow_groups slowest[SLOWEST_GROUPS]; /* slowest first; unused ones have no groups */
     double worker_ns;                           /* each launch's time, times its workers */

@@ -75,6 +75,7 @@ void model_free(struct model *model)
 static void finish_process(struct model *model, struct process *process)
 {
     commands_finish_all(model, process);
+    compiling_finish(model, process);
     calls_find_leaks(model, process);
     g_clear_pointer(&process->state->busy, g_free);
     g_clear_pointer(&process->state->pool_busy, g_free);
@@ -117,6 +118,10 @@ static void take_event(struct model *model, const struct event *event)
     case EVENT_sample:
     case EVENT_counters:
         execution_take_event(model, process, event);
+        break;
+    case EVENT_compile_begin:
+    case EVENT_compile_end:
+        compiling_take_event(model, process, thread, event);
         break;
     case EVENT_process_end:
         process->ended = true;

@@ -46,12 +46,21 @@ struct command_buffer_total {
     bool estimated; /* some runs were timed from when they could have started */
 };
 
+/* A build by the program, or a later run of the built-in runtime's compiler for one kernel. */
 struct build {
-    uint64_t program_hash, devices_hash, ns;
+    uint64_t program_hash, devices_hash, begin, ns;
+    enum { BUILD_IN_CALL, BUILD_FOR_LAUNCH, BUILD_IN_BACKGROUND } when;
+    const char *kernel, *form; /* NULL in a call */
     bool ok;
     const char *options, *log;
     const struct process *process;
 };
+
+static inline const char *build_when(const struct build *build)
+{
+    static const char *const words[] = {"build", "launch", "background"};
+    return words[build->when];
+}
 
 /* Objects of one kind, made by one function, that a process ended without releasing. */
 struct leak {
@@ -94,6 +103,8 @@ struct model_observer {
     void (*work_groups)(void *data, const struct command *command, struct worker *worker,
                         const struct work_groups_event *groups);
     void (*sample)(void *data, struct process *process, uint64_t at, struct site *site);
+    /* A run of the compiler after a build, once it has ended or its process has. */
+    void (*compilation)(void *data, struct process *process, const struct build *build);
     /* A command that ran to its end, or failed. */
     void (*command)(void *data, const struct command *command);
     /* After the queue's last command. Its `view` is then cleared. */

@@ -11,10 +11,16 @@ static GHashTable *table_by_id(GDestroyNotify free_value)
     return g_hash_table_new_full(NULL, NULL, NULL, free_value);
 }
 
+static void thread_free(void *thread)
+{
+    g_free(((struct thread *)thread)->compilation);
+    g_free(thread);
+}
+
 struct process *process_new(void)
 {
     struct process_state *state = g_new(struct process_state, 1);
-    *state = (struct process_state){.threads = table_by_id(g_free),
+    *state = (struct process_state){.threads = table_by_id(thread_free),
                                     .devices = table_by_id(NULL),
                                     .queues = table_by_id(g_free),
                                     .queue_handles = table_by_id(NULL),
@@ -39,6 +45,7 @@ void process_free(struct process *process)
         g_hash_table_unref(tables[i]);
     object_ledger_free(state->objects);
     g_free(state->busy);
+    g_free(state->compiling);
     g_free(state->pool_busy);
     g_free(state);
     g_free(process);
@@ -224,6 +231,7 @@ static void describe_runtime(struct model *model, struct process *process,
             .loaded = *ENTRY(process, codes, struct loaded_code, code->code),
             .name = model_intern(model, code->name),
             .remarks = model_intern(model, code->remarks),
+            .form = *code->form ? model_intern(model, code->form) : NULL,
             .vectors = {code->lanes, MIN(code->vector_dimension, 2), code->rows,
                         code->merges_groups, code->register_lanes}};
     }

@@ -21,9 +21,10 @@ struct device {
 
 struct thread {
     uint32_t id;
-    const char *name;         /* or NULL */
-    struct command *enqueued; /* by the call whose event comes next */
-    uint32_t described_queue; /* the id of the one that this call may have made, or 0 */
+    const char *name;          /* or NULL */
+    struct command *enqueued;  /* by the call whose event comes next */
+    struct build *compilation; /* that it is running, after a build; or NULL */
+    uint32_t described_queue;  /* the id of the one that this call may have made, or 0 */
     void *view;
 };
 
@@ -83,6 +84,9 @@ struct process {
     bool calls_omitted;
     uint64_t lost_events, damaged_bytes;
     struct activity activity;
+    uint64_t compile_wait_ns; /* in which a build or a launch waited for the compiler */
+    /* The part of that which is inferred, from first launches that another driver started late. */
+    uint64_t slow_starts, slow_start_ns;
 
     /* Of commands that never finished: */
     uint64_t unfinished;

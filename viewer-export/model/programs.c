@@ -200,6 +200,7 @@ static void add_build(struct model *model, struct process *process, const struct
     struct program program = program_of(process, event->compilation ?: event->program);
     struct build build = {.program_hash = program.binary_hash ?: program.hash,
                           .devices_hash = hash_devices(process, event->devices),
+                          .begin = event->begin,
                           .ns = elapsed(event->begin, event->end),
                           .ok = event->ok,
                           .options = model_intern(model, event->options),
@@ -207,6 +208,7 @@ static void add_build(struct model *model, struct process *process, const struct
                           .process = process};
     g_array_append_val(model->builds, build);
     process->activity.build_ns += build.ns;
+    compiling_add_wait(process, event->begin, event->end);
     /* In a recording without compilations, a kernel is of its program's latest build. */
     if (!event->compilation) {
         program.options = build.options;

@@ -35,6 +35,7 @@ struct loaded_code {
 struct kernel_code {
     struct loaded_code loaded;
     const char *name, *remarks;
+    const char *form; /* NULL if unknown */
     struct vectors vectors;
 };
 
@@ -49,6 +50,7 @@ struct process_state {
     struct thread *last_thread;
     struct object_ledger *objects;
     struct coverage *busy, *pool_busy; /* behind its activity */
+    struct coverage *compiling;
     bool omits_events, has_work_groups, last_was_transfer;
 };
 
@@ -105,6 +107,15 @@ void command_take_creation_copy(struct model *model, struct process *process,
 void command_finish_if_over(struct model *model, struct command *command);
 void commands_finish_all(struct model *model, struct process *process);
 void command_free(struct command *command);
+
+/* compiling.c */
+enum { SHORTEST_COMPILATION_NS = 10000000 };
+void compiling_add_wait(struct process *process, uint64_t begin, uint64_t end);
+void compiling_take_event(struct model *model, struct process *process, struct thread *thread,
+                          const struct event *event);
+/* For a launch whose times are about to be counted. */
+void compiling_infer(const struct command *launch);
+void compiling_finish(struct model *model, struct process *process);
 
 /* execution.c */
 void execution_take_event(struct model *model, struct process *process, const struct event *event);

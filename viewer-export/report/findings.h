@@ -44,3 +44,5 @@ void inquiry_report(struct inquiry *inquiry, struct finding finding, const char 
 
 void apply_kernel_rules(struct inquiry *inquiry, const struct hotspots *hotspots);
 void apply_run_rules(struct inquiry *inquiry);
+/* One of those. It leaves out what `repeated_builds` has reported. */
+void apply_compile_rule(struct inquiry *inquiry);

@@ -37,6 +37,7 @@ struct table *kernels_table(const struct report *report)
         {"utilisation", NULL, COLUMN_SHARE},
         {"off_cpu_ns", NULL, COLUMN_TIME},
         {"lanes", NULL, COLUMN_COUNT},
+        {"specialised_launches", NULL, COLUMN_COUNT},
         {"scalar_reason", NULL, COLUMN_TEXT},
         {"samples", NULL, COLUMN_COUNT},
         {0},
@@ -61,6 +62,9 @@ struct table *kernels_table(const struct report *report)
             CELL_REAL((double)kernel->group_time.total / kernel->worker_ns),
             groups ? CELL_INTEGER(kernel->off_cpu_ns) : CELL_NONE,
             kernel->vectors.lanes ? CELL_INTEGER(kernel->vectors.lanes) : CELL_NONE,
+            kernel->generic_launches || kernel->specialised_launches
+                ? CELL_INTEGER(kernel->specialised_launches)
+                : CELL_NONE,
             CELL_TEXT(hotspots->scalar_reason), CELL_INTEGER(hotspots->samples));
     }
     return table;

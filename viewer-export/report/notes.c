@@ -58,22 +58,42 @@ char *process_run_in_words(const struct process *process)
 
 char *builds_in_words(const struct model *model)
 {
-    uint64_t ns = 0, failed = 0;
-    for (unsigned i = 0; i < model->builds->len; i++) {
-        ns += g_array_index(model->builds, struct build, i).ns;
-        failed += !g_array_index(model->builds, struct build, i).ok;
+    static const char *const nouns[][2] = {
+        [BUILD_IN_CALL] = {"build", "builds"},
+        [BUILD_FOR_LAUNCH] = {"kernel compiled for a launch", "kernels compiled for launches"},
+        [BUILD_IN_BACKGROUND] = {"kernel compiled in the background",
+                                 "kernels compiled in the background"}};
+    GString *words = g_string_new(NULL);
+    for (unsigned when = 0; when < ARRAY_LENGTH(nouns); when++) {
+        uint64_t count = 0, ns = 0, failed = 0;
+        for (unsigned i = 0; i < model->builds->len; i++) {
+            const struct build *build = &g_array_index(model->builds, struct build, i);
+            if (build->when != when)
+                continue;
+            count++;
+            ns += build->ns;
+            failed += !build->ok;
+        }
+        if (count)
+            g_string_append_printf(words, "%s%s in %s", words->len ? "; " : "",
+                                   units_of(count, nouns[when][0], nouns[when][1]).text,
+                                   units_time((double)ns).text);
+        if (failed)
+            g_string_append_printf(words, ", of which %s failed", units_count(failed).text);
     }
-    return g_strdup_printf("%s in %s%s%s%s", units_of(model->builds->len, "build", "builds").text,
-                           units_time((double)ns).text, failed ? ", of which " : "",
-                           failed ? units_count(failed).text : "", failed ? " failed" : "");
+    return g_string_free(words, false);
 }
 
 char *kernel_in_words(const struct kernel *kernel)
 {
-    return g_strdup_printf("%s in %s on %s%s%s.",
+    g_autofree char *forms = kernel->specialised_launches
+                                 ? g_strdup_printf(" %s ran specialised code.",
+                                                   units_count(kernel->specialised_launches).text)
+                                 : g_strdup("");
+    return g_strdup_printf("%s in %s on %s%s%s.%s",
                            units_of(kernel->launches, "launch", "launches").text,
                            units_time((double)kernel->time.total).text, kernel->device->name,
-                           *kernel->options ? ", built with " : "", kernel->options);
+                           *kernel->options ? ", built with " : "", kernel->options, forms);
 }
 
 char *missing_source_in_words(const struct kernel *kernel)

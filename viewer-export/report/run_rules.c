@@ -294,6 +294,7 @@ void apply_run_rules(struct inquiry *inquiry)
     small_transfers(inquiry);
     idle_device(inquiry);
     repeated_builds(inquiry);
+    apply_compile_rule(inquiry);
     failed_calls(inquiry);
     leaked_objects(inquiry);
     gpu_not_used(inquiry);

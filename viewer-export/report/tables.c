@@ -122,15 +122,21 @@ static struct table *calls_table(const struct model *model)
 
 static struct table *builds_table(const struct model *model)
 {
-    static const struct column columns[] = {
-        {"options", NULL, COLUMN_TEXT}, {"ok", NULL, COLUMN_FLAG},  {"total_ns", NULL, COLUMN_TIME},
-        {"pid", NULL, COLUMN_INTEGER},  {"log", NULL, COLUMN_TEXT}, {0}};
+    static const struct column columns[] = {{"options", NULL, COLUMN_TEXT},
+                                            {"ok", NULL, COLUMN_FLAG},
+                                            {"total_ns", NULL, COLUMN_TIME},
+                                            {"pid", NULL, COLUMN_INTEGER},
+                                            {"log", NULL, COLUMN_TEXT},
+                                            {"when", NULL, COLUMN_TEXT},
+                                            {"kernel", NULL, COLUMN_TEXT},
+                                            {"form", NULL, COLUMN_TEXT},
+                                            {0}};
     struct table *table = table_new("builds", NULL, columns);
     for (unsigned i = 0; i < model->builds->len; i++) {
         const struct build *build = &g_array_index(model->builds, struct build, i);
         TABLE_ADD(table, CELL_TEXT(build->options), CELL_INTEGER(build->ok),
-                  CELL_INTEGER(build->ns), CELL_INTEGER(build->process->pid),
-                  CELL_TEXT(build->log));
+                  CELL_INTEGER(build->ns), CELL_INTEGER(build->process->pid), CELL_TEXT(build->log),
+                  CELL_TEXT(build_when(build)), CELL_TEXT(build->kernel), CELL_TEXT(build->form));
     }
     return table;
 }

@@ -150,6 +150,9 @@ static void describe_kind(struct timeline *timeline, const struct command *comma
         if (command->size.local[0])
             annotate(drawn, (struct annotation){.name = timeline->words.local_size,
                                                 .text = drawn->local_size.text});
+        if (command->form)
+            annotate(drawn,
+                     (struct annotation){.name = timeline->words.form, .text = command->form});
     } else if (command->kind == COMMAND_TRANSFER) {
         drawn->slice.name = timeline->transfer_names[command->direction];
         drawn->slice.category = timeline->words.transfer;

@@ -10,7 +10,7 @@
     WORD(work_group) WORD(range) WORD(mark) WORD(note) \
     WORD(error) WORD(options) WORD(log) WORD(global_size) WORD(local_size) WORD(bytes) \
     WORD(queued_ns) WORD(submitted_ns) WORD(first_group) WORD(groups) WORD(cpu) WORD(name) \
-    WORD(off_cpu_ns) WORD(queue) WORD(merged) WORD(busy_ns)
+    WORD(off_cpu_ns) WORD(queue) WORD(merged) WORD(busy_ns) WORD(form) WORD(when)
 // clang-format on
 
 struct timeline {

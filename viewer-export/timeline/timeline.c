@@ -128,16 +128,39 @@ static void add_call(struct timeline *timeline, struct process *process, struct 
                        thread->enqueued ? enqueue_flow(thread->enqueued) : 0);
 }
 
+static struct track *builds_track(struct timeline *timeline, struct process *process)
+{
+    struct process_view *view = timeline_process(timeline, process);
+    return view->builds ?: (view->builds = trace_unordered_track(view->group, "Builds"));
+}
+
+static void add_compilation(void *data, struct process *process, const struct build *build)
+{
+    struct timeline *timeline = data;
+    if (!timeline_shows(timeline, build->begin, build->begin + build->ns))
+        return;
+    g_autofree char *name =
+        g_strconcat(build->ok ? "compile " : "failed to compile ", build->kernel, NULL);
+    g_autofree char *log = g_strndup(build->log, MIN(strlen(build->log), MAX_LOG_BYTES));
+    struct annotation annotations[] = {{.name = timeline->words.when, .text = build_when(build)},
+                                       {.name = timeline->words.form, .text = build->form},
+                                       {.name = timeline->words.log, .text = log}};
+    track_add_slice(builds_track(timeline, process),
+                    &(struct slice){.begin = build->begin,
+                                    .end = build->begin + build->ns,
+                                    .name = trace_name(timeline->trace, name),
+                                    .category = timeline->words.build,
+                                    .annotations = annotations,
+                                    .annotation_count = ARRAY_LENGTH(annotations)});
+}
+
 static void add_build(struct timeline *timeline, struct process *process,
                       const struct build_event *build)
 {
-    struct process_view *view = timeline_process(timeline, process);
-    if (!view->builds)
-        view->builds = trace_unordered_track(view->group, "Builds");
     g_autofree char *log = g_strndup(build->log, MIN(strlen(build->log), MAX_LOG_BYTES));
     struct annotation annotations[] = {{.name = timeline->words.options, .text = build->options},
                                        {.name = timeline->words.log, .text = log}};
-    track_add_slice(view->builds,
+    track_add_slice(builds_track(timeline, process),
                     &(struct slice){
                         .begin = build->begin,
                         .end = build->end,
@@ -242,6 +265,7 @@ struct model_observer timeline_observer(struct timeline *timeline)
                                    .event = add_event,
                                    .work_groups = workers_add_groups,
                                    .sample = workers_add_sample,
+                                   .compilation = add_compilation,
                                    .command = queues_add_command,
                                    .queue_released = queues_release,
                                    .finish = finish};

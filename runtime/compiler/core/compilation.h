@@ -16,6 +16,7 @@ struct kernel {
     bool distinct_buffers; /* as in every struct kernel_launch that it will get */
     bool is_specialised;   /* it has proved worth more compiling time */
     bool has_huge_object;  /* as in some of them */
+    unsigned tile_rows;    /* as in struct launch_shape */
     /* What its signature and attributes say. The rest comes from its body, after the last pass. */
     struct kernel_info info;
 };

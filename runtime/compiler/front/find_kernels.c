@@ -164,7 +164,9 @@ static void specialise(struct kernel *kernel, const struct launch_shape *shape)
 {
     for (unsigned i = 0; i < 3 && shape->local_size[0]; i++)
         kernel->info.required_local_size[i] = (uint32_t)shape->local_size[i];
-    kernel->info.uniform_groups |= shape->local_size[0] || shape->tile_rows;
+    kernel->is_specialised = shape_is_specialised(shape);
+    kernel->info.uniform_groups |= kernel->is_specialised;
+    kernel->tile_rows = (unsigned)shape->tile_rows;
     kernel->has_huge_object = shape->has_huge_object;
     kernel->distinct_buffers = shape->distinct_buffers;
 }

@@ -4,21 +4,38 @@
 #include "runtime/compiler/core/compilation.h"
 #include "runtime/compiler/protocol/protocol.h"
 
-/* Makes a module from the text of clang's unoptimised spir64 output, or returns NULL. It gets the
- * host's triple, layout and calling convention. Pointers keep their address spaces, and images and
- * samplers become pointers. */
-LLVMModuleRef move_to_host(struct compilation *compilation, const char *text);
+/* Makes the reading of modules quicker. It follows target_create(). */
+void trust_modules(void);
 
-/* Adds the module as a RECORD_BITCODE. */
+/* These add a RECORD_BITCODE. */
 void add_bitcode(struct bundle *reply, LLVMModuleRef module);
+void add_packed(struct bundle *reply, const void *bitcode, size_t size);
 
-/* These make a module of a RECORD_BITCODE, or return NULL. The second reads only what one kernel
- * uses, so its time does not grow with the rest of the program. */
-LLVMModuleRef read_module(struct compilation *compilation, struct record input);
+LLVMModuleRef empty_module(struct compilation *compilation);
+
+/* The functions below that give a module return NULL on failure, and take over one that they get.
+ */
+
+/* Takes bitcode, which may be compressed, or the text of IR. Of bitcode, it does not read the
+ * functions' bodies yet, and `input` must last until they are read. */
+LLVMModuleRef open_module(struct compilation *compilation, struct record input);
+
+/* Reads those that can be reached from outside the module, and drops the rest. */
+LLVMModuleRef read_bodies(struct compilation *compilation, LLVMModuleRef opened);
+
+/* Reads only what one kernel uses, so its time does not grow with the rest of the program. */
 LLVMModuleRef read_kernel(struct compilation *compilation, struct record input, const char *name);
 
+/* As open_module, for the text of clang's output. */
+LLVMModuleRef open_spir_text(struct compilation *compilation, const char *text);
+
+/* Reads an opened module of clang's unoptimised spir64 output. It gets the host's triple, layout
+ * and calling convention. Pointers keep their address spaces, and images and samplers become
+ * pointers. If it `is_whole` program, what no kernel uses is never read. */
+LLVMModuleRef move_to_host(struct compilation *compilation, LLVMModuleRef opened, bool is_whole);
+
 /* Makes compilation->module from the request's compiled objects and libraries. */
-bool link_inputs(struct compilation *compilation, const struct bundle *request);
+bool link_inputs(struct compilation *compilation, const struct bundle *request, bool is_whole);
 
 /* Lists the kernels, with all that their signatures and attributes say. */
 void find_kernels(struct compilation *compilation);

@@ -17,7 +17,7 @@ static const char *const versions[] = {LANGUAGE_VERSIONS(STANDARD) NULL};
 // clang-format off
 static const char *const fixed_arguments[] = {
     /* The host's own triple would coerce arguments, and mangle builtins unlike libclc. */
-    "-triple", "spir64-unknown-unknown", "-x", "cl", "-emit-llvm",
+    "-triple", "spir64-unknown-unknown", "-x", "cl",
     /* With these, clang's header would declare extensions that we lack. */
     "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64",
     "-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1",
@@ -97,6 +97,10 @@ static GPtrArray *clang_arguments(const struct options *options, const struct so
     sources_add_arguments(sources, arguments);
     for (unsigned i = 0; i < options->clang_arguments->len; i++)
         g_ptr_array_add(arguments, g_strdup(options->clang_arguments->pdata[i]));
+    /* Bitcode is quicker, unless its opaque types then make it go through text all the same. */
+    bool wants_text =
+        sources_mention(sources, "image2d_t") || sources_mention(sources, "sampler_t");
+    g_ptr_array_add(arguments, g_strdup(wants_text ? "-emit-llvm" : "-emit-llvm-bc"));
     g_ptr_array_add(arguments, g_strdup("-o"));
     g_ptr_array_add(arguments, g_strdup(output));
     return arguments;
@@ -116,19 +120,31 @@ static char *response_file(const GPtrArray *arguments)
     return g_string_free(text, false);
 }
 
-/* NULL on failure. */
-static LLVMModuleRef run_clang(struct compilation *compilation, struct tool *clang,
-                               const struct options *options, const struct sources *sources,
-                               enum declarations declarations)
+/* What clang made of the source. */
+struct unit {
+    LLVMModuleRef opened;  /* NULL on failure */
+    struct record bitcode; /* its data is NULL if clang wrote text */
+};
+
+static struct unit run_clang(struct compilation *compilation, struct tool *clang,
+                             const struct options *options, const struct sources *sources,
+                             enum declarations declarations)
 {
     struct memory_file output;
     if (!memory_file_create(&output, NULL, 0))
-        return NULL;
+        return (struct unit){0};
     g_autoptr(GPtrArray) arguments = clang_arguments(options, sources, declarations, output.path);
     g_autofree char *input = response_file(arguments);
-    g_autoptr(GBytes) text = tool_finish(clang, input) ? memory_file_contents(&output) : NULL;
+    g_autoptr(GBytes) bytes = tool_finish(clang, input) ? memory_file_contents(&output) : NULL;
     memory_file_close(&output);
-    return text ? move_to_host(compilation, g_bytes_get_data(text, NULL)) : NULL;
+    if (!bytes)
+        return (struct unit){0};
+    size_t size;
+    const char *data = g_bytes_get_data(bytes, &size) ?: "";
+    if (!g_str_has_prefix(data, "BC"))
+        return (struct unit){.opened = open_spir_text(compilation, data)};
+    struct record bitcode = {keep(compilation, g_memdup2(data, size)), size};
+    return (struct unit){open_module(compilation, bitcode), bitcode};
 }
 
 /* Whether the program may have a function of its own with a builtin's name. An overloadable one
@@ -146,22 +162,34 @@ static bool may_hide_builtin(LLVMModuleRef module, const struct sources *sources
 
 /* A program that only the quick way accepts, such as one that defines float sign(float) anew, keeps
  * that result: its function stands in for the builtins. */
-static LLVMModuleRef translate(struct compilation *compilation, struct tool *clang,
-                               const struct options *options, const struct sources *sources)
+static struct unit translate(struct compilation *compilation, struct tool *clang,
+                             const struct options *options, const struct sources *sources)
 {
-    LLVMModuleRef module = run_clang(compilation, clang, options, sources, DECLARE_ON_DEMAND);
-    if (module ? !may_hide_builtin(module, sources) : !clang->refused) {
+    struct unit quick = run_clang(compilation, clang, options, sources, DECLARE_ON_DEMAND);
+    if (quick.opened ? !may_hide_builtin(quick.opened, sources) : !clang->refused) {
         tool_log_messages(clang);
-        return module;
+        return quick;
     }
     struct tool again;
     front_end_start(&again);
-    LLVMModuleRef overloaded = run_clang(compilation, &again, options, sources, DECLARE_ALL);
-    tool_log_messages(module && !overloaded ? clang : &again);
+    struct unit overloaded = run_clang(compilation, &again, options, sources, DECLARE_ALL);
+    tool_log_messages(quick.opened && !overloaded.opened ? clang : &again);
     tool_stop(&again);
-    if (module && overloaded)
-        LLVMDisposeModule(module);
-    return overloaded ? overloaded : module;
+    if (quick.opened && overloaded.opened)
+        LLVMDisposeModule(quick.opened);
+    return overloaded.opened ? overloaded : quick;
+}
+
+/* Bitcode that is compiled apart goes into the reply unread, since the link may need little of it.
+ * The module is then only for the source's text. */
+static LLVMModuleRef take_unit(struct compilation *compilation, struct unit unit, bool is_whole,
+                               struct bundle *reply)
+{
+    if (is_whole || !unit.bitcode.data)
+        return move_to_host(compilation, unit.opened, is_whole);
+    add_packed(reply, unit.bitcode.data, unit.bitcode.size);
+    LLVMDisposeModule(unit.opened);
+    return empty_module(compilation);
 }
 
 bool front_end_compile(struct compilation *compilation, struct tool *clang,
@@ -174,7 +202,9 @@ bool front_end_compile(struct compilation *compilation, struct tool *clang,
                            options->version, list);
     }
     struct sources *sources = sources_create(request, options->include_folders);
-    compilation->module = sources ? translate(compilation, clang, options, sources) : NULL;
+    struct unit unit = sources ? translate(compilation, clang, options, sources) : (struct unit){0};
+    bool is_whole = bundle_number(request, RECORD_STEP) != BUILD_COMPILE;
+    compilation->module = unit.opened ? take_unit(compilation, unit, is_whole, reply) : NULL;
     bool compiled = compilation->module && sources_record(sources, compilation, reply);
     sources_destroy(sources);
     return compiled;

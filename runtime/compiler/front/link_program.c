@@ -6,10 +6,27 @@
 #include <llvm-c/Linker.h>
 #include <string.h>
 
-bool link_inputs(struct compilation *compilation, const struct bundle *request)
+static bool has_code(LLVMModuleRef module)
 {
+    return LLVMGetFirstFunction(module) || LLVMGetFirstGlobal(module);
+}
+
+bool link_inputs(struct compilation *compilation, const struct bundle *request, bool is_whole)
+{
+    g_autoptr(GPtrArray) units = g_ptr_array_new();
+    unsigned units_with_code = 0;
     for (struct record input = {0}; bundle_next(request, RECORD_BITCODE, &input);) {
-        LLVMModuleRef module = read_module(compilation, input);
+        LLVMModuleRef opened = open_module(compilation, input);
+        if (!opened)
+            return false;
+        g_ptr_array_add(units, opened);
+        units_with_code += has_code(opened);
+    }
+    FOR_EACH (LLVMModuleRef, unit, units) {
+        LLVMModuleRef module =
+            g_str_has_prefix(LLVMGetTarget(unit), "spir")
+                ? move_to_host(compilation, unit, is_whole && units_with_code == 1)
+                : read_bodies(compilation, unit);
         if (!module)
             return false;
         if (!compilation->module)

@@ -2,7 +2,6 @@
 #include "runtime/compiler/front/front.h"
 #include "runtime/compiler/ir/ir.h"
 
-#include <llvm-c/IRReader.h>
 #include <llvm-c/Target.h>
 #include <string.h>
 
@@ -28,19 +27,68 @@ static void use_c_convention(LLVMValueRef function)
             LLVMSetInstructionCallConv(LLVMGetUser(use), LLVMCCallConv);
 }
 
-LLVMModuleRef move_to_host(struct compilation *compilation, const char *text)
+LLVMModuleRef open_spir_text(struct compilation *compilation, const char *text)
 {
-    g_autoptr(GString) replaced = replace_opaque_types(text ? text : "");
-    LLVMMemoryBufferRef buffer =
-        LLVMCreateMemoryBufferWithMemoryRange(replaced->str, replaced->len, "program", true);
-    LLVMModuleRef module;
-    char *error = NULL;
-    if (LLVMParseIRInContext(compilation->context, buffer, &module, &error)) {
-        build_error(NULL, "%s gave what LLVM " LLVM_RELEASE " cannot read: %s", clang_path(),
-                    error);
-        LLVMDisposeMessage(error);
-        return NULL;
+    g_autoptr(GString) replaced = replace_opaque_types(text);
+    return open_module(compilation, (struct record){replaced->str, replaced->len});
+}
+
+static bool is_opaque(LLVMTypeRef type)
+{
+    while (LLVMGetTypeKind(type) == LLVMArrayTypeKind)
+        type = LLVMGetElementType(type);
+    return LLVMGetTypeKind(type) == LLVMTargetExtTypeKind;
+}
+
+/* Such a value comes from a parameter, a call or a variable, and goes to one. */
+static bool function_has_opaque_types(LLVMValueRef function)
+{
+    bool found = is_opaque(LLVMGetReturnType(LLVMGlobalGetValueType(function)));
+    for (LLVMValueRef parameter = LLVMGetFirstParam(function); parameter;
+         parameter = LLVMGetNextParam(parameter))
+        found |= is_opaque(LLVMTypeOf(parameter));
+    FOR_EACH_BLOCK (block, function) {
+        FOR_EACH_INSTRUCTION (instruction, block) {
+            found |= is_opaque(LLVMIsAAllocaInst(instruction) ? LLVMGetAllocatedType(instruction)
+                                                              : LLVMTypeOf(instruction));
+        }
     }
+    return found;
+}
+
+static LLVMModuleRef without_opaque_types(struct compilation *compilation, LLVMModuleRef module)
+{
+    bool found = false;
+    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global;
+         global = LLVMGetNextGlobal(global))
+        found |= is_opaque(LLVMGlobalGetValueType(global));
+    FOR_EACH_FUNCTION (function, module)
+        found = found || function_has_opaque_types(function);
+    if (!found)
+        return module;
+    char *text = LLVMPrintModuleToString(module);
+    LLVMDisposeModule(module);
+    module = open_spir_text(compilation, text);
+    LLVMDisposeMessage(text);
+    return module;
+}
+
+LLVMModuleRef move_to_host(struct compilation *compilation, LLVMModuleRef opened, bool is_whole)
+{
+    FOR_EACH_FUNCTION (function, opened) {
+        /* C99 wants a second, external definition of an inline function. Kernels never have one. */
+        if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
+            LLVMSetLinkage(function, LLVMInternalLinkage);
+        bool is_kernel = LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
+        if (is_kernel && LLVMGetLinkage(function) == LLVMInternalLinkage)
+            LLVMSetLinkage(function, LLVMWeakAnyLinkage); /* an inline kernel must not be dropped */
+        else if (!is_kernel && is_whole)
+            hide_definition(function);
+    }
+    LLVMModuleRef module = read_bodies(compilation, opened);
+    module = module ? without_opaque_types(compilation, module) : NULL;
+    if (!module)
+        return NULL;
 
     char *triple = LLVMGetTargetMachineTriple(compilation->machine);
     LLVMSetTarget(module, triple);
@@ -49,11 +97,7 @@ LLVMModuleRef move_to_host(struct compilation *compilation, const char *text)
     LLVMSetModuleDataLayout(module, layout);
     LLVMDisposeTargetData(layout);
 
-    FOR_EACH_FUNCTION (function, module) {
+    FOR_EACH_FUNCTION (function, module)
         use_c_convention(function);
-        /* C99 wants a second, external definition of an inline function. Kernels never have one. */
-        if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
-            LLVMSetLinkage(function, LLVMInternalLinkage);
-    }
     return module;
 }

@@ -2,13 +2,13 @@
 #include "runtime/compiler/protocol/kernel_object.h"
 
 #include "runtime/compiler/core/tool.h"
-#include "runtime/compiler/ir/metadata.h"
 #include "support/files.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <zlib.h>
 
 /* Where clang sees the source and the embedded headers. Nothing is there on disk. */
 #define VIRTUAL_FOLDER "/clscope-program/"
@@ -16,6 +16,7 @@
 #define PRELUDE_PATH VIRTUAL_FOLDER ".prelude"
 
 static const char texts_metadata[] = "clscope.sources";
+static const char packed_metadata[] = "clscope.packed_sources";
 
 /* A text that came with the request. */
 struct given_text {
@@ -175,15 +176,31 @@ static bool defeats_cache(const char *text)
     return false;
 }
 
+static GString *pack(const GString *plain)
+{
+    uint32_t plain_size = (uint32_t)plain->len;
+    uLongf size = compressBound(plain_size);
+    GString *packed = g_string_new_len((const char *)&plain_size, sizeof plain_size);
+    g_string_set_size(packed, sizeof plain_size + size);
+    compress2((Bytef *)packed->str + sizeof plain_size, &size, (const Bytef *)plain->str,
+              plain_size, Z_BEST_SPEED);
+    return g_string_truncate(packed, sizeof plain_size + size);
+}
+
+/* Every kernel's object gets a copy of each text, so a large one is compressed here, once. */
 static void keep_text(struct compilation *compilation, const char *name, const char *text,
                       struct bundle *reply)
 {
+    enum { LARGE_BYTES = 16384 };
+    g_autoptr(GString) plain = g_string_new_len(name, (gssize)strlen(name) + 1);
+    g_string_append_len(plain, text, (gssize)strlen(text) + 1);
+    g_autoptr(GString) packed = plain->len >= LARGE_BYTES ? pack(plain) : NULL;
+    const GString *kept = packed ? packed : plain;
     LLVMContextRef context = compilation->context;
-    LLVMMetadataRef pair[] = {LLVMMDStringInContext2(context, name, strlen(name)),
-                              LLVMMDStringInContext2(context, text, strlen(text))};
+    LLVMMetadataRef bytes = LLVMMDStringInContext2(context, kept->str, kept->len);
     LLVMAddNamedMetadataOperand(
-        compilation->module, texts_metadata,
-        LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, pair, ARRAY_LENGTH(pair))));
+        compilation->module, packed ? packed_metadata : texts_metadata,
+        LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &bytes, 1)));
     if (defeats_cache(text))
         bundle_add_number(reply, RECORD_UNCACHEABLE, true);
 }
@@ -299,27 +316,34 @@ bool sources_record(const struct sources *sources, struct compilation *compilati
     return true;
 }
 
-bool sources_emit(struct compilation *compilation)
+static void emit_section(struct compilation *compilation, const char *metadata, const char *name)
 {
-    unsigned count = LLVMGetNamedMetadataNumOperands(compilation->module, texts_metadata);
-    LLVMValueRef *pairs = g_new(LLVMValueRef, count);
-    LLVMGetNamedMetadataOperands(compilation->module, texts_metadata, pairs);
+    unsigned count = LLVMGetNamedMetadataNumOperands(compilation->module, metadata);
+    if (!count)
+        return;
+    LLVMValueRef *nodes = g_new(LLVMValueRef, count);
+    LLVMGetNamedMetadataOperands(compilation->module, metadata, nodes);
 
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) section = g_string_new("");
     for (unsigned i = 0; i < count; i++) {
-        if (!g_hash_table_add(seen, pairs[i]))
+        if (!g_hash_table_add(seen, nodes[i]))
             continue;
-        for (unsigned part = 0; part < 2; part++) {
-            g_autofree char *text = metadata_text(pairs[i], part);
-            g_string_append_len(section, text, (gssize)strlen(text) + 1);
-        }
+        unsigned size;
+        const char *bytes = LLVMGetMDString(LLVMGetOperand(nodes[i], 0), &size);
+        g_string_append_len(section, bytes, size);
     }
-    g_free(pairs);
+    g_free(nodes);
     LLVMValueRef contents =
         LLVMConstStringInContext2(compilation->context, section->str, section->len, true);
     LLVMValueRef global = add_constant(compilation, contents);
-    LLVMSetSection(global, SOURCES_SECTION);
+    LLVMSetSection(global, name);
     LLVMSetAlignment(global, 1);
+}
+
+bool sources_emit(struct compilation *compilation)
+{
+    emit_section(compilation, texts_metadata, SOURCES_SECTION);
+    emit_section(compilation, packed_metadata, PACKED_SOURCES_SECTION);
     return true;
 }

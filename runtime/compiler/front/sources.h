@@ -23,5 +23,5 @@ bool sources_mention(const struct sources *sources, const char *word);
 bool sources_record(const struct sources *sources, struct compilation *compilation,
                     struct bundle *reply);
 
-/* Moves the texts that the module keeps to SOURCES_SECTION. */
+/* Moves the texts that the module keeps to the sections that kernel_object.h names. */
 bool sources_emit(struct compilation *compilation);

@@ -49,7 +49,7 @@ static unsigned choose_wide_lanes(struct body *body, const struct demands *deman
 {
     const struct kernel_info *info = &body->kernel->info;
     unsigned most = lanes_within(body->compilation, demands, narrow, SPECIALISED_CODE_BUDGET);
-    if (info->required_local_size[0])
+    if (info->required_local_size[0] || body->kernel->tile_rows)
         return most;
     if (!body->merges_groups)
         return 0;
@@ -71,7 +71,7 @@ static struct tile choose_wide_tile(struct body *body, const struct demands *dem
     unsigned widest =
         !local[0] || (body->merges_groups && along == 0) ? lanes : fitting_width(local[along]);
     widest = MIN(widest, demands->period);
-    unsigned tallest = local[0] ? local[!along] & -local[!along] : MAX_ROWS;
+    unsigned tallest = local[0] ? local[!along] & -local[!along] : body->kernel->tile_rows ?: MAX_ROWS;
     if (!demands->takes_rows)
         tallest = 1;
 

@@ -5,6 +5,10 @@
 /* Holds the name and text of the source and of each included file, each ended by a NUL. */
 #define SOURCES_SECTION ".clscope_sources"
 
+/* Holds the large files instead: for each, the size of those bytes as a uint32_t, and then a zlib
+ * stream of them. */
+#define PACKED_SOURCES_SECTION ".clscope_sources.z"
+
 /* A kernel's function is named for the kernel, with this after it. */
 #define ENTRY_SUFFIX ".kernel"
 

@@ -4,6 +4,9 @@
 
 #include "runtime/compiler/protocol/bundle.h"
 
+#define SERVE "--serve"
+#define SERVE_SOURCE "--serve-source" /* the same, but it starts clang before the request comes */
+
 enum build_step { BUILD_WHOLE, BUILD_COMPILE, BUILD_LINK };
 
 enum record_tag {
@@ -56,6 +59,11 @@ struct launch_shape {
     uint64_t distinct_buffers;
     uint64_t has_huge_object;
 };
+
+static inline bool shape_is_specialised(const struct launch_shape *shape)
+{
+    return shape->local_size[0] || shape->tile_rows;
+}
 
 enum build_outcome { OUTCOME_FAILED, OUTCOME_BUILT, OUTCOME_BAD_OPTIONS };
 

@@ -1,0 +1,75 @@
+/* Compiling that happens after a build, and how long compiling of any kind holds a process up. */
+#include "support/macros.h"
+#include "viewer-export/model/state.h"
+
+#include <CL/cl.h>
+
+void compiling_add_wait(struct process *process, uint64_t begin, uint64_t end)
+{
+    process->compile_wait_ns += coverage_add(&process->state->compiling, begin, MAX(begin, end));
+}
+
+static void end_compilation(struct model *model, struct thread *thread, struct process *process,
+                            const struct compile_end_event *end)
+{
+    g_autofree struct build *build = g_steal_pointer(&thread->compilation);
+    if (!build)
+        return;
+    build->ns = elapsed(build->begin, end->at);
+    build->ok = end->ok;
+    build->log = model_intern(model, end->log);
+    if (end->awaited)
+        build->when = BUILD_FOR_LAUNCH;
+    if (build->when == BUILD_FOR_LAUNCH)
+        compiling_add_wait(process, build->begin, end->at);
+    g_array_append_val(model->builds, *build);
+    if (model->state->observer.compilation)
+        model->state->observer.compilation(model->state->observer.data, process, build);
+}
+
+void compiling_take_event(struct model *model, struct process *process, struct thread *thread,
+                          const struct event *event)
+{
+    if (event->type == EVENT_compile_end) {
+        end_compilation(model, thread, process, &event->compile_end);
+        return;
+    }
+    const struct compile_begin_event *begin = &event->compile_begin;
+    struct build build = {.begin = begin->at,
+                          .when = begin->awaited ? BUILD_FOR_LAUNCH : BUILD_IN_BACKGROUND,
+                          .kernel = model_intern(model, begin->name),
+                          .form = model_intern(model, begin->form),
+                          .options = "",
+                          .process = process};
+    g_free(thread->compilation);
+    thread->compilation = g_memdup2(&build, sizeof build);
+}
+
+void compiling_finish(struct model *model, struct process *process)
+{
+    const struct compile_end_event cut_short = {.at = process->last_seen, .ok = true, .log = ""};
+    GHashTableIter iterator;
+    void *thread;
+    g_hash_table_iter_init(&iterator, process->state->threads);
+    /* Where events are missing, a compilation with no end may have had one. */
+    bool is_whole = !process->state->omits_events && !process->lost_events;
+    while (is_whole && g_hash_table_iter_next(&iterator, NULL, &thread))
+        end_compilation(model, thread, process, &cut_short);
+    g_clear_pointer(&process->state->compiling, g_free);
+}
+
+/* Other CPU drivers generate a kernel's code, for each local size, when its first launch is ready.
+ * On a GPU the same delay may be that of moving the buffers. */
+void compiling_infer(const struct command *launch)
+{
+    const struct device *device = launch->kernel->device;
+    struct process *process = launch->process;
+    uint64_t ready = max_u64(launch->submitted, process->activity.last_end);
+    if (device->builtin || !(device->type & CL_DEVICE_TYPE_CPU) || launch->shape->time.count ||
+        launch->wait_count || elapsed(ready, launch->started) < SHORTEST_COMPILATION_NS)
+        return;
+    uint64_t before = process->compile_wait_ns;
+    compiling_add_wait(process, ready, launch->started);
+    process->slow_start_ns += process->compile_wait_ns - before;
+    process->slow_starts++;
+}

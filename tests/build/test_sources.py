@@ -165,7 +165,7 @@ def test_compiler_by_hand_dumps_its_steps_and_keeps_the_sources(workshop):
     compiler = harness.BUILD / "lib/clscope/clscope-cc"
     harness.run(compiler, source, "-o", "out.so", "--dump", "steps", cwd=workshop.folder)
     dumps = sorted((workshop.folder / "steps").iterdir())
-    assert dumps[0].name == "01-close-program.ll" and "@answer.kernel" in dumps[-1].read_text()
+    assert dumps[0].name == "00-input.ll" and "@answer.kernel" in dumps[-1].read_text()
     code = (workshop.folder / "out.so").read_bytes()
     assert b"value.h\0#define VALUE 7 // in the header\n\0" in code
     assert b"program.cl\0" + (workshop.folder / source).read_bytes() + b"\0" in code

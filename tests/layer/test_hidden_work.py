@@ -61,6 +61,15 @@ def test_command_buffers_weigh_against_transfers(tmp_path, run_ms, timed_ns, bou
     assert ("transfer_bound" in by_name(summary["findings"], "id")) == bound
 
 
+def test_command_buffer_that_runs_inside_its_call(tmp_path):
+    process = Process()
+    process.add("enqueue_other", command=1, queue=1)
+    process.call("clEnqueueCommandBufferKHR", ns=10 * MS, arguments=[0, 1, 0, 0])
+    process.finish(1, 70)
+    [row] = report(process.write(tmp_path))["command_buffers"]
+    assert row["total_ns"] == 10 * MS + 70
+
+
 def test_slower_command_buffers_fail_the_baseline(tmp_path):
     before, after = replays(tmp_path / "a", 10 * MS, 70), replays(tmp_path / "b", 20 * MS, 70)
     result = clscope("report", after, "--baseline", before, "--fail-above", 10, status=3)

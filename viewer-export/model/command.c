@@ -120,10 +120,11 @@ static void correct_command_buffer(struct model *model, struct command *command)
 {
     enum { LONGEST_MARKER_NS = 2000 };
     uint64_t ns = command->ended - command->started;
-    uint64_t ready = max_u64(command->queued, command->queue->last_end);
+    uint64_t ready = max_u64(command->call_begin, command->queue->last_end);
     if (ns > LONGEST_MARKER_NS || elapsed(ready, command->started) <= 10 * ns)
         return;
     command->started = ready;
+    command->queued = min_u64(command->queued, ready);
     command->submitted = min_u64(command->submitted, ready);
     model->command_buffers.estimated = true;
 }

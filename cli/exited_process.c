@@ -54,8 +54,11 @@ static void close_file(struct file_index *index, int output)
     header->sealed_bytes = 0;
     for (guint i = 0; i < index->chunks->len; i++) {
         const struct chunk_place *place = &g_array_index(index->chunks, struct chunk_place, i);
-        if (place->offset < header->file_bytes && !seal_chunk(index, place, output))
+        if (place->cut_off)
+            break;
+        if (!seal_chunk(index, place, output))
             return;
+        header->file_bytes = place->offset + place->bytes;
     }
     header->ended = clock_monotonic_ns();
     header->abrupt = true;

@@ -15,9 +15,10 @@
 /* The kernel's table grows to the highest number, and each fork copies it. */
 enum { HIGHEST_NUMBER = 1024, NUMBERS_TO_CHOOSE_FROM = 8 };
 
-static int move_out_of_the_way(const struct kept_file *file, int descriptor)
+static int open_out_of_the_way(const struct kept_file *file, int flags)
 {
-    if (file->is_brief && descriptor > STDERR_FILENO)
+    int descriptor = supervised_open(file->path, flags);
+    if (descriptor < 0 || (file->is_brief && descriptor > STDERR_FILENO))
         return descriptor;
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
@@ -44,9 +45,9 @@ bool kept_file_open(struct kept_file *file, const char *directory, const char *n
         errno = ENAMETOOLONG;
         return false;
     }
-    int descriptor = supervised_open(file->path, flags);
+    int descriptor = open_out_of_the_way(file, flags);
     struct stat status = {0};
-    if (descriptor < 0 || (descriptor = move_out_of_the_way(file, descriptor)) < 0)
+    if (descriptor < 0)
         return false;
     fstat(descriptor, &status);
     file->descriptor = descriptor;
@@ -60,8 +61,8 @@ int kept_file_descriptor(struct kept_file *file)
     if (is_same_file(file, file->descriptor))
         return file->descriptor;
     file->descriptor = 0;
-    int descriptor = supervised_open(file->path, 0);
-    if (descriptor < 0 || (descriptor = move_out_of_the_way(file, descriptor)) < 0)
+    int descriptor = open_out_of_the_way(file, 0);
+    if (descriptor < 0)
         return -1;
     if (is_same_file(file, descriptor))
         return file->descriptor = descriptor;

@@ -51,10 +51,10 @@ static inline uint8_t *cursor_of(const struct writer *writer)
     return atomic_load_explicit(&writer->cursor, memory_order_relaxed);
 }
 
-static void seal(struct writer *writer)
+static void seal(struct writer *writer, uint64_t stamp)
 {
     if (writer->chunk.header)
-        recording_file_seal(&writer->chunk, writer->cursor);
+        recording_file_seal(&writer->chunk, writer->cursor, stamp);
     writer->seals++;
 }
 
@@ -75,7 +75,7 @@ static void leave(struct writer *writer, struct undisturbed program)
 static __attribute__((noinline, cold)) void seal_now(struct writer *writer)
 {
     struct undisturbed program = enter(writer);
-    seal(writer);
+    seal(writer, UINT64_MAX);
     leave(writer, program);
 }
 
@@ -106,10 +106,10 @@ static bool replace_chunk(struct writer *writer, size_t needed, uint64_t stamp)
     if (least > MAX_CHUNK_BYTES)
         return false;
     stamp = max_u64(stamp, writer->stamp);
+    seal(writer, stamp);
     struct chunk chunk = recording_file_add_chunk(least, max_u64(least, usual), stamp);
     if (!chunk.header)
         return false;
-    seal(writer);
     if (old)
         recording_file_drop_chunk(&writer->chunk);
     writer->chunk = chunk;
@@ -300,7 +300,7 @@ static bool close_writer(struct writer *writer)
     if (!interrupted && !thread_slot_wait_for_lock(&writer->slot, false))
         return false;
     writer->lease_end = 0;
-    seal(writer);
+    seal(writer, UINT64_MAX);
     if (!interrupted)
         thread_slot_unlock(&writer->slot);
     return true;

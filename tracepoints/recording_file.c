@@ -216,7 +216,9 @@ static struct chunk append_chunk(size_t least, size_t most, uint64_t stamp)
     memcpy(start.magic, CHUNK_MAGIC, sizeof start.magic);
     start.seal = seal_of(&start, 0, chunk.offset);
     chunk.header = append(descriptor, &start, sizeof start, bytes);
-    if (chunk.header)
+    chunk.lease_end = copies_on_write ? stamp + LEASE_NS : UINT64_MAX;
+    /* Where that takes a system call, the size is stored only once a reader depends on it. */
+    if (chunk.header && (!copies_on_write || header.ended))
         store_header();
     return chunk;
 }
@@ -238,10 +240,10 @@ void recording_file_drop_chunk(struct chunk *chunk)
     unmap_range(chunk->header, chunk->header->bytes);
 }
 
-uint64_t recording_file_lease(const struct chunk *chunk, uint64_t stamp)
+uint64_t recording_file_lease(struct chunk *chunk, uint64_t stamp)
 {
-    if (!copies_on_write)
-        return UINT64_MAX;
+    if (!copies_on_write || stamp < chunk->lease_end)
+        return chunk->lease_end;
     bool granted = false;
     pthread_mutex_lock(&lock);
     if (may_try(stamp)) {
@@ -252,16 +254,16 @@ uint64_t recording_file_lease(const struct chunk *chunk, uint64_t stamp)
             note_attempt(granted, stamp);
     }
     pthread_mutex_unlock(&lock);
-    return granted ? stamp + LEASE_NS : 0;
+    return chunk->lease_end = granted ? stamp + LEASE_NS : 0;
 }
 
-void recording_file_seal(struct chunk *chunk, const uint8_t *end)
+void recording_file_seal(struct chunk *chunk, const uint8_t *end, uint64_t stamp)
 {
     uint64_t covered = (uint64_t)(end - (uint8_t *)(chunk->header + 1));
     if (covered == chunk->sealed_bytes)
         return;
     chunk_seal seal = seal_of(chunk->header, covered, chunk->offset);
-    if (copies_on_write) {
+    if (copies_on_write && stamp >= chunk->lease_end) {
         pthread_mutex_lock(&lock);
         lacks_a_seal |=
             !overwrite(&chunk->header->seal, chunk->offset + offsetof(struct chunk_header, seal),

@@ -10,6 +10,7 @@ struct chunk {
     struct chunk_header *header; /* NULL for none */
     uint64_t offset;
     uint64_t sealed_bytes;
+    uint64_t lease_end;
 };
 
 /* Returns false with errno set on failure, which is ENODEV if the file system refuses shared
@@ -28,10 +29,11 @@ void recording_file_drop_chunk(struct chunk *chunk);
  * now. On a copy-on-write file system, a page that has been written back needs new room when it is
  * next stored to, and raises SIGBUS if there is none. There, a lease is short and needs the
  * file system's reserve to be intact. */
-uint64_t recording_file_lease(const struct chunk *chunk, uint64_t stamp);
+uint64_t recording_file_lease(struct chunk *chunk, uint64_t stamp);
 
-/* Puts a checksum on the chunk's records up to `end`. It needs no lease. */
-void recording_file_seal(struct chunk *chunk, const uint8_t *end);
+/* Puts a checksum on the chunk's records up to `end`. It needs no lease, but is quicker within
+ * one. `stamp` is UINT64_MAX if the time is not known. */
+void recording_file_seal(struct chunk *chunk, const uint8_t *end, uint64_t stamp);
 
 void recording_file_count_loss(uint64_t stamp);
 

@@ -47,7 +47,7 @@ static THREAD_LOCAL struct run *own_run;
 /* Loops that poll often flush as well. */
 void repeats_start(void)
 {
-    for (uint16_t function = 0; function < FUNCTION_COUNT; function++) {
+    for (int function = 0; function < FUNCTION_COUNT; function++) {
         const struct entry_point *entry = entry_point_find(function);
         repeats_is_query[function] =
             (strncmp(entry->name, "clGet", strlen("clGet")) == 0 || function == FUNCTION_clFlush) &&

@@ -46,6 +46,7 @@ def test_more_events_than_can_be_folded(tmp_path):
     assert poll(tmp_path, 1000, 5, "return").calls()["clGetEventInfo"] == 5000
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("attempt", range(5))
 def test_exit_while_another_thread_polls(tmp_path, attempt):
     traced = poll(tmp_path, 2, 1000, "leave-thread")

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -122,7 +121,5 @@ int main(int count, char **words)
     };
     for (int i = 0; i + 1 < count; i++)
         CHECK(scenario_run(steps, (char *[]){words[0], words[i + 1], NULL}));
-    struct stat status = {0};
-    fstat(own_file, &status);
-    return status.st_size != 0;
+    return own_file >= 0 && lseek(own_file, 0, SEEK_END) != 0;
 }

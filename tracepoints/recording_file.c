@@ -31,7 +31,7 @@ static _Atomic uint64_t sealed_bytes;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct file_header header;
 static uint64_t failed_at; /* 0 unless the last attempt failed */
-static uint64_t loss_stored_at;
+static uint64_t next_loss_store;
 static bool told_of_loss, lacks_a_seal;
 
 /* Writing, unlike ftruncate, reserves disk space: a full disk is an error here and not a SIGBUS
@@ -99,10 +99,10 @@ static bool overwrite(void *mapped, uint64_t offset, const void *data, size_t si
     return true;
 }
 
-static void store_header(void)
+static bool store_header(void)
 {
     header.hash = file_header_hash(&header);
-    overwrite(mapped_header, 0, &header, sizeof header);
+    return overwrite(mapped_header, 0, &header, sizeof header);
 }
 
 /* A pid that has called exec, or has come round again, gets the next number. */
@@ -187,12 +187,12 @@ static bool may_try(uint64_t stamp)
     return !failed_at || stamp > failed_at + RETRY_NS;
 }
 
-static void note_attempt(bool succeeded, uint64_t stamp)
+static void note_attempt(bool succeeded)
 {
     int error = errno;
     if (succeeded && failed_at && on_resuming)
         on_resuming();
-    failed_at = succeeded ? 0 : stamp;
+    failed_at = succeeded ? 0 : clock_monotonic_ns();
     if (succeeded || told_of_loss)
         return;
     told_of_loss = true;
@@ -229,7 +229,7 @@ struct chunk recording_file_add_chunk(size_t least, size_t most, uint64_t stamp)
     pthread_mutex_lock(&lock);
     if (mapped_header && may_try(stamp)) {
         chunk = append_chunk(least, most, stamp);
-        note_attempt(chunk.header, stamp);
+        note_attempt(chunk.header);
     }
     pthread_mutex_unlock(&lock);
     return chunk;
@@ -251,7 +251,7 @@ uint64_t recording_file_lease(struct chunk *chunk, uint64_t stamp)
         granted = descriptor >= 0 && budget_reserve_is_intact(descriptor) &&
                   mapping_make_writable(chunk->header, chunk->header->bytes);
         if (!granted || failed_at)
-            note_attempt(granted, stamp);
+            note_attempt(granted);
     }
     pthread_mutex_unlock(&lock);
     return chunk->lease_end = granted ? stamp + LEASE_NS : 0;
@@ -280,10 +280,12 @@ void recording_file_count_loss(uint64_t stamp)
 {
     pthread_mutex_lock(&lock);
     header.lost_events++;
-    if (mapped_header && (!copies_on_write || !loss_stored_at || header.ended ||
-                          stamp > loss_stored_at + LEASE_NS)) {
+    if (mapped_header && !copies_on_write) {
         store_header();
-        loss_stored_at = stamp;
+    } else if (mapped_header && stamp >= next_loss_store) {
+        /* A full file system may take long to refuse a write. */
+        uint64_t pause = store_header() ? RETRY_NS : NS_PER_SECOND;
+        next_loss_store = clock_monotonic_ns() + pause;
     }
     pthread_mutex_unlock(&lock);
 }
@@ -308,6 +310,7 @@ uint64_t recording_file_end(uint64_t ended, bool abrupt)
     if (pthread_mutex_timedlock(&lock, &deadline) != 0)
         return 0;
     if (mapped_header) {
+        next_loss_store = 0;
         header.ended = lacks_a_seal ? 0 : ended;
         header.abrupt = abrupt;
         header.sealed_bytes = sealed_bytes;
@@ -326,7 +329,7 @@ void recording_file_after_fork(void)
     kept_file_close(&file);
     mapped_header = NULL;
     header = (struct file_header){0};
-    sealed_bytes = failed_at = loss_stored_at = 0;
+    sealed_bytes = failed_at = next_loss_store = 0;
     lacks_a_seal = false;
     pthread_mutex_init(&lock, NULL);
 }

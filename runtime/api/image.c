@@ -75,13 +75,24 @@ static cl_int read_sizes(const cl_image_desc *description, struct kernel_image *
     return CL_SUCCESS;
 }
 
+static bool is_plane_in_buffer(const cl_image_desc *description)
+{
+    return description->image_type == CL_MEM_OBJECT_IMAGE2D && description->buffer;
+}
+
+/* Each row of an image in a buffer must start on a whole pixel. */
+static bool rows_are_aligned(const cl_image_desc *description, size_t pixel_bytes)
+{
+    return ((uintptr_t)description->buffer->data | description->image_row_pitch) % pixel_bytes == 0;
+}
+
 static bool description_is_valid(cl_context context, const cl_image_desc *description,
                                  const void *host_ptr)
 {
     if (!description || !image_type_is_valid(description->image_type) ||
         description->num_mip_levels || description->num_samples)
         return false;
-    if (description->image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+    if (description->image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER || is_plane_in_buffer(description))
         return memory_check(context, description->buffer, MEMORY_BUFFER) == CL_SUCCESS;
     bool has_pitch = description->image_row_pitch ||
                      (image_has_slices(description->image_type) && description->image_slice_pitch);
@@ -103,7 +114,7 @@ static cl_mem create_memory(cl_context context, cl_mem_flags flags,
                              description->image_slice_pitch, &contents.source))
         return refused(CL_INVALID_IMAGE_DESCRIPTOR, errcode_ret);
 
-    bool borrows = flags & CL_MEM_USE_HOST_PTR;
+    bool borrows = (flags & CL_MEM_USE_HOST_PTR) || is_plane_in_buffer(description);
     shape->row_pitch =
         borrows && description->image_row_pitch ? description->image_row_pitch : extent[0];
     shape->slice_pitch = borrows ? contents.source.slice_pitch : shape->row_pitch * shape->height;
@@ -133,14 +144,14 @@ cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties *
         status = platform_get()->images ? image_format_check(image_format) : CL_INVALID_OPERATION;
     if (status != CL_SUCCESS)
         return refused(status, errcode_ret);
-    if (image_desc && image_desc->image_type == CL_MEM_OBJECT_IMAGE2D && image_desc->buffer)
-        return refused(CL_INVALID_OPERATION, errcode_ret); /* cl_khr_image2d_from_buffer */
     if (!description_is_valid(context, image_desc, host_ptr))
         return refused(CL_INVALID_IMAGE_DESCRIPTOR, errcode_ret);
     struct kernel_image shape = {.channel_order = image_format->image_channel_order,
                                  .channel_type = image_format->image_channel_data_type,
                                  .pixel_bytes = (uint32_t)image_format_pixel_bytes(*image_format)};
-    status = read_sizes(image_desc, &shape);
+    status = is_plane_in_buffer(image_desc) && !rows_are_aligned(image_desc, shape.pixel_bytes)
+                 ? CL_INVALID_IMAGE_FORMAT_DESCRIPTOR
+                 : read_sizes(image_desc, &shape);
     if (status != CL_SUCCESS)
         return refused(status, errcode_ret);
 

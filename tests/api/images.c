@@ -197,6 +197,45 @@ TEST(samplers_reach_the_kernel)
     assert_ok(clReleaseKernel(kernel) | clReleaseMemObject(image) | clReleaseMemObject(unreadable));
 }
 
+TEST(a_plane_shares_the_bytes_of_its_buffer)
+{
+    enum { COLUMNS = 37, PITCH = 41, LINES = 3, BEFORE = 32, ALL = BEFORE + PITCH * LINES };
+    const cl_image_format format = {CL_R, CL_UNSIGNED_INT32};
+    cl_uint pixels[ALL];
+    for (cl_uint i = 0; i < ALL; i++)
+        pixels[i] = i;
+    cl_mem whole = session_buffer(&session, sizeof pixels, pixels);
+    cl_buffer_region region = {BEFORE * sizeof *pixels, (ALL - BEFORE) * sizeof *pixels};
+    cl_image_desc description = plane(COLUMNS, LINES + 1);
+    description.buffer =
+        MADE(clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status));
+    description.image_row_pitch = PITCH * sizeof *pixels;
+    assert_refused(image_from(0, format, description, NULL), CL_INVALID_IMAGE_SIZE);
+    description.image_height = LINES;
+    assert_refused(image_from(CL_MEM_USE_HOST_PTR, format, description, pixels), CL_INVALID_VALUE);
+    cl_image_desc crooked = description;
+    crooked.image_row_pitch--;
+    assert_refused(image_from(0, format, crooked, NULL), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
+
+    cl_mem image = MADE(image_from(0, format, description, NULL));
+    assert_ptr_equal(INFO(cl_mem, clGetImageInfo, image, CL_IMAGE_BUFFER), description.buffer);
+    assert_int_equal(INFO(size_t, clGetImageInfo, image, CL_IMAGE_ROW_PITCH),
+                     description.image_row_pitch);
+    assert_ok(clReleaseMemObject(description.buffer));
+    cl_kernel kernel = kernel_from("kernel void k(read_write image2d_t image) {\n"
+                                   "    int2 at = (int2)(get_global_id(0), get_global_id(1));\n"
+                                   "    write_imageui(image, at, read_imageui(image, at) * 2);\n"
+                                   "}",
+                                   "-cl-std=CL3.0");
+    SET_ARGUMENT(kernel, 0, image);
+    assert_ok(clEnqueueNDRangeKernel(session.queue, kernel, 2, NULL, SIZES(COLUMNS, LINES), NULL,
+                                     NO_EVENTS));
+    for (cl_uint i = BEFORE; i < ALL; i++)
+        pixels[i] *= (i - BEFORE) % PITCH < COLUMNS ? 2 : 1;
+    assert_buffer_holds(whole, pixels, sizeof pixels);
+    assert_ok(clReleaseKernel(kernel) | clReleaseMemObject(image) | clReleaseMemObject(whole));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -204,6 +243,7 @@ int main(void)
         cmocka_unit_test(regions_of_each_type_are_found),
         cmocka_unit_test(colours_saturate_and_round_to_nearest_in_any_mode),
         cmocka_unit_test(samplers_reach_the_kernel),
+        cmocka_unit_test(a_plane_shares_the_bytes_of_its_buffer),
     };
     return cmocka_run_group_tests(tests, fixture_open, fixture_close);
 }

@@ -2,6 +2,7 @@
 #include "cli/launch.h"
 #include "cli/subcommand.h"
 #include "runtime/schedule/settings.h"
+#include "support/device_type.h"
 #include "support/message.h"
 #include "viewer-export/compare/print.h"
 #include "viewer-export/compare/runs.h"
@@ -14,6 +15,7 @@ enum { MOST_REPEATS = 1000 };
 static struct {
     const char *output;
     bool force;
+    const char *device_type;
     const char *schedulers;
     const char *emulate_cores;
     double repeats;
@@ -28,6 +30,8 @@ static struct comparison *plan_comparison(void)
                 MOST_REPEATS);
         return NULL;
     }
+    if (!options.device_type && !device_type_is_valid())
+        return NULL;
     struct topology *topology = topology_load(NULL);
     struct pool_settings settings;
     struct comparison *comparison = NULL;
@@ -55,6 +59,7 @@ static int record_run(const struct comparison *comparison, char **command, const
     // clang-format off
     const char *const settings[] = {
         "CLSCOPE_RUNTIME", "builtin",
+        DEVICE_TYPE_VARIABLE, options.device_type,
         "CLSCOPE_DEVICES", "pthread",
         "CLSCOPE_SAMPLING", "off",
         "CLSCOPE_SPECIALISE", "always",
@@ -121,6 +126,8 @@ static const struct subcommand subcommand = {
              .text = &options.output},
             {"force", 'f', NULL, "replace a comparison that is already there",
              .flag = &options.force},
+            {"device-type", 0, "TYPE", DEVICE_TYPE_HELP, device_type_choices,
+             .text = &options.device_type},
             {"schedulers", 0, "NAMES", SCHEDULERS_HELP, .text = &options.schedulers},
             {"emulate-cores", 0, "SPEEDS", "make a worker of each speed, such as 1,0.4",
              .text = &options.emulate_cores},

@@ -28,8 +28,10 @@ static void add_device(struct table *table, const char *runtime, const char *pla
     driver->clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
     driver->clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
     driver->clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
-    TABLE_ADD(table, CELL_TEXT(runtime), CELL_TEXT(platform), CELL_TEXT(device_type_name(type)),
-              CELL_INTEGER(units), CELL_TEXT(name));
+    const char *kind =
+        is_presented_as_gpu(platform, type) ? PRESENTED_TYPE : device_type_name(type);
+    TABLE_ADD(table, CELL_TEXT(runtime), CELL_TEXT(platform), CELL_TEXT(kind), CELL_INTEGER(units),
+              CELL_TEXT(name));
 }
 
 static void add_platform(struct table *table, const char *runtime, cl_platform_id platform)

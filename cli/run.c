@@ -3,6 +3,7 @@
 #include "cli/subcommand.h"
 #include "runtime/schedule/settings.h"
 #include "support/choice.h"
+#include "support/device_type.h"
 #include "support/files.h"
 #include "support/message.h"
 #include "tracepoints/budget.h"
@@ -21,6 +22,7 @@ static struct {
     bool force;
     bool lttng;
     const char *runtime;
+    const char *device_type;
     const char *scheduler;
     const char *emulate_cores;
     const char *detail;
@@ -62,13 +64,21 @@ static bool runtime_settings_valid(void)
            pool_settings_valid(options.scheduler, options.emulate_cores);
 }
 
+/* The setting that asks for a GPU, as the user wrote it, or NULL. */
+static const char *request_for_gpu(void)
+{
+    if (options.device_type)
+        return g_str_equal(options.device_type, "gpu") ? "--device-type gpu" : NULL;
+    return device_type_is_gpu() ? DEVICE_TYPE_VARIABLE "=gpu" : NULL;
+}
+
 /* Fills in the runtime that the other options imply. */
 static bool choose_runtime(void)
 {
     const char *implying = options.scheduler       ? "--scheduler"
                            : options.emulate_cores ? "--emulate-cores"
                            : options.detail        ? "--detail"
-                                                   : NULL;
+                                                   : request_for_gpu();
     if (implying && options.runtime && g_str_equal(options.runtime, "system")) {
         message("%s needs the built-in runtime, which --runtime system rules out", implying);
         return false;
@@ -76,6 +86,7 @@ static bool choose_runtime(void)
     if (implying)
         options.runtime = runtime_choices[RUNTIME_BUILTIN];
     if ((!options.runtime && choice_from_environment("CLSCOPE_RUNTIME", runtime_choices) < 0) ||
+        (!options.device_type && !device_type_is_valid()) ||
         (!options.detail && choice_from_environment("CLSCOPE_DETAIL", detail_choices) < 0))
         return false;
 
@@ -98,6 +109,7 @@ static int record(char **command, const char *directory, uint64_t size_limit, GE
     // clang-format off
     const char *const settings[] = {
         "CLSCOPE_RUNTIME", options.runtime,
+        DEVICE_TYPE_VARIABLE, options.device_type,
         "CLSCOPE_SCHEDULER", options.scheduler,
         "CLSCOPE_EMULATE_CORES", options.emulate_cores,
         "CLSCOPE_DETAIL", options.detail,
@@ -180,7 +192,8 @@ static const struct subcommand subcommand = {
         "to stderr. The exit status is the program's, or 128 + N if signal N ended it.\n"
         "The program sees the OpenCL platforms that it always sees, and the built-in CPU runtime "
         "only if there are none. Work-groups and source lines need that runtime: --runtime builtin "
-        "makes it the only platform, and --scheduler, --emulate-cores and --detail imply that.",
+        "makes it the only platform, and --device-type gpu, --scheduler, --emulate-cores and "
+        "--detail imply that.",
     .options =
         (const struct subcommand_option[]){
             {"output", 'o', "DIR", "record into this new directory, and not clscope-N",
@@ -189,6 +202,8 @@ static const struct subcommand subcommand = {
              .flag = &options.force},
             {"runtime", 0, "NAME", "whose platforms the program sees", runtime_choices,
              .text = &options.runtime},
+            {"device-type", 0, "TYPE", DEVICE_TYPE_HELP, device_type_choices,
+             .text = &options.device_type},
             {"scheduler", 0, "NAME",
              "how work-groups are handed out: hybrid, static, dynamic, guided, steal, p-only or "
              "e-only",
@@ -220,6 +235,8 @@ static const struct subcommand subcommand = {
             {"clscope run -- ./app", "trace a program on its usual device"},
             {"clscope run --runtime builtin -o slow -- python3 app.py",
              "see work-groups and source lines, on the CPU"},
+            {"clscope run --device-type gpu -- ./app",
+             "the same for a program that insists on a GPU"},
             {"clscope run --kernels 'gemm*' --delay 5 --duration 1 -- ./app",
              "record one second of some kernels"},
             {0},

@@ -2,6 +2,7 @@
 
 #include "layer/call.h"
 #include "layer/dlsym/endings.h"
+#include "support/device_type.h"
 #include "support/files.h"
 #include "support/message.h"
 #include "support/spawn.h"
@@ -80,7 +81,9 @@ static void offer_only_builtin(void)
 {
     char path[PATH_MAX];
     if (!installed_path(RUNTIME_PATH, path) || access(path, R_OK) != 0) {
-        message("CLSCOPE_RUNTIME is 'builtin', but this clscope has no built-in runtime");
+        message("%s, but this clscope has no built-in runtime",
+                device_type_is_gpu() ? DEVICE_TYPE_VARIABLE " is 'gpu'"
+                                     : "CLSCOPE_RUNTIME is 'builtin'");
         return;
     }
     set_variable("OCL_ICD_VENDORS", path);
@@ -95,6 +98,8 @@ static void start(void)
     control_start();
     int choice = choice_from_environment("CLSCOPE_RUNTIME", runtime_choices);
     runtime_choice = choice < 0 ? RUNTIME_AUTO : (enum runtime_choice)choice;
+    if (device_type_is_gpu())
+        runtime_choice = RUNTIME_BUILTIN;
     join_loader_layers();
     if (runtime_choice == RUNTIME_BUILTIN)
         offer_only_builtin();

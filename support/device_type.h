@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #define DEVICE_TYPE_VARIABLE "CLSCOPE_DEVICE_TYPE"
+#define DEVICE_TYPE_HELP "what the built-in runtime's CPU device claims to be"
 
 enum device_type_choice { DEVICE_TYPE_CPU, DEVICE_TYPE_GPU };
 extern const char *const device_type_choices[];

@@ -10,13 +10,14 @@ static cl_int answer_identity(cl_device_id device, cl_device_info name, const st
 {
     switch (name) {
     case CL_DEVICE_TYPE:
-        return ANSWER(query, cl_device_type, CL_DEVICE_TYPE_CPU);
+        return ANSWER(query, cl_device_type, device_model()->type);
     case CL_DEVICE_NAME:
         return answer_text(query, device->driver->device_name());
+    /* Programs take a GPU from the CPU's maker to have that maker's extensions and quirks. */
     case CL_DEVICE_VENDOR:
-        return answer_text(query, processor_describe()->vendor);
+        return answer_text(query, device_type_is_gpu() ? "clscope" : processor_describe()->vendor);
     case CL_DEVICE_VENDOR_ID:
-        return ANSWER(query, cl_uint, processor_describe()->vendor_id);
+        return ANSWER(query, cl_uint, device_type_is_gpu() ? 0 : processor_describe()->vendor_id);
     case CL_DEVICE_PLATFORM:
         return ANSWER(query, cl_platform_id, platform_get());
     case CL_DEVICE_PROFILE:
@@ -52,8 +53,17 @@ static cl_int answer_identity(cl_device_id device, cl_device_info name, const st
     }
 }
 
+static size_t preferred_group_multiple(cl_device_id device)
+{
+    enum { WARP_SIZE = 32 };
+    if (device_type_is_gpu())
+        return WARP_SIZE;
+    return device->driver->vectorises ? target_vector_bytes() / sizeof(cl_float) : 1;
+}
+
 static cl_int answer_execution(cl_device_id device, cl_device_info name, const struct query *query)
 {
+    size_t group_size = device_model()->max_group_size;
     switch (name) {
     case CL_DEVICE_AVAILABLE:
     case CL_DEVICE_COMPILER_AVAILABLE:
@@ -70,13 +80,11 @@ static cl_int answer_execution(cl_device_id device, cl_device_info name, const s
     case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS:
         return ANSWER(query, cl_uint, 3);
     case CL_DEVICE_MAX_WORK_ITEM_SIZES:
-        return ANSWER_SIZES(query, KERNEL_MAX_LOCAL_SIZE, KERNEL_MAX_LOCAL_SIZE,
-                            KERNEL_MAX_LOCAL_SIZE);
+        return ANSWER_SIZES(query, group_size, group_size, group_size);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE:
-        return ANSWER(query, size_t, KERNEL_MAX_LOCAL_SIZE);
+        return ANSWER(query, size_t, group_size);
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
-        return ANSWER(query, size_t,
-                      device->driver->vectorises ? target_vector_bytes() / sizeof(cl_float) : 1);
+        return ANSWER(query, size_t, preferred_group_multiple(device));
     case CL_DEVICE_MAX_PARAMETER_SIZE:
         return ANSWER(query, size_t, 4096);
     case CL_DEVICE_PRINTF_BUFFER_SIZE:
@@ -111,8 +119,9 @@ static cl_int answer_memory(cl_device_info name, const struct query *query)
     case CL_DEVICE_ADDRESS_BITS:
         return ANSWER(query, cl_uint, 64);
     case CL_DEVICE_ENDIAN_LITTLE:
-    case CL_DEVICE_HOST_UNIFIED_MEMORY:
         return ANSWER(query, cl_bool, CL_TRUE);
+    case CL_DEVICE_HOST_UNIFIED_MEMORY:
+        return ANSWER(query, cl_bool, !device_type_is_gpu());
     case CL_DEVICE_GLOBAL_MEM_SIZE:
         return ANSWER(query, cl_ulong, processor_describe()->memory_bytes);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
@@ -128,13 +137,11 @@ static cl_int answer_memory(cl_device_info name, const struct query *query)
     case CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE:
         return ANSWER(query, cl_uint, KERNEL_ALIGNMENT);
     case CL_DEVICE_LOCAL_MEM_TYPE:
-        return ANSWER(query, cl_device_local_mem_type, CL_GLOBAL);
-    /* Programs size their tiles by these two, so they name what stays in a core's cache. A launch
-     * that needs more runs all the same. */
+        return ANSWER(query, cl_device_local_mem_type, device_model()->local_memory_type);
     case CL_DEVICE_LOCAL_MEM_SIZE:
-        return ANSWER(query, cl_ulong, 512 * 1024);
+        return ANSWER(query, cl_ulong, device_model()->local_bytes);
     case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE:
-        return ANSWER(query, cl_ulong, 1024 * 1024);
+        return ANSWER(query, cl_ulong, device_model()->constant_bytes);
     case CL_DEVICE_MAX_CONSTANT_ARGS:
         return ANSWER(query, cl_uint, 64);
     case CL_DEVICE_SVM_CAPABILITIES:
@@ -151,7 +158,8 @@ static cl_int answer_memory(cl_device_info name, const struct query *query)
 
 static cl_int answer_vector_width(const struct query *query, unsigned element_bytes)
 {
-    return ANSWER(query, cl_uint, (cl_uint)min_u64(target_vector_bytes() / element_bytes, 16));
+    unsigned width = device_type_is_gpu() ? 1 : target_vector_bytes() / element_bytes;
+    return ANSWER(query, cl_uint, (cl_uint)min_u64(width, 16));
 }
 
 static cl_int answer_arithmetic(cl_device_info name, const struct query *query)
@@ -208,6 +216,9 @@ static cl_int answer_images(cl_device_info name, const struct query *query)
         return ANSWER(query, size_t, images ? IMAGE_MAX_3D_SIZE : 0);
     case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE:
         return ANSWER(query, size_t, images ? IMAGE_MAX_BUFFER_PIXELS : 0);
+    case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT:
+    case CL_DEVICE_IMAGE_PITCH_ALIGNMENT:
+        return ANSWER(query, cl_uint, images ? 1 : 0); /* in pixels */
     case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE:
         return ANSWER(query, size_t, images ? IMAGE_MAX_ARRAY_SIZE : 0);
     default:
@@ -221,8 +232,6 @@ static cl_int answer_absent(cl_device_info name, const struct query *query)
     switch (name) {
     case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
-    case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT:
-    case CL_DEVICE_IMAGE_PITCH_ALIGNMENT:
     case CL_DEVICE_MAX_NUM_SUB_GROUPS:
     case CL_DEVICE_MAX_ON_DEVICE_EVENTS:
     case CL_DEVICE_MAX_ON_DEVICE_QUEUES:

@@ -1,6 +1,7 @@
 /* Kernel objects and their queries. */
 #include "runtime/api/kernel.h"
 
+#include "runtime/api/device_limits.h"
 #include "runtime/api/memory.h"
 #include "runtime/api/query.h"
 
@@ -251,7 +252,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     case CL_KERNEL_WORK_GROUP_SIZE:
         return ANSWER(query, size_t,
                       required[0] ? required[0] * required[1] * required[2]
-                                  : KERNEL_MAX_LOCAL_SIZE);
+                                  : device_model()->max_group_size);
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
         return ANSWER_SIZES(query, required[0], required[1], required[2]);
     case CL_KERNEL_LOCAL_MEM_SIZE:

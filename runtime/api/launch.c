@@ -1,4 +1,5 @@
 /* The commands that run kernels. */
+#include "runtime/api/device_limits.h"
 #include "runtime/api/kernel.h"
 #include "runtime/api/memory.h"
 #include "runtime/build/launch_code.h"
@@ -37,17 +38,17 @@ static cl_int read_local_size(const struct range *range, const struct kernel_inf
                               struct kernel_launch *launch)
 {
     const uint32_t *required = info->required_local_size;
-    uint64_t items = 1;
+    uint64_t items = 1, most = device_model()->max_group_size;
     for (cl_uint i = 0; i < 3; i++) {
         uint64_t size = i >= range->dimensions ? 1 : range->local ? range->local[i] : required[i];
-        if (size > KERNEL_MAX_LOCAL_SIZE)
+        if (size > most)
             return CL_INVALID_WORK_ITEM_SIZE;
         if (size == 0 || (required[0] && size != required[i]))
             return CL_INVALID_WORK_GROUP_SIZE;
         launch->local_size[i] = size;
         items *= size;
     }
-    return items <= KERNEL_MAX_LOCAL_SIZE ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
+    return items <= most ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
 }
 
 static bool has_local_size(const struct range *range, const struct kernel_info *info)

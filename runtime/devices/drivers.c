@@ -9,6 +9,7 @@
 #include "runtime/devices/this_thread.h"
 #include "runtime/devices/waiting.h"
 #include "support/choice.h"
+#include "support/device_type.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -210,8 +211,9 @@ static void select_drivers(void)
     if (!topology)
         return;
     set_up_basic(&devices[BASIC], topology);
-    if (!sampler_configure() || !set_up_pthread(&devices[PTHREAD], topology) ||
-        !select_listed(list) || pthread_atfork(NULL, NULL, forget_threads) != 0)
+    if (!device_type_is_valid() || !sampler_configure() ||
+        !set_up_pthread(&devices[PTHREAD], topology) || !select_listed(list) ||
+        pthread_atfork(NULL, NULL, forget_threads) != 0)
         selected[0] = NULL;
 }
 

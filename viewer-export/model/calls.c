@@ -89,8 +89,9 @@ static void take_arguments(struct model *model, struct process *process,
         uint64_t word = call->arguments.items[i];
         if (argument->kind == ARGUMENT_DEVICE_TYPE) {
             model->asked_for_cpu |= word == CL_DEVICE_TYPE_CPU;
-            model->asked_for_gpu |= word == CL_DEVICE_TYPE_GPU;
-            model->found_gpu |= word == CL_DEVICE_TYPE_GPU && call->result == CL_SUCCESS;
+            bool wants_gpu = (word & ~(uint64_t)CL_DEVICE_TYPE_ACCELERATOR) == CL_DEVICE_TYPE_GPU;
+            model->asked_for_gpu |= wants_gpu;
+            model->found_gpu |= wants_gpu && call->result == CL_SUCCESS;
         }
         if ((argument->kind == ARGUMENT_CREATED || argument->kind == ARGUMENT_RETAINED ||
              argument->kind == ARGUMENT_RELEASED) &&

@@ -1,11 +1,14 @@
 /* Decides which of the processes' devices are one, and names each apart from the others. */
 #include "viewer-export/model/state.h"
 
+#include <CL/cl.h>
+
 static bool is_same_device(const struct device *a, const struct device *b)
 {
     /* An index counts only the devices that one process sees, so a UUID comes first. */
     return a->given_name == b->given_name && a->platform == b->platform && a->type == b->type &&
-           a->parent == b->parent && a->uuid == b->uuid && (*a->uuid || a->index == b->index) &&
+           a->presented_as_gpu == b->presented_as_gpu && a->parent == b->parent &&
+           a->uuid == b->uuid && (*a->uuid || a->index == b->index) &&
            (!a->parent || a->compute_units == b->compute_units);
 }
 
@@ -37,18 +40,21 @@ static const char *choose_name(struct model *model, const struct device *device)
 struct device *device_find(struct model *model, const struct device_event *event,
                            const struct device *parent)
 {
+    bool presented = is_presented_as_gpu(event->platform, event->type);
     struct device wanted = {.given_name = model_intern(model, event->name),
                             .platform = model_intern(model, event->platform),
                             .driver_version = model_intern(model, event->driver_version),
                             .uuid = model_intern(model, event->uuid),
                             .index = event->index,
                             .parent = parent,
-                            .type = event->type,
+                            .type = presented ? CL_DEVICE_TYPE_CPU : event->type,
+                            .presented_as_gpu = presented,
                             .builtin = event->builtin,
                             .compute_units = event->compute_units};
     for (unsigned i = 0; i < model->devices->len; i++)
         if (is_same_device(model->devices->pdata[i], &wanted))
             return model->devices->pdata[i];
+    model->presented_as_gpu |= presented;
     wanted.name = choose_name(model, &wanted);
     g_ptr_array_add(model->devices, g_memdup2(&wanted, sizeof wanted));
     return model->devices->pdata[model->devices->len - 1];

@@ -86,7 +86,8 @@ struct model {
     uint64_t events, lost_events, failed_commands;
     struct run_flaws flaws;
     bool complete, emulated;
-    bool asked_for_gpu, found_gpu, asked_for_cpu; /* by that type alone */
+    bool presented_as_gpu;                        /* some device was */
+    bool asked_for_gpu, found_gpu, asked_for_cpu; /* by a type that rules out the other */
     struct model_state *state;
 };
 

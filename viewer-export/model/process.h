@@ -15,6 +15,7 @@ struct device {
     const struct device *parent; /* of a sub-device */
     uint64_t type;               /* cl_device_type */
     bool builtin;
+    bool presented_as_gpu; /* to the program; `type` is what it really is */
     uint32_t compute_units;
     uint64_t commands;
 };
@@ -109,6 +110,12 @@ static inline double worker_utilisation(const struct worker_total *worker)
 
 /* "CPU", "GPU" and so on. */
 const char *device_type_name(uint64_t type);
+
+/* Whether a device that claims this type is the built-in runtime's CPU, under --device-type gpu. */
+bool is_presented_as_gpu(const char *platform, uint64_t claimed_type);
+#define PRESENTED_TYPE "CPU presented as a GPU"
+#define PRESENTED_NOTE \
+    "A CPU did the work. It was presented as a GPU, but these are not a GPU's times."
 
 /* The name of the program, or of Python's script, without its folder. The caller frees it. */
 char *process_name(const struct process *process);

@@ -15,6 +15,11 @@ const char *device_type_name(uint64_t type)
     return type & CL_DEVICE_TYPE_CUSTOM ? "custom" : "unknown";
 }
 
+bool is_presented_as_gpu(const char *platform, uint64_t claimed_type)
+{
+    return g_str_equal(platform, "clscope") && claimed_type == CL_DEVICE_TYPE_GPU;
+}
+
 char *process_name(const struct process *process)
 {
     g_auto(GStrv) words = NULL;

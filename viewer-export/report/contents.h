@@ -36,6 +36,7 @@ struct report {
     GPtrArray *kernels;  /* struct hotspots, for those kernels or for all */
     GPtrArray *labels;   /* of all the model's kernels */
     GPtrArray *warnings; /* what the reader must know before trusting the numbers */
+    bool has_headline;   /* the first of them explains the whole run, and precedes all else */
     GPtrArray *hints;    /* what to try next */
     GArray *findings, *changes;
     struct table *tables[TABLE_COUNT];

@@ -24,6 +24,8 @@ static void print_head(const struct report *report, FILE *out)
     g_autofree char *title = g_strconcat("clscope report: ", name, NULL);
     html_begin(out, title);
 
+    if (report->has_headline)
+        print_paragraph(out, "warning", "", report->warnings->pdata[0]);
     g_autoptr(GPtrArray) devices = devices_that_worked(model);
     for (unsigned i = 0; i < devices->len; i++) {
         g_autofree char *words = device_in_words(model, devices->pdata[i]);
@@ -37,7 +39,7 @@ static void print_head(const struct report *report, FILE *out)
         g_autofree char *words = builds_in_words(model);
         print_paragraph(out, "", "Builds:", words);
     }
-    for (unsigned i = 0; i < report->warnings->len; i++)
+    for (unsigned i = report->has_headline; i < report->warnings->len; i++)
         print_paragraph(out, "warning", "", report->warnings->pdata[i]);
 }
 

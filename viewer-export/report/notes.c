@@ -1,6 +1,8 @@
 /* The parts of a report that are sentences. */
 #include "viewer-export/report/contents.h"
 
+#include <CL/cl.h>
+
 enum { MAX_FLAWED_PROCESSES = 8 };
 
 GPtrArray *devices_that_worked(const struct model *model)
@@ -30,7 +32,8 @@ static const char *common_scheduler(const struct model *model)
 char *device_in_words(const struct model *model, const struct device *device)
 {
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s (%s), ", device->name, device_type_name(device->type));
+    g_string_printf(text, "%s (%s), ", device->name,
+                    device->presented_as_gpu ? PRESENTED_TYPE : device_type_name(device->type));
     g_string_append(text, device->builtin ? "built-in runtime" : device->platform);
     const char *scheduler = device->builtin ? common_scheduler(model) : NULL;
     if (scheduler && *scheduler)
@@ -179,15 +182,44 @@ static void warn_if_empty(struct report *report)
         g_ptr_array_add(report->hints, g_strdup(hints[i]));
 }
 
+static bool nothing_ran(const struct model *model)
+{
+    return model->kernels->len == 0 && model->calls->len > 0 && model->omissions->len == 0 &&
+           !model->command_buffers.runs;
+}
+
+static bool saw_gpu(const struct model *model)
+{
+    bool saw = model->found_gpu || model->presented_as_gpu;
+    for (unsigned i = 0; i < model->devices->len; i++)
+        saw |= (((const struct device *)model->devices->pdata[i])->type & CL_DEVICE_TYPE_GPU) != 0;
+    return saw;
+}
+
+#define GPU_REMEDY "'clscope run --device-type gpu' presents the built-in CPU runtime as one."
+
+static void add_headline(struct report *report)
+{
+    const struct model *model = report->model;
+    report->has_headline = model->asked_for_gpu && !saw_gpu(model) && nothing_ran(model);
+    if (report->has_headline)
+        g_ptr_array_add(
+            report->warnings,
+            g_strdup("The program asked for a GPU and found none, and no kernel ran. " GPU_REMEDY));
+}
+
 static void add_hints(struct report *report)
 {
     const struct model *model = report->model;
     if (report->one_kernel)
         return;
     if (model->kernels->len == 0) {
-        if (model->calls->len > 0 && model->omissions->len == 0 && !model->command_buffers.runs)
+        if (nothing_ran(model))
             g_ptr_array_add(report->hints,
                             g_strdup("No kernel was launched. 'clscope log' lists the calls."));
+        /* Many programs list all devices, and pass over those of another type. */
+        if (nothing_ran(model) && !model->asked_for_gpu && !saw_gpu(model))
+            g_ptr_array_add(report->hints, g_strdup("If the program needs a GPU, " GPU_REMEDY));
         return;
     }
     const struct kernel *longest = model->kernels->pdata[0];
@@ -205,6 +237,9 @@ static void add_hints(struct report *report)
 void report_add_notes(struct report *report)
 {
     const struct model *model = report->model;
+    add_headline(report);
+    if (model->presented_as_gpu)
+        g_ptr_array_add(report->warnings, g_strdup(PRESENTED_NOTE));
     if (model->emulated)
         g_ptr_array_add(report->warnings, g_strdup(EMULATED_NOTE));
     warn_of_flaws(report);

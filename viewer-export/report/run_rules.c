@@ -266,7 +266,7 @@ static void gpu_not_used(struct inquiry *inquiry)
     const struct device *cpu = NULL;
     for (unsigned i = 0; i < model->devices->len; i++) {
         const struct device *device = model->devices->pdata[i];
-        if (device->commands && (device->type & CL_DEVICE_TYPE_GPU))
+        if (device->commands && ((device->type & CL_DEVICE_TYPE_GPU) || device->presented_as_gpu))
             return;
         if (device->commands && (device->type & CL_DEVICE_TYPE_CPU))
             cpu = device;
@@ -277,7 +277,8 @@ static void gpu_not_used(struct inquiry *inquiry)
     const char *remedy = model->found_gpu
                              ? "A GPU was found. Check which device the program's queue is made on."
                          : cpu->builtin ? "If a GPU was meant, leave out --runtime builtin, and "
-                                          "check that 'clinfo -l' lists its driver."
+                                          "check that 'clinfo -l' lists its driver. To take the "
+                                          "program's GPU path on the CPU, use --device-type gpu."
                                         : "If a GPU was meant, check that 'clinfo -l' lists its "
                                           "driver, and that the program looks at every platform.";
     inquiry_report(inquiry,

@@ -6,9 +6,21 @@
 enum { WHOLE_SOURCE_LINES = 60, LOG_LINES = 40, FAILED_BUILDS = 5 };
 enum { GUTTER_COLUMNS = 18, WRAPPED_ROWS = 4 };
 
+static void print_warnings(const GPtrArray *warnings, unsigned first, unsigned end, FILE *out)
+{
+    text_set_style(out, STYLE_YELLOW);
+    for (unsigned i = first; i < end; i++)
+        text_print_wrapped(out, "! ", warnings->pdata[i]);
+    text_set_style(out, STYLE_PLAIN);
+}
+
 static void print_head(const struct report *report, FILE *out)
 {
     const struct model *model = report->model;
+    if (report->has_headline) {
+        print_warnings(report->warnings, 0, 1, out);
+        fputc('\n', out);
+    }
     g_autoptr(GPtrArray) devices = devices_that_worked(model);
     for (unsigned i = 0; i < devices->len; i++) {
         g_autofree char *words = device_in_words(model, devices->pdata[i]);
@@ -22,12 +34,10 @@ static void print_head(const struct report *report, FILE *out)
         g_autofree char *words = builds_in_words(model);
         text_print_wrapped(out, "Builds:  ", words);
     }
-    if (report->warnings->len > 0 && (devices->len > 0 || model->processes->len > 0))
+    if (report->warnings->len > report->has_headline &&
+        (devices->len > 0 || model->processes->len > 0))
         fputc('\n', out);
-    text_set_style(out, STYLE_YELLOW);
-    for (unsigned i = 0; i < report->warnings->len; i++)
-        text_print_wrapped(out, "! ", report->warnings->pdata[i]);
-    text_set_style(out, STYLE_PLAIN);
+    print_warnings(report->warnings, report->has_headline, report->warnings->len, out);
 }
 
 /* The error may come after any number of warnings, or be followed by as many notes. */

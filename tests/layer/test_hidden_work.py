@@ -51,7 +51,7 @@ def replays(directory, run_ns, timed_ns):
 
 
 @pytest.mark.parametrize(
-    "run_ms, timed_ns, bound", [(10, 10 * MS, False), (10, 70, False), (1, MS, True), (1, 70, True)]
+    "run_ms, timed_ns, bound", [(10, 10 * MS, False), (10, 70, False), (1, MS, True), (1, 70, False)]
 )
 def test_command_buffers_weigh_against_transfers(tmp_path, run_ms, timed_ns, bound):
     summary = report(replays(tmp_path, run_ms * MS, timed_ns))

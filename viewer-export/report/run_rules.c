@@ -95,7 +95,8 @@ static void transfer_bound(struct inquiry *inquiry)
     double ns = (double)in->time.total + (double)out->time.total;
     const struct command_buffer_total *buffers = &inquiry->model->command_buffers;
     double kernel_ns = (double)model_kernel_ns(inquiry->model) + (double)buffers->time.total;
-    if (kernel_ns == 0 || ns < least_ns || ns < 1.5 * kernel_ns ||
+    /* The finding compares measured times, and makes no claim on an estimate. */
+    if (kernel_ns == 0 || buffers->estimated || ns < least_ns || ns < 1.5 * kernel_ns ||
         lacks_some_work(inquiry->model) || !inquiry_matters(inquiry, ns))
         return;
     inquiry_report(inquiry,

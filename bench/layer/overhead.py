@@ -117,7 +117,7 @@ def commands(bench: Bench) -> None:
 def routes(bench: Bench) -> None:
     names = ["bare", "clscope", "OPENCL_LAYERS", "run", "run --lttng"]
     for count, threads in ((100_000, 1), (1_000_000, 1), (20_000, 32)):
-        times = bench.in_turns(names, "query", count, threads)
+        times = bench.in_turns(names, "argument", count, threads)
         # Threads beyond the cores take turns, which is not the layer's cost.
         crowding = max(1, threads / len(os.sched_getaffinity(0)))
         for name in names[1:]:

@@ -60,6 +60,7 @@ static bool runtime_settings_valid(void)
         if (choice_find("CLSCOPE_DEVICES", word, driver_choices) < 0)
             return false;
     return choice_from_environment("CLSCOPE_SAMPLING", sampling_choices) >= 0 &&
+           choice_from_environment("CLSCOPE_SPECIALISE", specialising_choices) >= 0 &&
            choice_from_environment("CLSCOPE_TARGET", target_choices) >= 0 &&
            pool_settings_valid(options.scheduler, options.emulate_cores);
 }

@@ -9,6 +9,7 @@
 const char *const runtime_choices[] = {"auto", "builtin", "system", NULL};
 const char *const detail_choices[] = {"auto", "groups", NULL};
 const char *const driver_choices[] = {"basic", "pthread", NULL};
+const char *const specialising_choices[] = {"background", "always", "never", NULL};
 const char *const sampling_choices[] = {"auto", "timer", "off", NULL};
 #ifdef __x86_64__
 const char *const target_choices[] = {"sse4", "avx2", "avx512", NULL};

@@ -24,3 +24,4 @@ extern const char *const detail_choices[];
 
 /* The built-in runtime's, which `clscope run` checks before it starts a program. */
 extern const char *const driver_choices[], *const sampling_choices[], *const target_choices[];
+extern const char *const specialising_choices[];

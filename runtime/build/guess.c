@@ -46,7 +46,8 @@ void guess_learn(struct kernel_set *set, size_t index, bool missed)
         return;
     withdraw_guess(variant);
     compiled_kernels++;
-    /* A program that has launched a few kernels of one source tends to go on to the next. */
-    if (++set->missed_kernels > 2 && index + 1 < set->count)
+    /* A program that has launched three kernels in their source's order tends to go on so. */
+    if (index >= 2 && index + 1 < set->count && set->slots[index - 1].generic.was_sought &&
+        set->slots[index - 2].generic.was_sought)
         guess_launch(set, index + 1, SIGN_WEAK);
 }

@@ -48,7 +48,6 @@ struct kernel_set {
     struct toolchain toolchain;
     struct loaded_object *object; /* the binary's own, if it has one */
     bool is_new;                  /* the cache did not have the program */
-    atomic_uint missed_kernels;   /* launched, and not in the cache */
     struct usage_file *usage_file;
     size_t count;
     struct kernel_slot slots[];

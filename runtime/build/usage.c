@@ -60,8 +60,7 @@ static void release_lock(void)
 
 static void set_up(void)
 {
-    static const char *const choices[] = {"background", "always", "never", NULL};
-    int choice = choice_from_environment("CLSCOPE_SPECIALISE", choices);
+    int choice = choice_from_environment("CLSCOPE_SPECIALISE", specialising_choices);
     specialising = choice < 0 ? SPECIALISE_IN_BACKGROUND : (enum specialising)choice;
     pthread_atfork(take_lock, release_lock, release_lock);
 }

@@ -75,12 +75,3 @@ cl_int clSetProgramReleaseCallback(cl_program program,
 {
     return lacks_feature(program, &program_type);
 }
-
-cl_int clGetKernelSubGroupInfo(cl_kernel kernel, UNUSED cl_device_id device,
-                               UNUSED cl_kernel_sub_group_info param_name,
-                               UNUSED size_t input_value_size, UNUSED const void *input_value,
-                               UNUSED size_t param_value_size, UNUSED void *param_value,
-                               UNUSED size_t *param_value_size_ret)
-{
-    return lacks_feature(kernel, &kernel_type);
-}

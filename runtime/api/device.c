@@ -4,6 +4,8 @@
 #include "runtime/api/query.h"
 #include "tracepoints/clock.h"
 
+#include <CL/cl_ext.h>
+
 enum { UNANSWERED = 1 };
 
 static cl_int answer_identity(cl_device_id device, cl_device_info name, const struct query *query)
@@ -83,6 +85,12 @@ static cl_int answer_execution(cl_device_id device, cl_device_info name, const s
         return ANSWER_SIZES(query, group_size, group_size, group_size);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE:
         return ANSWER(query, size_t, group_size);
+    case CL_DEVICE_MAX_NUM_SUB_GROUPS:
+        return ANSWER(query, cl_uint, (cl_uint)group_size / MIN_SUB_GROUP_SIZE);
+    case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
+        return answer_bytes(query, (size_t[]){8, 16, 32, 64}, sizeof(size_t[4]));
+    case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
+        return ANSWER(query, cl_bool, CL_TRUE);
     case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
         return ANSWER(query, size_t, preferred_group_multiple(device));
     case CL_DEVICE_MAX_PARAMETER_SIZE:
@@ -232,7 +240,6 @@ static cl_int answer_absent(cl_device_info name, const struct query *query)
     switch (name) {
     case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
-    case CL_DEVICE_MAX_NUM_SUB_GROUPS:
     case CL_DEVICE_MAX_ON_DEVICE_EVENTS:
     case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
     case CL_DEVICE_MAX_PIPE_ARGS:
@@ -248,7 +255,6 @@ static cl_int answer_absent(cl_device_info name, const struct query *query)
     case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
     case CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE:
     case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
-    case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
         return ANSWER(query, cl_uint, 0);
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
     case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:

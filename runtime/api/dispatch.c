@@ -202,5 +202,5 @@ const cl_icd_dispatch dispatch_table = {
     UNLISTED(clEnqueueAcquireEGLObjectsKHR, unlisted_status),
     UNLISTED(clEnqueueReleaseEGLObjectsKHR, unlisted_status),
     UNLISTED(clCreateEventFromEGLSyncKHR, from_egl_sync),
-    UNLISTED(clGetKernelSubGroupInfoKHR, unlisted_status),
+    .clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,
 };

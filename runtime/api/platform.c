@@ -118,6 +118,9 @@ EXPORTED void *clGetExtensionFunctionAddress(const char *func_name)
         return NULL;
     if (strcmp(func_name, "clIcdGetPlatformIDsKHR") == 0)
         return clIcdGetPlatformIDsKHR;
+    /* cl_intel_subgroups has this name for it. */
+    if (strcmp(func_name, "clGetKernelSubGroupInfoKHR") == 0)
+        return clGetKernelSubGroupInfo;
     if (strcmp(func_name, TRACER_ATTACH_NAME) == 0)
         return attach;
     return NULL;

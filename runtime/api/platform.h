@@ -8,7 +8,7 @@
 #define PLATFORM_VERSION "OpenCL 3.0 clscope " CLSCOPE_VERSION
 #define PLATFORM_NUMERIC_VERSION CL_MAKE_VERSION(3, 0, 0)
 
-enum { MAX_DEVICES = 2, MAX_EXTENSIONS = 32 };
+enum { MAX_DEVICES = 2, MAX_EXTENSIONS = 64 };
 
 struct _cl_device_id {
     struct object object;

@@ -56,12 +56,19 @@ static struct variant *find_variant(const struct launch_code *search,
     return variant;
 }
 
-static bool obtain_for_huge_object(struct launch_code *search)
+/* Finds code that assumes less than the generic code does. */
+static bool obtain_more_general(struct launch_code *search, const struct kernel_info *generic)
 {
-    struct variant *variant = find_variant(search, &(struct launch_shape){.has_huge_object = true});
+    struct launch_shape shape = {.has_huge_object = search->launch->has_huge_object,
+                                 .has_ragged_rows =
+                                     launch_has_ragged_rows(search->launch, generic)};
+    struct variant *variant = find_variant(search, &shape);
     if (!variant) {
         search->code = NULL;
-        search->log = "error: it needs other code for memory objects of about 4 GiB or more\n";
+        search->log =
+            shape.has_ragged_rows
+                ? "error: it needs other code for sub-groups that span rows\n"
+                : "error: it needs other code for memory objects of about 4 GiB or more\n";
     } else if (obtain(variant, search)) {
         take_result(search, variant);
     } else {
@@ -109,8 +116,10 @@ bool launch_code_find(struct launch_code *search)
             return false;
         launch_code_update(search);
     }
-    return LIKELY(!launch->has_huge_object || !search->code->info->assumes_small_objects) ||
-           obtain_for_huge_object(search);
+    const struct kernel_info *found = search->code->info;
+    return LIKELY(!(launch->has_huge_object && found->assumes_small_objects) &&
+                  !launch_has_ragged_rows(launch, found)) ||
+           obtain_more_general(search, generic);
 }
 
 void launch_code_update(struct launch_code *search)

@@ -67,11 +67,19 @@ bool launch_wants_specialised(const struct kernel_launch *launch, const struct k
     return true;
 }
 
+bool launch_has_ragged_rows(const struct kernel_launch *launch, const struct kernel_info *kernel)
+{
+    const uint64_t *local = launch->local_size;
+    return kernel->assumes_aligned_rows && local[1] * local[2] > 1 &&
+           (local[0] | launch->global_size[0]) % kernel->sub_group_size;
+}
+
 struct launch_shape launch_specialised_shape(const struct kernel_launch *launch,
                                              const struct kernel_info *generic, bool size_is_ours)
 {
     struct launch_shape shape = {.distinct_buffers = launch->distinct_buffers,
-                                 .has_huge_object = launch->has_huge_object};
+                                 .has_huge_object = launch->has_huge_object,
+                                 .has_ragged_rows = launch_has_ragged_rows(launch, generic)};
     uint64_t rows = max_u64(generic->rows, USUAL_TILE_ROWS);
     if (size_is_ours)
         shape.tile_rows = launch->local_size[!generic->vector_dimension] % rows ? 1 : rows;

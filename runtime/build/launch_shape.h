@@ -18,3 +18,6 @@ struct launch_shape launch_specialised_shape(const struct kernel_launch *launch,
 
 /* The private memory that each worker needs. */
 uint64_t launch_private_bytes(const struct kernel_launch *launch, const struct kernel_info *kernel);
+
+/* Whether a sub-group of the launch spans two rows of work-items, which this code cannot run. */
+bool launch_has_ragged_rows(const struct kernel_launch *launch, const struct kernel_info *kernel);

@@ -4,6 +4,7 @@
 #include "runtime/compiler/protocol/instruction_set.h"
 #include "runtime/compiler/protocol/language.h"
 #include "runtime/compiler/protocol/protocol.h"
+#include "support/device_type.h"
 #include "support/message.h"
 
 #include <pthread.h>
@@ -86,12 +87,18 @@ static const char *disabled_passes(void)
     return names ? names : "";
 }
 
+static unsigned default_sub_group_size(void)
+{
+    return device_type_is_gpu() ? GPU_SUB_GROUP_SIZE : CPU_SUB_GROUP_SIZE;
+}
+
 bool target_describe(struct bundle *bundle)
 {
     know_target();
     bundle_add_text(bundle, RECORD_FORMAT, binary_format);
     bundle_add_number(bundle, RECORD_TARGET, target.instruction_set);
     bundle_add_number(bundle, RECORD_PROCESSOR, target.named ? 0 : target.processor);
+    bundle_add_number(bundle, RECORD_SUB_GROUP_SIZE, default_sub_group_size());
     bundle_add_text(bundle, RECORD_DISABLED_PASSES, disabled_passes());
     return target.valid;
 }
@@ -100,7 +107,8 @@ bool target_differs(const struct bundle *bundle)
 {
     const char *disabled = bundle_find(bundle, RECORD_DISABLED_PASSES).data;
     return (target_is_named() && bundle_number(bundle, RECORD_TARGET) != target.instruction_set) ||
-           !disabled || strcmp(disabled, disabled_passes()) != 0;
+           bundle_number(bundle, RECORD_SUB_GROUP_SIZE) != default_sub_group_size() || !disabled ||
+           strcmp(disabled, disabled_passes()) != 0;
 }
 
 void target_copy(struct bundle *to, const struct bundle *from)
@@ -108,6 +116,7 @@ void target_copy(struct bundle *to, const struct bundle *from)
     bundle_copy(to, from, RECORD_FORMAT);
     bundle_copy(to, from, RECORD_TARGET);
     bundle_copy(to, from, RECORD_PROCESSOR);
+    bundle_copy(to, from, RECORD_SUB_GROUP_SIZE);
     bundle_copy(to, from, RECORD_DISABLED_PASSES);
 }
 

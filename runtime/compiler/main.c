@@ -28,8 +28,9 @@ static struct {
     char *dump_folder;
     char *stop_after;
     char *kernel;
+    int sub_group_size;
     gboolean scalar, distinct_buffers, verify, list_passes;
-} command;
+} command = {.sub_group_size = CPU_SUB_GROUP_SIZE};
 
 static void end_if_abandoned(int signal_number)
 {
@@ -130,6 +131,7 @@ static bool make_request(struct bundle *request, const char *path)
     bundle_add_number(request, RECORD_TARGET, target);
     bundle_add_number(request, RECORD_PROCESSOR, !command.target);
     bundle_add_number(request, RECORD_VECTORISE, !command.scalar);
+    bundle_add_number(request, RECORD_SUB_GROUP_SIZE, (uint64_t)command.sub_group_size);
     bundle_add_text(request, RECORD_OPTIONS, command.options ? command.options : "");
     if (command.disabled)
         bundle_add_text(request, RECORD_DISABLED_PASSES, command.disabled);
@@ -183,6 +185,8 @@ int main(int argc, char **argv)
          "FILE"},
         {"options", 0, 0, G_OPTION_ARG_FILENAME, &command.options, "As for clBuildProgram", "TEXT"},
         {"target", 0, 0, G_OPTION_ARG_FILENAME, &command.target, "As CLSCOPE_TARGET", "NAME"},
+        {"sub-group-size", 0, 0, G_OPTION_ARG_INT, &command.sub_group_size,
+         "the sub-group size of kernels that require none", "SIZE"},
         {"scalar", 0, 0, G_OPTION_ARG_NONE, &command.scalar, "Do not vectorise", NULL},
         {"dump", 0, 0, G_OPTION_ARG_FILENAME, &command.dump_folder,
          "Write and verify the IR after each pass", "DIR"},

@@ -44,6 +44,8 @@ static const struct pass passes[] = {
     {"check-calls", CHECKS, "report undefined overloads and inline assembly",
         .on_module = check_calls},
     {"check-recursion", CHECKS, "report recursion", .on_module = check_recursion},
+    {"check-sub-groups", CHECKS, "report required sub-group sizes that do not exist",
+        .on_module = check_sub_group_sizes},
 
     {"set-target", 0, "give every function the target's CPU", .on_module = target_functions},
     {"unify-barriers", 0, "give all barriers one name", .on_module = unify_barriers},
@@ -80,6 +82,8 @@ static const struct pass passes[] = {
     {"privatise-atomics", OPTIONAL, "add to a worker's own counters", .on_body = privatise_atomics},
     {"outline-retry-loops", FOR_VECTORS, "turn compare-and-exchange loops into calls",
         .on_body = outline_retry_loops},
+    {"place-collectives", 0, "run sub-groups in lockstep, or let work-items exchange at barriers",
+        .on_module = place_collectives},
     {"interleave-private", FOR_VECTORS, "give each element of a private array a row",
         .on_body = interleave_private_variables},
     {"place-private", 0, "move the other private variables to the worker's memory",

@@ -90,6 +90,7 @@ static bool build(struct compilation *compilation, struct tool *clang, const str
 {
     compilation->instruction_set = bundle_number(request, RECORD_TARGET);
     compilation->vectorise = bundle_number(request, RECORD_VECTORISE);
+    compilation->sub_group_size = bundle_number(request, RECORD_SUB_GROUP_SIZE);
     compilation->optimise = options->optimise;
     /* A program under an emulator such as Valgrind sees a lesser CPU than we do. */
     bool whole_processor = bundle_number(request, RECORD_PROCESSOR) &&

@@ -31,7 +31,7 @@ def declared_builtins():
     """The name and parameter types of each overload in clang's header; 3.0 has all of 1.2's."""
     language = (SOURCE / "runtime/compiler/protocol/language.h").read_text()
     offered = re.findall(r"\((cl_\w+|__opencl_c_\w+)\)", language)
-    features = [f"-D{name}=1" for name in offered if name.startswith("__")]
+    features = [f"-D{name}=1" for name in offered]
     header = run(
         cmake_setting("CLSCOPE_CLANG"),
         *("-x", "cl", "-cl-std=CL3.0", "--target=spir64", "-U__SPIR__", "-cl-no-stdinc"),
@@ -73,7 +73,7 @@ def test_every_overload_links(tmp_path):
     run(COMPILER, tmp_path / "all.cl", "--options=-w -cl-std=CL3.0", "--dump", tmp_path)
     [linked] = tmp_path.glob("*-builtins.ll")
     undefined = re.findall(r"(?m)^declare .*?@_Z\d+(\w+)", linked.read_text())
-    work_items = "get_(global|local|group|num|work|enqueued)|(work_group_)?barrier"
+    work_items = "get_(global|local|group|num|work|enqueued|(max_)?sub_group_(id|local|size))|(work_group_)?barrier"
     assert [name for name in undefined if not re.match(work_items, name)] == []
 
 

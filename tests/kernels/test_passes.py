@@ -73,6 +73,7 @@ CASES = {
     "unfold-shifts": Case("out[ID] = in[ID / 8 * 2];", r"lshr i64 %\d+, 3"),
     "privatise-atomics": Case("atomic_inc(out + in[ID]);", r"atomicrmw add ptr addrspace\(3\)", arguments=SPECIALISED),
     "outline-retry-loops": Case(RETRY, r"call .*@clscope\.retry"),
+    "place-collectives": Case("out[ID] = sub_group_reduce_add(in[ID]);", r"call void @clscope\.barrier", arguments=("--scalar",)),
     "interleave-private": Case(PRIVATE, r"getelementptr .* ptr null", "alloca"),
     "place-private": Case(PRIVATE, removes="alloca", arguments=("--scalar",)),
     "choose-dimension": Case("out[ID * n + get_global_id(1)] = m;", removes=r"(scatter|scattered)\\09", seen_after=LAST),
@@ -104,6 +105,7 @@ CASES = {
 # What a checking pass reports.
 FAULTS = {
     "check-calls": ('KERNEL(k) { __asm__("nop"); }', "inline assembly"),
+    "check-sub-groups": ("__attribute__((intel_reqd_sub_group_size(12))) KERNEL(k) {}", "'k' requires a sub-group size of 12"),
     "check-recursion": ("int f(int x) { return x ? f(x - 1) : 0; } KERNEL(k) { *out = f(n); }", "'f' is recursive"),
 }  # fmt: skip
 

@@ -58,7 +58,8 @@ static bool has_effect(const struct analysis_request *request, LLVMValueRef inst
 {
     if (LLVMIsAStoreInst(instruction) && request->scratch_memory)
         return underlying_pointer(accessed_address(instruction)) != request->scratch_memory;
-    return LLVMIsAStoreInst(instruction) || is_per_item(instruction);
+    return LLVMIsAStoreInst(instruction) ||
+           (is_per_item(instruction) && !is_collective(instruction));
 }
 
 /* The lanes that part at one branch. Each node that they reach is labelled with the last node that
@@ -147,8 +148,10 @@ static bool update_value(struct analysis *analysis, int node, LLVMValueRef instr
                 ? stride_of_phi(analysis, instruction, analysis->nodes[node].joins, axis)
                 : stride_of_result(analysis, instruction, axis);
     facts->guess = GUESS_NONE;
-    if (facts->steers)
-        apply_guess(analysis, instruction, may_check, &shape);
+    /* A sub-group's ids matter to shuffles too, and follow from guesses that need no check. */
+    if (facts->steers || (analysis->in_lockstep && LLVMIsABinaryOperator(instruction) &&
+                          is_integer(LLVMTypeOf(instruction))))
+        apply_guess(analysis, instruction, may_check && facts->steers, &shape);
 
     bool changed = false;
     for (enum axis axis = 0; axis < AXIS_COUNT; axis++) {
@@ -237,6 +240,7 @@ struct analysis *analysis_create(const struct analysis_request *request)
                                   .aligned_id = request->aligned_id,
                                   .loads_differ = request->loads_differ,
                                   .small_objects = request->small_objects,
+                                  .in_lockstep = request->in_lockstep,
                                   .values = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                   .nodes = g_new0(struct node_facts, request->flow->count)};
     add_values(analysis, request);

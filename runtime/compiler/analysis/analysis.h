@@ -54,6 +54,7 @@ struct analysis_request {
     LLVMValueRef scratch_memory; /* stores through it are harmless to a tile that starts again */
     const bool *loads_differ;    /* NULL, or the nodes in which they do so even from one address */
     bool small_objects;          /* see objects_are_small */
+    bool in_lockstep;            /* a collective works on one row of the tile */
 };
 
 struct analysis {
@@ -61,7 +62,7 @@ struct analysis {
     struct tile tile;
     LLVMValueRef aligned_id;
     const bool *loads_differ; /* only while it is being created */
-    bool small_objects;
+    bool small_objects, in_lockstep;
     GHashTable *values;
     struct node_facts *nodes;
     bool speculates;

@@ -35,10 +35,11 @@ static uint64_t most_steps(LLVMValueRef function)
 
 void find_effects(struct body *body)
 {
-    body->ordered = body->has_barriers = false;
+    body->ordered = body->has_barriers = body->has_collectives = false;
     FOR_EACH_BLOCK (block, body->function) {
         FOR_EACH_INSTRUCTION (instruction, block) {
             body->has_barriers |= is_barrier(instruction);
+            body->has_collectives |= is_collective(instruction);
             body->ordered |= is_ordered_access(instruction) || LLVMIsAFenceInst(instruction);
         }
     }

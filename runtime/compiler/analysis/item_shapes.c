@@ -57,7 +57,8 @@ struct analysis *analyse_tile(const struct body *body, const struct flow *flow, 
         body->has_barriers ? NULL : LLVMGetParam(flow->function, PARAMETER_PRIVATE_MEMORY);
     LLVMValueRef local_id = LLVMGetParam(flow->function, PARAMETER_LOCAL_ID + dimension);
     return analysis_create(&(struct analysis_request){flow, tile, shapes, speculate, local_id,
-                                                      scratch, NULL, objects_are_small(body)});
+                                                      scratch, NULL, objects_are_small(body),
+                                                      body->runs_in_lockstep});
 }
 
 static uint64_t divergence_of(const struct analysis *analysis)

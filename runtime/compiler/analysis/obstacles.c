@@ -2,6 +2,9 @@
 
 #include "runtime/compiler/analysis/waits.h"
 
+/* Of a function that is vectorised. Beyond it, generating the code would take minutes. */
+enum { MOST_INSTRUCTIONS = 100000 };
+
 static bool has_aggregate(LLVMValueRef instruction)
 {
     for (int i = -1; i < LLVMGetNumOperands(instruction); i++) {
@@ -15,6 +18,11 @@ static bool has_aggregate(LLVMValueRef instruction)
 
 const char *vectorise_obstacle(const struct flow *flow, LLVMValueRef *culprit)
 {
+    if (!flow)
+        return "its control flow is too tangled";
+    g_autoptr(GPtrArray) instructions = instructions_of(flow->function);
+    if (instructions->len > MOST_INSTRUCTIONS)
+        return "it is too large";
     /* One lane could wait for ever for a lock that its neighbour holds. */
     *culprit = find_wait(flow);
     if (*culprit)

@@ -162,9 +162,21 @@ static struct stride stride_of_arithmetic(const struct analysis *analysis, LLVMV
     }
 }
 
+/* Whether all lanes of a sub-group get the same result. */
+static bool is_alike_in_sub_group(const struct analysis *analysis, LLVMValueRef call)
+{
+    enum collective_kind kind = collective_of(call).kind;
+    if (kind != COLLECTIVE_SHUFFLE)
+        return kind == COLLECTIVE_BARRIER || kind == COLLECTIVE_BALLOT || kind == COLLECTIVE_REDUCE;
+    struct stride index = shape_of(analysis, LLVMGetOperand(call, 1)).along[AXIS_LANE];
+    return index.kind == STRIDE_UNSET || has_step(index, 0);
+}
+
 struct stride stride_of_result(const struct analysis *analysis, LLVMValueRef instruction,
                                enum axis axis)
 {
+    if (analysis->in_lockstep && axis == AXIS_LANE && is_alike_in_sub_group(analysis, instruction))
+        return constant_stride(0);
     if (is_per_item(instruction) ||
         (analysis->loads_differ && LLVMIsALoadInst(instruction) &&
          analysis->loads_differ[flow_position(analysis->flow, instruction)]))

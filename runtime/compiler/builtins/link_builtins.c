@@ -16,14 +16,15 @@ static bool could_be_builtin(const struct overload *overload)
                  : !type_of_letter(overload->context, parameter->element))
             return false;
     }
-    return signature->count > 0;
+    return signature->count > 0 || strstr(signature->name, "sub_group_");
 }
 
 static bool write_body(struct overload *overload)
 {
     static overload_writer *const writers[] = {
-        write_conversion, write_load_or_store, write_async_copy,    write_atomic,
-        write_selection,  write_image_access,  write_half_function, write_elementwise,
+        write_collective,    write_block_access, write_conversion, write_load_or_store,
+        write_async_copy,    write_atomic,       write_selection,  write_image_access,
+        write_half_function, write_elementwise,
     };
     for (size_t i = 0; i < ARRAY_LENGTH(writers); i++) {
         if (writers[i](overload))

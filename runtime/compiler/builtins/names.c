@@ -3,6 +3,7 @@
 #include "support/macros.h"
 
 #include <glib.h>
+#include <llvm-c/Core.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,30 +32,55 @@ char *source_name(const char *symbol)
                   : g_strndup(symbol, strcspn(symbol, "."));
 }
 
+static const struct {
+    const char *symbol;
+    enum group_builtin builtin;
+} group_builtins[] = {
+    {"_Z12get_local_idj", BUILTIN_LOCAL_ID},
+    {"_Z13get_global_idj", BUILTIN_GLOBAL_ID},
+    {"_Z12get_group_idj", BUILTIN_GROUP_ID},
+    {"_Z14get_local_sizej", BUILTIN_LOCAL_SIZE},
+    {"_Z23get_enqueued_local_sizej", BUILTIN_ENQUEUED_LOCAL_SIZE},
+    {"_Z15get_global_sizej", BUILTIN_GLOBAL_SIZE},
+    {"_Z17get_global_offsetj", BUILTIN_GLOBAL_OFFSET},
+    {"_Z14get_num_groupsj", BUILTIN_GROUP_COUNT},
+    {"_Z20get_global_linear_idv", BUILTIN_GLOBAL_LINEAR_ID},
+    {"_Z19get_local_linear_idv", BUILTIN_LOCAL_LINEAR_ID},
+    {"_Z12get_work_dimv", BUILTIN_DIMENSIONS},
+    {LAUNCH_FUNCTION_NAME, BUILTIN_LAUNCH},
+    {"_Z7barrierj", BUILTIN_BARRIER},
+    {"_Z18work_group_barrierj", BUILTIN_BARRIER},
+    {"_Z18work_group_barrierj12memory_scope", BUILTIN_BARRIER},
+    {"_Z16get_sub_group_idv", BUILTIN_SUB_GROUP_ID},
+    {"_Z22get_sub_group_local_idv", BUILTIN_SUB_GROUP_LOCAL_ID},
+    {"_Z18get_sub_group_sizev", BUILTIN_SUB_GROUP_SIZE},
+    {"_Z22get_max_sub_group_sizev", BUILTIN_MAX_SUB_GROUP_SIZE},
+    {"_Z18get_num_sub_groupsv", BUILTIN_SUB_GROUP_COUNT},
+    {"_Z27get_enqueued_num_sub_groupsv", BUILTIN_ENQUEUED_SUB_GROUP_COUNT},
+};
+
 enum group_builtin group_builtin_of(const char *symbol)
 {
-    static const struct {
-        const char *symbol;
-        enum group_builtin builtin;
-    } builtins[] = {
-        {"_Z12get_local_idj", BUILTIN_LOCAL_ID},
-        {"_Z13get_global_idj", BUILTIN_GLOBAL_ID},
-        {"_Z12get_group_idj", BUILTIN_GROUP_ID},
-        {"_Z14get_local_sizej", BUILTIN_LOCAL_SIZE},
-        {"_Z23get_enqueued_local_sizej", BUILTIN_ENQUEUED_LOCAL_SIZE},
-        {"_Z15get_global_sizej", BUILTIN_GLOBAL_SIZE},
-        {"_Z17get_global_offsetj", BUILTIN_GLOBAL_OFFSET},
-        {"_Z14get_num_groupsj", BUILTIN_GROUP_COUNT},
-        {"_Z20get_global_linear_idv", BUILTIN_GLOBAL_LINEAR_ID},
-        {"_Z19get_local_linear_idv", BUILTIN_LOCAL_LINEAR_ID},
-        {"_Z12get_work_dimv", BUILTIN_DIMENSIONS},
-        {LAUNCH_FUNCTION_NAME, BUILTIN_LAUNCH},
-        {"_Z7barrierj", BUILTIN_BARRIER},
-        {"_Z18work_group_barrierj", BUILTIN_BARRIER},
-        {"_Z18work_group_barrierj12memory_scope", BUILTIN_BARRIER},
-    };
-    for (size_t i = 0; i < ARRAY_LENGTH(builtins); i++)
-        if (g_str_equal(symbol, builtins[i].symbol))
-            return builtins[i].builtin;
+    for (size_t i = 0; i < ARRAY_LENGTH(group_builtins); i++)
+        if (g_str_equal(symbol, group_builtins[i].symbol))
+            return group_builtins[i].builtin;
     return BUILTIN_NONE;
+}
+
+LLVMValueRef build_group_query(LLVMBuilderRef builder, enum group_builtin builtin,
+                               LLVMValueRef dimension)
+{
+    size_t i = 0;
+    while (group_builtins[i].builtin != builtin)
+        i++;
+    LLVMModuleRef module =
+        LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
+    LLVMContextRef context = LLVMGetModuleContext(module);
+    LLVMTypeRef word = LLVMInt32TypeInContext(context);
+    unsigned count = dimension != NULL;
+    LLVMTypeRef type =
+        LLVMFunctionType(dimension ? LLVMInt64TypeInContext(context) : word, &word, count, false);
+    LLVMValueRef function = LLVMGetNamedFunction(module, group_builtins[i].symbol)
+                                ?: LLVMAddFunction(module, group_builtins[i].symbol, type);
+    return LLVMBuildCall2(builder, type, function, &dimension, count, "");
 }

@@ -1,6 +1,7 @@
 /* Which functions are builtins. A name counts only if it matches in full. */
 #pragma once
 
+#include <llvm-c/Types.h>
 #include <stdbool.h>
 
 /* Whether OpenCL C, or an extension that clang knows, has a function of this plain name. */
@@ -25,8 +26,18 @@ enum group_builtin {
     BUILTIN_DIMENSIONS,
     BUILTIN_LAUNCH,
     BUILTIN_BARRIER,
+    BUILTIN_SUB_GROUP_ID,
+    BUILTIN_SUB_GROUP_LOCAL_ID,
+    BUILTIN_SUB_GROUP_SIZE,
+    BUILTIN_MAX_SUB_GROUP_SIZE,
+    BUILTIN_SUB_GROUP_COUNT,
+    BUILTIN_ENQUEUED_SUB_GROUP_COUNT,
 };
 enum group_builtin group_builtin_of(const char *symbol);
+
+/* Calls one that takes a dimension and gives a size_t, or with NULL one that gives a uint. */
+LLVMValueRef build_group_query(LLVMBuilderRef builder, enum group_builtin builtin,
+                               LLVMValueRef dimension);
 
 /* Returns the running struct kernel_launch. */
 #define LAUNCH_FUNCTION_NAME "clscope.launch"

@@ -20,7 +20,8 @@ struct overload {
 /* Each writes the bodies of one family, and returns false for a builtin of another. */
 typedef bool overload_writer(struct overload *overload);
 overload_writer write_conversion, write_load_or_store, write_async_copy, write_atomic,
-    write_selection, write_image_access, write_half_function, write_elementwise;
+    write_collective, write_block_access, write_selection, write_image_access, write_half_function,
+    write_elementwise;
 
 /* Applies the library's scalar function whose name is `prefix` and the builtin's to each lane.
  * Returns NULL if there is none. */

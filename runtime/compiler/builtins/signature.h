@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-enum { MAX_LANES = 16, SIGNATURE_MAX_PARAMETERS = 6, SIGNATURE_MAX_NAME = 48 };
+enum { MAX_LANES = 16, SIGNATURE_MAX_PARAMETERS = 6, SIGNATURE_MAX_NAME = 64 };
 
 /* Scalars go by their letters in the Itanium ABI, such as 'j' for uint. These have no letter. */
 enum { ELEMENT_HALF = 'H', ELEMENT_NAMED = 'N' };

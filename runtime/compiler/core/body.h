@@ -1,6 +1,7 @@
 /* A kernel's code for one work-item, and what the passes have found out about it. */
 #pragma once
 
+#include "runtime/compiler/core/collective.h"
 #include "runtime/compiler/core/compilation.h"
 #include "runtime/compiler/core/remarks.h"
 #include "runtime/compiler/core/target.h"
@@ -39,10 +40,20 @@ struct tile {
 
 enum { MAX_ROWS = 16 };
 
+/* A collective that the entry runs at a barrier, on columns of private memory. */
+struct exchange {
+    struct collective collective;
+    LLVMTypeRef type; /* of its first operand */
+    LLVMMetadataRef location;
+    bool has_seconds;
+    uint64_t values, seconds, results; /* the columns of its operands and its result */
+};
+
 /* The code from the kernel's start, or a barrier, to the next barriers. */
 struct region {
-    LLVMValueRef function; /* it has the body's parameters */
-    GArray *followers;     /* the numbers of the regions that may come next */
+    LLVMValueRef function;           /* it has the body's parameters */
+    GArray *followers;               /* the numbers of the regions that may come next */
+    const struct exchange *exchange; /* NULL, or what runs at the barrier before it */
     struct flow *flow;
     struct analysis *probe;      /* for a small tile; NULL unless the region may be vectorised */
     LLVMValueRef short_row_copy; /* NULL, or a scalar copy for rows too short to fill a vector */
@@ -65,7 +76,8 @@ struct private_sum {
 };
 
 /* A kernel's own copy of a function that stays a call. It takes a body's parameters up to
- * PARAMETER_FIRST_ARGUMENT, and then its own. It has no barrier, atomic or local variable. */
+ * PARAMETER_FIRST_ARGUMENT, and then its own. It has no barrier, collective, atomic or local
+ * variable. */
 struct helper {
     LLVMValueRef function;
     LLVMMetadataRef subprogram; /* of the original */
@@ -86,13 +98,18 @@ struct body {
 
     /* These end up in struct kernel_info, which explains them. */
     bool has_barriers, ordered, merges_groups, wants_noalias, held_back, has_scalar_form,
-        assumes_small_objects;
+        assumes_small_objects, assumes_aligned_rows;
     unsigned vector_dimension, lanes, rows, register_lanes, loop_depth;
     uint64_t local_bytes, private_bytes, max_item_steps;
     GString *remarks;
 
     bool may_wait;    /* work-items may wait for each other, so they must run in order */
     bool merges_rows; /* of groups, as well as the groups in a row */
+    bool has_collectives;
+    bool runs_in_lockstep; /* each sub-group is a row of a tile; see lower/collectives.c */
+    bool schedules_items;  /* its work-items may wait at different barriers */
+    uint64_t next_regions; /* if so, the column with the region that each waits for */
+    GHashTable *exchanges; /* NULL, or struct exchange by its barrier */
     bool has_outlined_loops;
     bool has_scalar_loops; /* in a region that suits no tile, where LLVM may vectorise them */
     uint64_t shared_bytes;
@@ -127,6 +144,14 @@ static inline bool is_barrier(LLVMValueRef instruction)
 static inline LLVMValueRef parameter_at(LLVMBuilderRef builder, unsigned parameter)
 {
     return LLVMGetParam(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)), parameter);
+}
+
+/* Whether a region's tiles must be as wide as a sub-group. A helper has one vector form, so this
+ * also holds for those that only call one. */
+static inline bool needs_lockstep(const struct body *body, const struct region *region)
+{
+    return body->runs_in_lockstep &&
+           (has_collectives(region->function) || has_helper_calls(region->function));
 }
 
 /* The size of every group, or 0 if that is not known yet. */

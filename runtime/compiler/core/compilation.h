@@ -16,6 +16,7 @@ struct kernel {
     bool distinct_buffers; /* as in every struct kernel_launch that it will get */
     bool is_specialised;   /* it has proved worth more compiling time */
     bool has_huge_object;  /* as in some of them */
+    bool has_ragged_rows;  /* in some of them, a sub-group spans two rows of work-items */
     unsigned tile_rows;    /* as in struct launch_shape */
     /* What its signature and attributes say. The rest comes from its body, after the last pass. */
     struct kernel_info info;
@@ -27,6 +28,7 @@ struct compilation {
     LLVMTargetMachineRef machine;
     enum instruction_set instruction_set;
     unsigned vector_bytes;
+    unsigned sub_group_size; /* of a kernel that requires none */
     bool vectorise;
     bool optimise; /* false under -cl-opt-disable */
     bool relaxed_math;

@@ -139,8 +139,10 @@ static LLVMTypeRef number_type(const struct entry *entry)
 static void build_choice(const struct entry *entry, const GArray *numbers,
                          const LLVMBasicBlockRef *starts, LLVMBasicBlockRef end)
 {
-    LLVMValueRef named = LLVMBuildLoad2(entry->builder, number_type(entry),
-                                        entry->arguments[PARAMETER_SHARED_OUT], "");
+    LLVMValueRef named = entry->body->schedules_items
+                             ? build_earliest_region(entry)
+                             : LLVMBuildLoad2(entry->builder, number_type(entry),
+                                              entry->arguments[PARAMETER_SHARED_OUT], "");
     LLVMValueRef choice = LLVMBuildSwitch(entry->builder, named, end, numbers->len);
     for (guint i = 0; i < numbers->len; i++) {
         unsigned next = g_array_index(numbers, unsigned, i);
@@ -180,7 +182,9 @@ static void build_regions(struct entry *entry)
     for (unsigned i = 0; i < count; i++)
         starts[i] = append_block(builder, "region");
     LLVMBasicBlockRef end = append_block(builder, "group_end");
-    LLVMBasicBlockRef hub = count > LONGEST_CHAIN ? build_hub(entry, starts, end) : NULL;
+    LLVMBasicBlockRef hub = count > LONGEST_CHAIN || entry->body->schedules_items
+                                ? build_hub(entry, starts, end)
+                                : NULL;
     LLVMBuildBr(builder, starts[0]);
 
     LLVMValueRef in = entry->arguments[PARAMETER_SHARED_IN];
@@ -190,6 +194,7 @@ static void build_regions(struct entry *entry)
         LLVMBuildMemCpy(builder, in, KERNEL_ALIGNMENT, out, KERNEL_ALIGNMENT,
                         integer_of(entry->size_type, (int64_t)entry->body->shared_bytes));
         LLVMBuildStore(builder, integer_of(number_type(entry), 0), out);
+        build_exchange(entry, i);
         build_item_loops(entry, &entry->body->regions[i]);
         if (hub)
             LLVMBuildBr(builder, hub);

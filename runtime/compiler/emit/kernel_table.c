@@ -94,6 +94,7 @@ static void complete_info(struct body *body)
     info->merges_groups = body->merges_groups;
     info->wants_noalias = body->wants_noalias;
     info->assumes_small_objects = body->assumes_small_objects;
+    info->assumes_aligned_rows = body->assumes_aligned_rows;
     info->has_scalar_form = body->has_scalar_form;
     info->remarks = keep(body->compilation, g_string_free(g_steal_pointer(&body->remarks), false));
 }

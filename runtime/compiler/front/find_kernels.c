@@ -120,6 +120,10 @@ static char *describe_attributes(LLVMValueRef function)
             g_string_append_printf(attributes, "%s(%u,%u,%u) ", sizes[i], metadata_number(node, 0),
                                    metadata_number(node, 1), metadata_number(node, 2));
     }
+    LLVMValueRef sub_group = metadata_find(function, "intel_reqd_sub_group_size");
+    if (sub_group)
+        g_string_append_printf(attributes, "intel_reqd_sub_group_size(%u) ",
+                               metadata_number(sub_group, 0));
     LLVMValueRef hint = metadata_find(function, "vec_type_hint");
     if (hint)
         append_type_hint(attributes, hint);
@@ -137,6 +141,10 @@ static struct kernel describe_kernel(struct compilation *compilation, LLVMValueR
     LLVMValueRef required = metadata_find(function, "reqd_work_group_size");
     for (unsigned i = 0; required && i < 3; i++)
         kernel.info.required_local_size[i] = metadata_number(required, i);
+    LLVMValueRef sub_group = metadata_find(function, "intel_reqd_sub_group_size");
+    kernel.info.requires_sub_group_size = sub_group != NULL;
+    kernel.info.sub_group_size =
+        sub_group ? metadata_number(sub_group, 0) : compilation->sub_group_size;
     describe_arguments(compilation, &kernel);
     return kernel;
 }
@@ -168,6 +176,7 @@ static void specialise(struct kernel *kernel, const struct launch_shape *shape)
     kernel->info.uniform_groups |= kernel->is_specialised;
     kernel->tile_rows = (unsigned)shape->tile_rows;
     kernel->has_huge_object = shape->has_huge_object;
+    kernel->has_ragged_rows = shape->has_ragged_rows;
     kernel->distinct_buffers = shape->distinct_buffers;
 }
 

@@ -43,9 +43,14 @@ void front_end_start(struct tool *clang)
 static void add_language(GPtrArray *arguments, const char *version)
 {
     g_ptr_array_add(arguments, g_strconcat("-cl-std=", version, NULL));
-    GString *enabled = g_string_new("-cl-ext=-all");
-    for (const char *const *name = extensions; *name; name++)
+    /* Kernels may enable cl_khr_subgroups, whose functions we have. It is not offered, because it
+     * also promises that sub-groups make progress independently. */
+    GString *enabled = g_string_new("-cl-ext=-all,+cl_khr_subgroups");
+    g_ptr_array_add(arguments, g_strdup("-Ucl_khr_subgroups"));
+    for (const char *const *name = extensions; *name; name++) {
         g_string_append_printf(enabled, ",+%s", *name);
+        g_ptr_array_add(arguments, g_strconcat("-D", *name, "=1", NULL));
+    }
     for (const char *const *name = features; *name && g_str_equal(version, "CL3.0"); name++) {
         g_string_append_printf(enabled, ",+%s", *name);
         /* clang defines macros only for the features that change the language. */

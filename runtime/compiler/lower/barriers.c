@@ -19,7 +19,8 @@ struct part {
     unsigned number;
     LLVMBasicBlockRef start;
     LLVMValueRef barrier; /* the branch to the start, which stands for it */
-    GPtrArray *live;      /* of struct kept, at the start */
+    const struct exchange *exchange;
+    GPtrArray *live; /* of struct kept, at the start */
 };
 
 struct split {
@@ -29,10 +30,13 @@ struct split {
     GHashTable *region_at; /* the regions that follow barriers, by their start */
     GPtrArray *kept;
     /* Work-items that return while others go on to a barrier break OpenCL's rules, but run on
-     * GPUs. Where that can happen, a flag in private memory keeps them out of later regions. */
-    bool tracks_returns;
-    uint64_t running_flag;
+     * GPUs. Where that can happen, or the body schedules its work-items, each notes in private
+     * memory which region it waits for. */
+    bool tracks_items;
 };
+
+/* What a work-item that has returned waits for. It comes after every region. */
+enum { NO_REGION = -1 };
 
 static void region_free(void *data)
 {
@@ -44,7 +48,7 @@ static void region_free(void *data)
 static struct part *add_region(struct split *split, LLVMBasicBlockRef start)
 {
     struct part *region = g_new(struct part, 1);
-    *region = (struct part){split->regions->len, start, NULL, g_ptr_array_new()};
+    *region = (struct part){split->regions->len, start, NULL, NULL, g_ptr_array_new()};
     g_ptr_array_add(split->regions, region);
     return region;
 }
@@ -65,6 +69,9 @@ static void find_regions(struct split *split)
             continue;
         struct part *region = add_region(split, start);
         region->barrier = LLVMGetUser(LLVMGetFirstUse(LLVMBasicBlockAsValue(start)));
+        if (split->body->exchanges)
+            region->exchange =
+                g_hash_table_lookup(split->body->exchanges, LLVMGetFirstInstruction(start));
         g_hash_table_insert(split->region_at, start, region);
     }
 }
@@ -138,13 +145,13 @@ static LLVMValueRef build_kept_address(LLVMBuilderRef builder, const struct kept
     return build_private_address(builder, kept->place, kept->size);
 }
 
-static void build_set_running(const struct split *split, bool running)
+static void build_set_next(const struct split *split, int64_t region)
 {
-    if (split->tracks_returns)
+    if (split->tracks_items)
         LLVMBuildStore(
             split->builder,
-            integer_of(LLVMInt32TypeInContext(split->body->compilation->context), running),
-            build_private_address(split->builder, split->running_flag, sizeof(int32_t)));
+            integer_of(LLVMInt32TypeInContext(split->body->compilation->context), region),
+            build_private_address(split->builder, split->body->next_regions, sizeof(int32_t)));
 }
 
 /* Builds the block that ends a region at the barrier before `next`. */
@@ -163,8 +170,8 @@ static LLVMBasicBlockRef build_exit(const struct split *split, const struct part
                        build_kept_address(builder, kept, PARAMETER_SHARED_OUT));
     }
     const struct part *first = split->regions->pdata[0];
-    if (g_hash_table_contains(own_blocks, first->start))
-        build_set_running(split, true);
+    if (split->body->schedules_items || g_hash_table_contains(own_blocks, first->start))
+        build_set_next(split, next->number);
     LLVMBuildStore(
         builder,
         integer_of(LLVMInt32TypeInContext(split->body->compilation->context), next->number),
@@ -195,12 +202,17 @@ static void build_start(const struct split *split, const struct part *region, GH
                         LLVMBasicBlockRef end)
 {
     LLVMBuilderRef builder = split->builder;
-    if (split->tracks_returns && region->number) {
+    if (split->tracks_items && region->number) {
         LLVMBasicBlockRef resume = append_block(builder, "resume");
-        LLVMValueRef flag = LLVMBuildLoad2(
+        LLVMValueRef next = LLVMBuildLoad2(
             builder, LLVMInt32TypeInContext(split->body->compilation->context),
-            build_private_address(builder, split->running_flag, sizeof(int32_t)), "");
-        LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, flag, ""), resume, end);
+            build_private_address(builder, split->body->next_regions, sizeof(int32_t)), "");
+        LLVMValueRef runs = split->body->schedules_items
+                                ? LLVMBuildICmp(builder, LLVMIntEQ, next,
+                                                integer_of(LLVMTypeOf(next), region->number), "")
+                                : LLVMBuildICmp(builder, LLVMIntNE, next,
+                                                integer_of(LLVMTypeOf(next), NO_REGION), "");
+        LLVMBuildCondBr(builder, runs, resume, end);
         LLVMPositionBuilderAtEnd(builder, resume);
     }
     FOR_EACH (struct kept *, kept, region->live) {
@@ -258,12 +270,15 @@ static struct region build_region(const struct split *split, const struct part *
     LLVMPositionBuilderAtEnd(builder, entry);
     build_start(split, region, copies, end);
     LLVMPositionBuilderAtEnd(builder, returned);
-    if (followers->len)
-        build_set_running(split, false);
+    if (followers->len || split->body->schedules_items)
+        build_set_next(split, NO_REGION);
     LLVMBuildBr(builder, end);
     LLVMPositionBuilderAtEnd(builder, end);
     LLVMBuildRetVoid(builder);
-    return (struct region){.function = function, .followers = numbers, .narrow_width = 1};
+    return (struct region){.function = function,
+                           .followers = numbers,
+                           .exchange = region->exchange,
+                           .narrow_width = 1};
 }
 
 static bool may_miss_barrier(const struct split *split, const struct analysis *group)
@@ -280,9 +295,11 @@ static void plan_storage(struct split *split)
     g_autoptr(Flow) flow = body->vectorises ? flow_create(body->function) : NULL;
     g_autoptr(Analysis) group = flow ? analyse_group(flow) : NULL;
     body->shared_bytes = sizeof(int32_t);
-    split->tracks_returns = !group || may_miss_barrier(split, group);
-    if (split->tracks_returns)
-        split->running_flag = reserve_private(body, sizeof(int32_t), sizeof(int32_t));
+    split->tracks_items = body->schedules_items || !group || may_miss_barrier(split, group);
+    if (body->schedules_items)
+        body->next_regions = reserve_column(body, sizeof(int32_t));
+    else if (split->tracks_items)
+        body->next_regions = reserve_private(body, sizeof(int32_t), sizeof(int32_t));
     find_kept_values(split, group);
 }
 
@@ -292,9 +309,10 @@ void split_at_barriers(struct body *body)
     g_autoptr(GPtrArray) regions = g_ptr_array_new_with_free_func(region_free);
     g_autoptr(GHashTable) region_at = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
-    struct split split = {body, builder, regions, region_at, kept, false, 0};
+    struct split split = {body, builder, regions, region_at, kept, false};
 
     find_regions(&split);
+    g_clear_pointer(&body->exchanges, g_hash_table_unref);
     body->region_count = regions->len;
     body->regions = g_new0(struct region, regions->len);
     if (regions->len == 1) {

@@ -1,6 +1,7 @@
 #include "runtime/compiler/lower/lower.h"
 
 #include "runtime/compiler/builtins/names.h"
+#include "runtime/compiler/lower/sub_group_ids.h"
 
 #include <string.h>
 
@@ -73,8 +74,8 @@ LLVMValueRef body_add_function(const struct body *body, const char *name)
     return function;
 }
 
-static LLVMValueRef query_value(const struct body *body, LLVMBuilderRef builder,
-                                enum parameter parameter, unsigned dimension)
+LLVMValueRef query_value(const struct body *body, LLVMBuilderRef builder, enum parameter parameter,
+                         unsigned dimension)
 {
     const struct kernel_info *info = &body->kernel->info;
     LLVMValueRef value = parameter_at(builder, parameter + dimension);
@@ -119,7 +120,7 @@ static LLVMValueRef build_linear_id(const struct body *body, LLVMBuilderRef buil
 }
 
 /* NULL unless `call` is to a work-item function. */
-static LLVMValueRef build_answer(const struct body *body, LLVMBuilderRef builder, LLVMValueRef call)
+static LLVMValueRef build_answer(struct body *body, LLVMBuilderRef builder, LLVMValueRef call)
 {
     enum group_builtin builtin = group_builtin_of(callee_name(call));
     position_before(builder, call);
@@ -135,11 +136,13 @@ static LLVMValueRef build_answer(const struct body *body, LLVMBuilderRef builder
     case BUILTIN_LAUNCH:
         return parameter_at(builder, PARAMETER_LAUNCH);
     default:
+        if (builtin >= BUILTIN_SUB_GROUP_ID)
+            return build_sub_group_query(body, builder, builtin);
         return build_query(body, builder, call, &queries[builtin]);
     }
 }
 
-static void answer_queries(const struct body *body, LLVMValueRef function)
+static void answer_queries(struct body *body, LLVMValueRef function)
 {
     g_autoptr(LLVMBuilder) builder = builder_for(function);
     g_autoptr(GPtrArray) instructions = instructions_of(function);

@@ -9,28 +9,39 @@ struct call_walk {
     GHashTable *running, *done;
 };
 
+LLVMValueRef build_barrier(LLVMBuilderRef builder)
+{
+    LLVMModuleRef module =
+        LLVMGetGlobalParent(LLVMGetBasicBlockParent(LLVMGetInsertBlock(builder)));
+    LLVMTypeRef type =
+        LLVMFunctionType(LLVMVoidTypeInContext(LLVMGetModuleContext(module)), NULL, 0, false);
+    LLVMValueRef barrier = LLVMGetNamedFunction(module, BARRIER_NAME);
+    if (!barrier) {
+        barrier = LLVMAddFunction(module, BARRIER_NAME, type);
+        add_attribute(barrier, LLVMAttributeFunctionIndex, "convergent", 0);
+        add_attribute(barrier, LLVMAttributeFunctionIndex, "nounwind", 0);
+    }
+    return LLVMBuildCall2(builder, type, barrier, NULL, 0, "");
+}
+
 bool unify_barriers(struct compilation *compilation)
 {
-    LLVMTypeRef type =
-        LLVMFunctionType(LLVMVoidTypeInContext(compilation->context), NULL, 0, false);
-    LLVMValueRef barrier = LLVMAddFunction(compilation->module, BARRIER_NAME, type);
-    add_attribute(barrier, LLVMAttributeFunctionIndex, "convergent", 0);
-    add_attribute(barrier, LLVMAttributeFunctionIndex, "nounwind", 0);
-
-    g_autoptr(LLVMBuilder) builder = builder_for(barrier);
+    g_autoptr(LLVMBuilder) builder = LLVMCreateBuilderInContext(compilation->context);
     FOR_EACH_FUNCTION (function, compilation->module) {
         if (group_builtin_of(name_of(function)) != BUILTIN_BARRIER)
             continue;
         g_autoptr(GPtrArray) calls = users_of(function);
         FOR_EACH (LLVMValueRef, call, calls) {
             position_before(builder, call);
-            LLVMBuildCall2(builder, type, barrier, NULL, 0, "");
+            build_barrier(builder);
             LLVMInstructionEraseFromParent(call);
         }
     }
     /* Other work-items write through a restrict pointer while this one waits. */
+    bool waits = LLVMGetNamedFunction(compilation->module, BARRIER_NAME) ||
+                 has_ordering_collectives(compilation->module);
     FOR_EACH_FUNCTION (function, compilation->module)
-        for (unsigned i = 0; LLVMGetFirstUse(barrier) && i < LLVMCountParams(function); i++)
+        for (unsigned i = 0; waits && i < LLVMCountParams(function); i++)
             remove_attribute(function, i + 1, "noalias");
     return true;
 }

@@ -4,9 +4,12 @@
 #include "runtime/compiler/core/body.h"
 
 bool check_recursion(struct compilation *compilation);
+bool check_sub_group_sizes(struct compilation *compilation);
 
 /* Gives all barriers the name BARRIER_NAME. */
 bool unify_barriers(struct compilation *compilation);
+
+LLVMValueRef build_barrier(LLVMBuilderRef builder);
 
 /* Makes division by zero, and of the lowest number by -1, give some value. It must precede every
  * optimisation. */
@@ -25,9 +28,15 @@ bool inline_functions(struct compilation *compilation);
 bool create_bodies(struct compilation *compilation);
 /* A new function with the body's parameters. */
 LLVMValueRef body_add_function(const struct body *body, const char *name);
+/* The value of one of the body's ids or sizes, as a constant if it is known. */
+LLVMValueRef query_value(const struct body *body, LLVMBuilderRef builder, enum parameter parameter,
+                         unsigned dimension);
 
 /* Moves __local variables to the launch's local memory. */
 void place_local_variables(struct body *body);
+
+/* Chooses whether sub-groups run in lockstep, and turns the other collectives into exchanges. */
+bool place_collectives(struct compilation *compilation);
 
 /* Moves what is left on the stack to the launch's private memory. */
 void place_private_variables(struct body *body);
@@ -36,6 +45,11 @@ GPtrArray *take_variables(const struct body *body);
 uint64_t variable_size(LLVMValueRef variable);
 /* Takes room in every work-item's private memory, and gives its place. */
 uint64_t reserve_private(struct body *body, uint64_t size, uint64_t alignment);
+/* The same, for elements that the entry may read and write a whole sub-group at a time. */
+uint64_t reserve_column(struct body *body, uint64_t size);
+/* The address of the first work-item's bytes at such a place. */
+LLVMValueRef build_column_start(LLVMBuilderRef builder, LLVMValueRef memory,
+                                LLVMValueRef slot_count, uint64_t place);
 /* The address of a work-item's own `size` bytes at such a place. */
 LLVMValueRef build_private_address(LLVMBuilderRef builder, uint64_t place, uint64_t size);
 

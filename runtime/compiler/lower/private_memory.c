@@ -12,14 +12,26 @@ uint64_t reserve_private(struct body *body, uint64_t size, uint64_t alignment)
     return place;
 }
 
+uint64_t reserve_column(struct body *body, uint64_t size)
+{
+    return reserve_private(body, size * (MAX_SUB_GROUP_SIZE / KERNEL_SLOT_MULTIPLE), size);
+}
+
+LLVMValueRef build_column_start(LLVMBuilderRef builder, LLVMValueRef memory,
+                                LLVMValueRef slot_count, uint64_t place)
+{
+    return build_offset(
+        builder, memory,
+        LLVMBuildMul(builder, slot_count, integer_of(LLVMTypeOf(slot_count), (int64_t)place), ""));
+}
+
 LLVMValueRef build_private_address(LLVMBuilderRef builder, uint64_t place, uint64_t size)
 {
     LLVMValueRef slot = parameter_at(builder, PARAMETER_SLOT);
     LLVMTypeRef type = LLVMTypeOf(slot);
-    LLVMValueRef row = LLVMBuildMul(builder, parameter_at(builder, PARAMETER_SLOT_COUNT),
-                                    integer_of(type, (int64_t)place), "");
     LLVMValueRef start =
-        build_offset(builder, parameter_at(builder, PARAMETER_PRIVATE_MEMORY), row);
+        build_column_start(builder, parameter_at(builder, PARAMETER_PRIVATE_MEMORY),
+                           parameter_at(builder, PARAMETER_SLOT_COUNT), place);
     return build_offset(builder, start,
                         LLVMBuildMul(builder, slot, integer_of(type, (int64_t)size), ""));
 }

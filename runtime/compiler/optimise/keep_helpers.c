@@ -92,7 +92,8 @@ static const struct callee *visit(struct choice *choice, LLVMValueRef function)
         FOR_EACH_INSTRUCTION (instruction, block) {
             callee->size++;
             callee->asks_to_unroll |= has_loop_hint(instruction);
-            callee->must_inline |= is_barrier(instruction) || is_ordered_access(instruction) ||
+            callee->must_inline |= is_barrier(instruction) || is_collective(instruction) ||
+                                   is_ordered_access(instruction) ||
                                    LLVMIsAFenceInst(instruction) ||
                                    uses_local_variable(instruction);
             if (!*callee_name(instruction) || LLVMIsDeclaration(LLVMGetCalledValue(instruction)))

@@ -11,7 +11,8 @@ static bool is_buffer(const struct body *body, unsigned argument)
 /* Through barriers and atomic operations, a work-item may see what others store. */
 static bool works_alone(const struct body *body)
 {
-    return !body->has_barriers && !body->ordered;
+    return !body->has_barriers && !body->ordered &&
+           !(body->has_collectives && has_ordering_collectives(body->compilation->module));
 }
 
 void mark_buffers_noalias(struct body *body)

@@ -3,9 +3,6 @@
 #include "runtime/compiler/analysis/obstacles.h"
 #include "runtime/compiler/optimise/optimise.h"
 
-/* Of a region that is vectorised. Beyond it, generating the code would take minutes. */
-enum { MOST_INSTRUCTIONS = 100000 };
-
 static const char *obstacle_in_helpers(const struct body *body, GHashTable *obstacles,
                                        LLVMValueRef function, LLVMValueRef *culprit)
 {
@@ -25,13 +22,8 @@ static const char *obstacle_in_helpers(const struct body *body, GHashTable *obst
 static const char *find_obstacle(const struct body *body, GHashTable *obstacles,
                                  const struct flow *flow, LLVMValueRef *culprit)
 {
-    if (!flow)
-        return "its control flow is too tangled";
     if (row_length(body) == 1)
         return "its groups are one work-item wide";
-    g_autoptr(GPtrArray) instructions = instructions_of(flow->function);
-    if (instructions->len > MOST_INSTRUCTIONS)
-        return "it is too large";
     return vectorise_obstacle(flow, culprit)
                ?: obstacle_in_helpers(body, obstacles, flow->function, culprit);
 }
@@ -60,7 +52,10 @@ static void screen_region(struct body *body, GHashTable *obstacles, struct regio
     for (int n = 0; region->flow && n < region->flow->count; n++)
         if (region->flow->nodes[n].depth > body->loop_depth && !flow_is_rare(region->flow, n))
             body->loop_depth = region->flow->nodes[n].depth;
-    const char *obstacle = find_obstacle(body, obstacles, region->flow, &culprit);
+    /* A body in lockstep was found free of obstacles as a whole. */
+    bool must_vectorise = needs_lockstep(body, region);
+    const char *obstacle =
+        must_vectorise ? NULL : find_obstacle(body, obstacles, region->flow, &culprit);
     if (obstacle) {
         body->has_scalar_loops |= row_length(body) == 1;
         add_remark(body->remarks, REMARK_SCALAR,
@@ -68,7 +63,9 @@ static void screen_region(struct body *body, GHashTable *obstacles, struct regio
         return;
     }
     g_autoptr(Analysis) probe = analyse_probe(body, region->flow);
-    LLVMValueRef store = find_row_walk(probe).store;
+    LLVMValueRef store = must_vectorise ? NULL : find_row_walk(probe).store;
+    if (must_vectorise)
+        g_clear_pointer(&region->short_row_copy, LLVMDeleteFunction);
     body->has_scalar_loops |= store || region->short_row_copy;
     if (store)
         add_remark(

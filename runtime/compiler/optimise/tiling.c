@@ -89,9 +89,27 @@ static struct tile choose_wide_tile(struct body *body, const struct demands *dem
     return tile.width > 1 ? tile : (struct tile){0, 0};
 }
 
+/* Each row is one sub-group. */
+static struct tile choose_lockstep_tile(struct body *body, const struct demands *demands)
+{
+    const struct kernel_info *info = &body->kernel->info;
+    const uint32_t *local = info->required_local_size;
+    if (local[0] < info->sub_group_size)
+        return (struct tile){0, 0};
+    unsigned lanes = choose_wide_lanes(body, demands, narrow_lanes(body, demands));
+    unsigned tallest = demands->takes_rows ? MIN(local[1] & -local[1], MAX_ROWS) : 1;
+    return (struct tile){info->sub_group_size, CLAMP(lanes / info->sub_group_size, 1, tallest)};
+}
+
 static void choose_region_lanes(struct body *body, struct region *region)
 {
     struct demands demands = find_demands(region->probe);
+    if (needs_lockstep(body, region)) {
+        region->narrow_width = body->kernel->info.sub_group_size;
+        body->register_lanes =
+            MIN(body->register_lanes ?: region->narrow_width, region->narrow_width);
+        return;
+    }
     if (demands.costly_access) {
         body->has_scalar_loops |= demands.has_loop;
         add_remark(body->remarks, REMARK_SCATTERED,
@@ -128,6 +146,10 @@ void choose_wide_tiles(struct body *body)
         if (!region->probe || region->narrow_width == 1 || has_helper_calls(region->function))
             continue;
         struct demands demands = find_demands(region->probe);
+        if (needs_lockstep(body, region)) {
+            region->wide = choose_lockstep_tile(body, &demands);
+            continue;
+        }
         region->wide = choose_wide_tile(body, &demands);
         region->narrow_width =
             MIN(region->narrow_width, region->wide.width ?: region->narrow_width);
@@ -143,7 +165,7 @@ void add_scalar_forms(struct body *body)
     for (unsigned i = 0; i < body->region_count; i++) {
         struct region *region = &body->regions[i];
         region->has_scalar_form =
-            region->probe && region->narrow_width > 1 &&
+            region->probe && region->narrow_width > 1 && !needs_lockstep(body, region) &&
             (region->short_row_copy || vectors_may_lose(region->probe, lanes) ||
              (helpers_may_lose && has_helper_calls(region->function)));
         body->has_scalar_form |= region->has_scalar_form;

@@ -11,6 +11,12 @@ enum {
     /* A group that has barriers gets private memory for a multiple of this many work-items, which
      * keeps vectors within cache lines. */
     KERNEL_SLOT_MULTIPLE = 16,
+    /* Sub-group sizes are the powers of two between these. */
+    MIN_SUB_GROUP_SIZE = 8,
+    MAX_SUB_GROUP_SIZE = 64,
+    /* For a kernel that requires none. It is the same for every target and driver. */
+    CPU_SUB_GROUP_SIZE = 16,
+    GPU_SUB_GROUP_SIZE = 32,
 };
 
 /* Within an object smaller than this, addresses that agree in their low 32 bits are the same, even
@@ -74,8 +80,10 @@ struct kernel_info {
     uint32_t argument_count;
     uint32_t argument_bytes;
     uint32_t required_local_size[3]; /* zeros when any will do */
-    bool uniform_groups;             /* the local size must divide the global size */
-    bool ordered;                    /* it has atomics or volatile accesses */
+    uint32_t sub_group_size;
+    bool requires_sub_group_size;
+    bool uniform_groups; /* the local size must divide the global size */
+    bool ordered;        /* it has atomics or volatile accesses */
     bool prints;
     bool flushes_denormals; /* it asked to run with them taken and given as zero */
     uint64_t local_bytes;   /* of its __local variables */
@@ -95,6 +103,7 @@ struct kernel_info {
     bool wants_noalias;         /* it would be faster if its buffers were known to be distinct */
     bool has_scalar_form;       /* beside vector code that may be slower; both give the same bits */
     bool assumes_small_objects; /* it must not run a launch that has a huge object */
+    bool assumes_aligned_rows;  /* nor one in which a sub-group spans two rows of work-items */
     const char *remarks;        /* see kernel_object.h */
 };
 

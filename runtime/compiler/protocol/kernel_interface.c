@@ -11,6 +11,7 @@ enum { NAME = 1, ATTRIBUTES, SIZES, ARGUMENT_NAME, ARGUMENT_TYPE, ARGUMENT_LAYOU
 struct sizes {
     uint64_t local_bytes, private_bytes;
     uint32_t argument_count, argument_bytes, required_local_size[3], uniform_groups;
+    uint32_t sub_group_size, requires_sub_group_size;
 };
 
 struct layout {
@@ -23,7 +24,9 @@ void kernel_interface_add(struct bundle *bundle, const struct kernel_info *info)
                           .private_bytes = info->private_bytes,
                           .argument_count = info->argument_count,
                           .argument_bytes = info->argument_bytes,
-                          .uniform_groups = info->uniform_groups};
+                          .uniform_groups = info->uniform_groups,
+                          .sub_group_size = info->sub_group_size,
+                          .requires_sub_group_size = info->requires_sub_group_size};
     memcpy(sizes.required_local_size, info->required_local_size, sizeof sizes.required_local_size);
     struct bundle inner = {0};
     bundle_add_text(&inner, NAME, info->name);
@@ -84,6 +87,8 @@ struct kernel_info *kernel_interface_read(struct record record)
                                  .argument_count = sizes.argument_count,
                                  .argument_bytes = sizes.argument_bytes,
                                  .uniform_groups = sizes.uniform_groups,
+                                 .sub_group_size = sizes.sub_group_size,
+                                 .requires_sub_group_size = sizes.requires_sub_group_size,
                                  .local_bytes = sizes.local_bytes,
                                  .private_bytes = sizes.private_bytes};
     memcpy(info->required_local_size, sizes.required_local_size, sizeof sizes.required_local_size);

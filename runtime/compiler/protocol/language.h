@@ -14,6 +14,17 @@
     EXTENSION(cl_khr_local_int32_extended_atomics) \
     EXTENSION(cl_khr_int64_base_atomics) \
     EXTENSION(cl_khr_int64_extended_atomics) \
+    EXTENSION(cl_khr_subgroup_ballot) \
+    EXTENSION(cl_khr_subgroup_clustered_reduce) \
+    EXTENSION(cl_khr_subgroup_extended_types) \
+    EXTENSION(cl_khr_subgroup_non_uniform_arithmetic) \
+    EXTENSION(cl_khr_subgroup_non_uniform_vote) \
+    EXTENSION(cl_khr_subgroup_rotate) \
+    EXTENSION(cl_khr_subgroup_shuffle) \
+    EXTENSION(cl_khr_subgroup_shuffle_relative) \
+    EXTENSION(cl_intel_required_subgroup_size) \
+    EXTENSION(cl_intel_subgroups) \
+    EXTENSION(cl_intel_subgroups_short) \
     EXTENSION(cl_khr_3d_image_writes)
 
 /* The optional features of OpenCL C 3.0. */
@@ -21,6 +32,8 @@
     FEATURE(__opencl_c_fp64) \
     FEATURE(__opencl_c_int64) \
     FEATURE(__opencl_c_images) \
+    FEATURE(__opencl_c_subgroups) \
+    FEATURE(__opencl_c_work_group_collective_functions) \
     FEATURE(__opencl_c_3d_image_writes) \
     FEATURE(__opencl_c_read_write_images) \
     FEATURE(__opencl_c_atomic_order_acq_rel) \

@@ -16,6 +16,7 @@ enum record_tag {
     RECORD_TARGET,          /* number: enum instruction_set */
     RECORD_PROCESSOR,       /* number: a fingerprint of the CPU when all of it may be used, or 0 */
     RECORD_VECTORISE,       /* number */
+    RECORD_SUB_GROUP_SIZE,  /* number: of the kernels that require none */
     RECORD_DISABLED_PASSES, /* text: their names, parted by commas */
     RECORD_OPTIONS,         /* text */
     RECORD_SOURCE,          /* text */
@@ -58,6 +59,7 @@ struct launch_shape {
     uint64_t tile_rows;
     uint64_t distinct_buffers;
     uint64_t has_huge_object;
+    uint64_t has_ragged_rows; /* a sub-group may span two rows of work-items */
 };
 
 static inline bool shape_is_specialised(const struct launch_shape *shape)

@@ -196,6 +196,10 @@ void widen_instruction(struct widening *widening, LLVMValueRef instruction)
 {
     if (is_hint(instruction) || is_inner_insertion(widening, instruction))
         return;
+    if (is_collective(instruction)) {
+        widen_collective(widening, instruction);
+        return;
+    }
     const struct value_facts *facts = facts_of(widening->analysis, instruction);
     if (facts->guess && !facts->is_proven)
         build_guess_check(widening, instruction);

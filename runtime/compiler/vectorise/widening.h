@@ -81,5 +81,7 @@ LLVMValueRef widen_call(struct widening *widening, LLVMValueRef call);
 LLVMValueRef replicate(struct widening *widening, LLVMValueRef instruction);
 /* helpers.c */
 LLVMValueRef call_vector_form(struct widening *widening, LLVMValueRef call);
+/* collectives.c: it sets the result's forms itself. */
+void widen_collective(struct widening *widening, LLVMValueRef call);
 /* atomics.c */
 LLVMValueRef widen_atomic(struct widening *widening, LLVMValueRef atomic);

@@ -10,11 +10,15 @@ enum { TEXT_ROWS = 10 };
 
 static struct table *devices_table(const struct model *model)
 {
-    static const struct column columns[] = {
-        {"name", NULL, COLUMN_TEXT},      {"type", NULL, COLUMN_TEXT},
-        {"platform", NULL, COLUMN_TEXT},  {"driver_version", NULL, COLUMN_TEXT},
-        {"builtin", NULL, COLUMN_FLAG},   {"compute_units", NULL, COLUMN_COUNT},
-        {"commands", NULL, COLUMN_COUNT}, {0}};
+    static const struct column columns[] = {{"name", NULL, COLUMN_TEXT},
+                                            {"type", NULL, COLUMN_TEXT},
+                                            {"platform", NULL, COLUMN_TEXT},
+                                            {"driver_version", NULL, COLUMN_TEXT},
+                                            {"builtin", NULL, COLUMN_FLAG},
+                                            {"compute_units", NULL, COLUMN_COUNT},
+                                            {"commands", NULL, COLUMN_COUNT},
+                                            {"presented_as_gpu", NULL, COLUMN_FLAG},
+                                            {0}};
     struct table *table = table_new("devices", NULL, columns);
     g_autoptr(GPtrArray) devices = devices_that_worked(model);
     for (unsigned i = 0; i < devices->len; i++) {
@@ -22,7 +26,7 @@ static struct table *devices_table(const struct model *model)
         TABLE_ADD(table, CELL_TEXT(device->name), CELL_TEXT(device_type_name(device->type)),
                   CELL_TEXT(device->platform), CELL_TEXT(device->driver_version),
                   CELL_INTEGER(device->builtin), CELL_INTEGER(device->compute_units),
-                  CELL_INTEGER(device->commands));
+                  CELL_INTEGER(device->commands), CELL_INTEGER(device->presented_as_gpu));
     }
     return table;
 }

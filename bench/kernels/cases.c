@@ -8,12 +8,14 @@
 #define LOCAL(bytes) {ARGUMENT_LOCAL, bytes, 0, 0}
 #define FLOATS(count) {ARGUMENT_FLOATS, count, 0, 0}
 #define DOUBLES(count) {ARGUMENT_DOUBLES, count, 0, 0}
+#define HALVES(count) {ARGUMENT_HALVES, count, 0, 0}
 #define WORDS(count) {ARGUMENT_WORDS, count, 0, 0}
 #define INDICES(count, end) {ARGUMENT_WORDS, count, end, 0}
 #define OFFSETS(count, step) {ARGUMENT_OFFSETS, count, step, 0}
 #define IMAGE(side) {ARGUMENT_IMAGE, side, 0, 0}
 #define RESULT_FLOATS(count) {ARGUMENT_FLOATS, count, 0, 1}
 #define RESULT_DOUBLES(count) {ARGUMENT_DOUBLES, count, 0, 1}
+#define RESULT_HALVES(count) {ARGUMENT_HALVES, count, 0, 1}
 #define RESULT_WORDS(count) {ARGUMENT_WORDS, count, 0, 1}
 
 enum { K = 1 << 10, M = 1 << 20 };
@@ -106,6 +108,18 @@ const struct kernel_case kernel_cases[] = {
      {{ARGUMENT_WORDS, M, 1000, 1}, INT(5), INT(K)}},
     {"CRC of messages", "assorted", "checksum", {16 * K}, {0},
      {WORDS(M), WORDS(256), RESULT_WORDS(16 * K), INT(256)}},
+    {"4-bit matrix times vector", "collectives", "multiply_quantised", {16, 2 * K}, {16, 4},
+     {WORDS(M / 2), HALVES(M / 8), FLOATS(2 * K), RESULT_FLOATS(2 * K), INT(2 * K)}},
+    {"matrix product by broadcasts", "collectives", "multiply_by_broadcasts", {512, 64}, {16, 4},
+     {FLOATS(M / 4), FLOATS(M / 4), RESULT_FLOATS(M / 4), INT(512)}},
+    {"layer norm of halves", "collectives", "normalise_rows", {32 * K}, {128},
+     {HALVES(M), HALVES(K), HALVES(K), RESULT_HALVES(M), INT(K)}},
+    {"softmax by work-groups", "collectives", "soften_by_groups", {256 * K}, {256},
+     {FLOATS(M), RESULT_FLOATS(M), INT(K)}},
+    {"compaction by scans", "collectives", "compact", {M}, {256},
+     {WORDS(M), RESULT_WORDS(M), RESULT_WORDS(4 * K)}},
+    {"sort by shuffles", "collectives", "sort_by_shuffles", {M}, {256},
+     {WORDS(M), RESULT_WORDS(M)}},
     {"a few long sums", "weak", "sum_few", {4}, {1},
      {FLOATS(M), RESULT_FLOATS(4), INT(256 * K)}},
     {"look-up of bytes", "weak", "look_up", {4 * M}, {0},

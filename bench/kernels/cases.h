@@ -13,6 +13,7 @@ struct argument {
         ARGUMENT_LOCAL,   /* `count` bytes */
         ARGUMENT_FLOATS,  /* random, from 0 to 1 */
         ARGUMENT_DOUBLES, /* likewise */
+        ARGUMENT_HALVES,  /* random, from 1/8 to 2 */
         ARGUMENT_WORDS,   /* random, below `value` unless that is 0 */
         ARGUMENT_OFFSETS, /* rising from 0 by random steps of `value` on average */
         ARGUMENT_IMAGE,   /* RGBA bytes, `count` pixels each way */

@@ -3,12 +3,13 @@
  *
  *     kernels [ROUNDS [PART OF A NAME...]]
  *
- * A source's name picks its kernels. Those of `weak` run only when asked for. */
+ * A source's name picks its kernels. Those of `weak` and `collectives` run only when asked for. */
 #include "bench/kernels/cases.h"
 #include "bench/peers/peers.h"
 #include "examples/session.h"
 #include "support/macros.h"
 
+#include <CL/cl_half.h>
 #include <err.h>
 #include <math.h>
 #include <stdbool.h>
@@ -41,7 +42,9 @@ struct prepared {
 static size_t bytes_of(const struct argument *argument)
 {
     size_t count = argument->count * (argument->kind == ARGUMENT_IMAGE ? argument->count : 1);
-    return count * (argument->kind == ARGUMENT_DOUBLES ? sizeof(double) : sizeof(float));
+    return count * (argument->kind == ARGUMENT_DOUBLES  ? sizeof(double)
+                    : argument->kind == ARGUMENT_HALVES ? sizeof(cl_half)
+                                                        : sizeof(float));
 }
 
 static void *random_contents(const struct argument *argument, uint64_t state)
@@ -56,6 +59,8 @@ static void *random_contents(const struct argument *argument, uint64_t state)
             ((float *)contents)[i] = (float)bits * 0x1p-32F;
         else if (argument->kind == ARGUMENT_DOUBLES)
             ((double *)contents)[i] = bits * 0x1p-32;
+        else if (argument->kind == ARGUMENT_HALVES)
+            words[i] = 0x30003000 | (bits & 0x0fff0fff);
         else if (argument->kind == ARGUMENT_OFFSETS)
             words[i] = i ? words[i - 1] + limit / 2 + bits % (limit + 1) : 0;
         else
@@ -125,7 +130,9 @@ static void sample_result(const struct prepared *prepared, size_t index, double 
         size_t at = i * (argument->count - 1) / (SAMPLES - 1);
         samples[i] = argument->kind == ARGUMENT_FLOATS    ? (double)((float *)contents)[at]
                      : argument->kind == ARGUMENT_DOUBLES ? ((double *)contents)[at]
-                                                          : (double)((uint32_t *)contents)[at];
+                     : argument->kind == ARGUMENT_HALVES
+                         ? (double)cl_half_to_float(((cl_half *)contents)[at])
+                         : (double)((uint32_t *)contents)[at];
     }
     free(contents);
 }
@@ -135,11 +142,11 @@ static void check_result(const struct prepared *prepared, size_t index, const do
 {
     double samples[SAMPLES];
     sample_result(prepared, index, samples);
-    bool is_real = prepared->launch->arguments[index].kind != ARGUMENT_WORDS;
+    int kind = prepared->launch->arguments[index].kind;
+    double tolerance = kind == ARGUMENT_WORDS ? 0 : kind == ARGUMENT_HALVES ? 4e-3 : 1e-3;
     size_t wrong = 0;
     for (size_t i = 0; i < SAMPLES; i++)
-        wrong +=
-            !(fabs(samples[i] - expected[i]) <= (is_real ? 1e-3 * (1 + fabs(expected[i])) : 0));
+        wrong += !(fabs(samples[i] - expected[i]) <= tolerance * (1 + fabs(expected[i])));
     if (wrong > SAMPLES / 100)
         errx(EXIT_FAILURE, "%s: %zu of %d results are wrong", prepared->launch->name, wrong,
              SAMPLES);
@@ -163,7 +170,8 @@ static cl_program build_file(const struct session *session, const char *name)
     if (!file || getdelim(&source, &capacity, '\0', file) < 0)
         err(EXIT_FAILURE, "%s", path);
     fclose(file);
-    cl_program program = session_program(session, source, "");
+    cl_program program =
+        session_program(session, source, strcmp(name, "collectives") == 0 ? "-cl-std=CL3.0" : "");
     free(source);
     return program;
 }
@@ -222,7 +230,8 @@ static bool is_asked_for(const struct kernel_case *launch, int argc, char **argv
     for (int i = 2; i < argc; i++)
         if (strstr(launch->name, argv[i]) || strcmp(launch->file, argv[i]) == 0)
             return true;
-    return argc <= 2 && strcmp(launch->file, "weak") != 0;
+    return argc <= 2 && strcmp(launch->file, "weak") != 0 &&
+           strcmp(launch->file, "collectives") != 0;
 }
 
 int main(int argc, char **argv)

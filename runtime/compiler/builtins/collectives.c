@@ -219,14 +219,13 @@ static LLVMValueRef build_ballot_bits(struct overload *overload, LLVMValueRef ba
 }
 
 /* The bits of the work-items whose ids are "eq", "ge", "gt", "le" or "lt" to this one's, or for any
- * other `relation` those of the whole sub-group. */
-static LLVMValueRef build_lane_mask(struct overload *overload, const char *relation,
-                                    enum group_builtin size_query)
+ * other `relation` those of a full sub-group. */
+static LLVMValueRef build_lane_mask(struct overload *overload, const char *relation)
 {
     LLVMBuilderRef builder = overload->builder;
     LLVMTypeRef type = LLVMInt64TypeInContext(overload->context);
-    LLVMValueRef size =
-        LLVMBuildZExt(builder, build_group_query(builder, size_query, NULL), type, "");
+    LLVMValueRef size = LLVMBuildZExt(
+        builder, build_group_query(builder, BUILTIN_MAX_SUB_GROUP_SIZE, NULL), type, "");
     LLVMValueRef all = LLVMBuildLShr(builder, LLVMConstAllOnes(type),
                                      LLVMBuildSub(builder, integer_of(type, 64), size, ""), "");
     LLVMValueRef own = LLVMBuildShl(builder, integer_of(type, 1),
@@ -268,9 +267,8 @@ static LLVMValueRef write_ballot_reading(struct overload *overload, const char *
     for (size_t i = 0; i < ARRAY_LENGTH(counts); i++)
         if (g_str_equal(name, counts[i].name))
             relation = counts[i].relation;
-    LLVMValueRef bits =
-        LLVMBuildAnd(builder, build_ballot_bits(overload, arguments[0]),
-                     build_lane_mask(overload, relation ?: "", BUILTIN_SUB_GROUP_SIZE), "");
+    LLVMValueRef bits = LLVMBuildAnd(builder, build_ballot_bits(overload, arguments[0]),
+                                     build_lane_mask(overload, relation ?: ""), "");
     LLVMTypeRef type = LLVMTypeOf(bits);
     if (relation)
         return LLVMBuildTrunc(builder, build_intrinsic(builder, "ctpop", &type, 1, &bits, 1), word,
@@ -349,7 +347,6 @@ bool write_collective(struct overload *overload)
     else if (skip_prefix(&name, "work_group_"))
         overload->result = write_work_group_function(overload, name);
     else if (skip_prefix(&name, "get_sub_group_") && g_str_has_suffix(name, "_mask"))
-        overload->result = build_ballot_vector(
-            overload, build_lane_mask(overload, name, BUILTIN_MAX_SUB_GROUP_SIZE));
+        overload->result = build_ballot_vector(overload, build_lane_mask(overload, name));
     return overload->result != NULL;
 }

@@ -1,5 +1,6 @@
 #include "runtime/api/platform.h"
 
+#include "runtime/api/device_limits.h"
 #include "runtime/api/query.h"
 
 #include <pthread.h>
@@ -9,6 +10,13 @@ const struct object_type platform_type = {.invalid = CL_INVALID_PLATFORM};
 const struct object_type device_type = {.invalid = CL_INVALID_DEVICE};
 
 static struct _cl_platform_id the_platform;
+
+static void add_extension(cl_name_version extension)
+{
+    static unsigned count;
+    if (count + 1 < MAX_EXTENSIONS)
+        the_platform.extensions[count++] = extension;
+}
 
 static void platform_initialise(void)
 {
@@ -22,11 +30,13 @@ static void platform_initialise(void)
         the_platform.devices.items[the_platform.devices.count++] = &devices[i];
     }
 
-    cl_name_version *extensions = the_platform.extensions;
-    extensions[0] = (cl_name_version){CL_MAKE_VERSION(1, 0, 0), "cl_khr_icd"};
-    for (unsigned i = 0; i + 2 < MAX_EXTENSIONS && compiler_extensions[i].name[0]; i++)
-        extensions[i + 1] = compiler_extensions[i];
     the_platform.images = platform_offers("__opencl_c_images");
+
+    add_extension((cl_name_version){CL_MAKE_VERSION(1, 0, 0), "cl_khr_icd"});
+    for (const cl_name_version *extension = compiler_extensions; extension->name[0]; extension++)
+        add_extension(*extension);
+    if (the_platform.images)
+        add_extension((cl_name_version){CL_MAKE_VERSION(1, 0, 0), "cl_khr_image2d_from_buffer"});
 }
 
 cl_platform_id platform_get(void)
@@ -149,7 +159,7 @@ cl_int platform_find_devices(cl_device_type type, struct device_list *found)
     if (type != CL_DEVICE_TYPE_ALL && (type == 0 || (type & ~known)))
         return CL_INVALID_DEVICE_TYPE;
     *found = platform_get()->devices;
-    if (!(type & CL_DEVICE_TYPE_CPU))
+    if (!(type & device_model()->type))
         found->count = found->count && (type & CL_DEVICE_TYPE_DEFAULT);
     return found->count ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
 }

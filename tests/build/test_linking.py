@@ -32,7 +32,7 @@ def test_failures_have_their_steps_status_and_a_log(workshop):
     assert status == LINK_FAILURE and ".cl:2:" in log and "'absent'" in log
     status, log = workshop.failure("compile", source, "compile", source, "link", "")
     assert status == LINK_FAILURE and "answer" in log
-    assert workshop.failure("compile", source, "link", "-DA")[0] == INVALID_LINKER_OPTIONS
+    assert workshop.failure("compile", source, "link", "-x")[0] == INVALID_LINKER_OPTIONS
     assert workshop.failure("options", "-x", "compile", source)[0] == INVALID_COMPILER_OPTIONS
     assert workshop.failure("compile", workshop.write("bad.cl", "}"))[0] == COMPILE_FAILURE
 

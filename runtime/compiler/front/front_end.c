@@ -28,7 +28,9 @@ static const char *const fixed_arguments[] = {
     "-relaxed-aliasing",
     /* C allows these no longer, but older kernels have them and other drivers only warn. */
     "-Wno-error=int-conversion", "-Wno-error=implicit-int",
-    "-Wno-invalid-source-encoding",
+    "-Wno-invalid-source-encoding", "-Wno-error=unknown-warning-option",
+    /* The parser then refuses assembly at its line, in a function or outside one. */
+    "-fno-gnu-inline-asm",
     "-disable-llvm-verifier", "-discard-value-names", "-disable-free", "-ferror-limit", "20",
 };
 // clang-format on
@@ -85,6 +87,8 @@ static void add_declarations(GPtrArray *arguments, enum declarations declaration
     if (declarations == DECLARE_ALL) {
         g_autofree char *prelude = full_header_prelude(options);
         sources_add_prelude(sources, prelude, arguments);
+        /* This second attempt's log is the one shown, so it knows `asm` for what it is. */
+        g_ptr_array_add(arguments, g_strdup("-fgnu-keywords"));
         return;
     }
     g_ptr_array_add(arguments, g_strdup("-finclude-default-header"));

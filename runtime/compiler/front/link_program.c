@@ -107,14 +107,21 @@ bool close_program(struct compilation *compilation)
     return defined;
 }
 
+/* An empty statement with no operands, such as a compiler barrier, means the same on any device. */
+static bool is_harmless_assembly(LLVMValueRef call)
+{
+    size_t length;
+    LLVMGetInlineAsmAsmString(LLVMGetCalledValue(call), &length);
+    return length == 0 && LLVMGetNumOperands(call) == 1 &&
+           LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMVoidTypeKind;
+}
+
 static bool check_no_assembly(LLVMValueRef function)
 {
     FOR_EACH_BLOCK (block, function) {
         FOR_EACH_INSTRUCTION (call, block) {
-            size_t length = 0;
-            if (LLVMIsACallInst(call) && LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
-                LLVMGetInlineAsmAsmString(LLVMGetCalledValue(call), &length);
-            if (length)
+            if ((LLVMIsACallInst(call) || LLVMIsACallBrInst(call)) &&
+                LLVMIsAInlineAsm(LLVMGetCalledValue(call)) && !is_harmless_assembly(call))
                 return build_error(call, "inline assembly is not supported");
         }
     }

@@ -1,7 +1,9 @@
 #include "runtime/compiler/front/options.h"
 
 #include "runtime/compiler/core/compilation.h"
+#include "runtime/compiler/front/foreign_options.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { COMPILES = 1, LINKS = 2, FOR_CLANG = 4 };
@@ -21,7 +23,8 @@ static const struct flag {
     {"-w", COMPILES | FOR_CLANG},
     {"-Werror", COMPILES | FOR_CLANG},
     {"-cl-denorms-are-zero", COMPILES | LINKS},
-    {"-cl-opt-disable", COMPILES},
+    {"-cl-opt-disable", COMPILES | LINKS},
+    {"-O0", COMPILES | LINKS},
     {"-create-library", LINKS},
     /* These allow something that is of no use here, or ask for what is always done. */
     {"-enable-link-options", LINKS},
@@ -96,23 +99,31 @@ static GPtrArray *split_words(const char *text)
     }
 }
 
-static bool apply_flag(struct options *options, const char *word, unsigned use)
+static const struct flag *find_flag(const char *word, unsigned use)
 {
-    for (size_t i = 0; i < ARRAY_LENGTH(flags); i++) {
-        if (!g_str_equal(word, flags[i].name))
-            continue;
-        if (!(flags[i].uses & use))
-            break;
-        if (flags[i].uses & FOR_CLANG)
-            g_ptr_array_add(options->clang_arguments, g_strdup(word));
-        if (g_str_equal(word, "-cl-denorms-are-zero"))
-            g_ptr_array_add(options->clang_arguments, g_strdup("-fdenormal-fp-math=preserve-sign"));
-        options->optimise &= !g_str_equal(word, "-cl-opt-disable");
-        options->create_library |= g_str_equal(word, "-create-library");
-        return true;
-    }
-    return build_error(NULL, "'%s' is not an OpenCL %s option", word,
-                       use == LINKS ? "linker" : "compiler");
+    for (size_t i = 0; i < ARRAY_LENGTH(flags); i++)
+        if (g_str_equal(word, flags[i].name) && flags[i].uses & use)
+            return &flags[i];
+    return NULL;
+}
+
+static void apply_flag(struct options *options, const struct flag *flag)
+{
+    g_ptr_array_add(options->flags, (char *)flag->name);
+    if (flag->uses & FOR_CLANG)
+        g_ptr_array_add(options->clang_arguments, g_strdup(flag->name));
+    if (g_str_equal(flag->name, "-cl-denorms-are-zero"))
+        g_ptr_array_add(options->clang_arguments, g_strdup("-fdenormal-fp-math=preserve-sign"));
+    options->optimise &=
+        !g_str_equal(flag->name, "-cl-opt-disable") && !g_str_equal(flag->name, "-O0");
+    options->create_library |= g_str_equal(flag->name, "-create-library");
+}
+
+/* Notes the words from `first` to `last`, which are one option. */
+static void note_no_effect(char **first, char **last, const char *where)
+{
+    fprintf(stderr, "note: '%s%s%s' has no effect %s\n", *first, last > first ? " " : "",
+            last > first ? *last : "", where);
 }
 
 static bool apply_version(struct options *options, const char *word)
@@ -128,15 +139,10 @@ static bool apply_version(struct options *options, const char *word)
     return build_error(NULL, "'%s' names no version of OpenCL C", word);
 }
 
-/* Applies the option at `*words`, and moves past its value if that is the next word. */
-static bool apply_compiler_option(struct options *options, char ***words)
+/* Applies -D, -U or -I. */
+static bool apply_preprocessor_option(struct options *options, char ***words)
 {
     const char *word = **words;
-    if (g_str_has_prefix(word, "-cl-std="))
-        return apply_version(options, word);
-    if (word[0] != '-' || !word[1] || !strchr("DUI", word[1]))
-        return apply_flag(options, word, COMPILES);
-
     const char *value = word[2] ? word + 2 : *++*words;
     if (!value || !value[0])
         return build_error(NULL, "'%s' needs a value", word);
@@ -147,25 +153,69 @@ static bool apply_compiler_option(struct options *options, char ***words)
     return true;
 }
 
+/* Only a warning's name may follow the -W. With a comma, as in -Wl,... it would pass options on. */
+static bool is_warning_option(const char *word)
+{
+    return g_str_has_prefix(word, "-W") &&
+           !word[2 + strspn(word + 2, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-+=#")];
+}
+
+static bool apply_compiler_option(struct options *options, char ***words, enum build_step step)
+{
+    const char *word = **words;
+    const struct flag *flag = find_flag(word, COMPILES);
+    if (flag)
+        apply_flag(options, flag);
+    else if (is_warning_option(word))
+        g_ptr_array_add(options->clang_arguments, g_strdup(word));
+    else if (g_str_has_prefix(word, "-cl-std="))
+        return apply_version(options, word);
+    else if (word[0] == '-' && word[1] && strchr("DUI", word[1]))
+        return apply_preprocessor_option(options, words);
+    else
+        return build_error(NULL, "'%s' is not an OpenCL %s option", word,
+                           step == BUILD_LINK ? "linker" : "compiler");
+    return true;
+}
+
+/* Applies the option at `*words`, and moves past its value if that is the next word. */
+static bool apply_option(struct options *options, char ***words, enum build_step step)
+{
+    char **first = *words;
+    const struct flag *flag = step == BUILD_LINK ? find_flag(*first, LINKS) : NULL;
+    if (flag) {
+        apply_flag(options, flag);
+        return true;
+    }
+    unsigned foreign_words = foreign_option_length(first);
+    if (foreign_words) {
+        *words += foreign_words - 1;
+        note_no_effect(first, *words, "on this device");
+        return true;
+    }
+    if (!apply_compiler_option(options, words, step))
+        return false;
+    if (step == BUILD_LINK)
+        note_no_effect(first, *words, "when linking");
+    return true;
+}
+
 bool options_parse(struct options *options, const char *text, enum build_step step)
 {
     *options = (struct options){
         .clang_arguments = g_ptr_array_new_with_free_func(g_free),
         .include_folders = g_ptr_array_new_with_free_func(g_free),
+        .flags = g_ptr_array_new(),
         .version = "CL1.2",
         .optimise = true,
     };
     g_autoptr(GPtrArray) words = split_words(text);
     if (!words)
         return false;
-    bool enables_link_options = false;
-    for (char **word = (char **)words->pdata; *word; word++) {
-        enables_link_options |= g_str_equal(*word, "-enable-link-options");
-        if (step == BUILD_LINK ? !apply_flag(options, *word, LINKS)
-                               : !apply_compiler_option(options, &word))
+    for (char **word = (char **)words->pdata; *word; word++)
+        if (!apply_option(options, &word, step))
             return false;
-    }
-    if (enables_link_options && !options->create_library)
+    if (options_have(options, "-enable-link-options") && !options->create_library)
         return build_error(NULL, "'-enable-link-options' needs '-create-library'");
     /* Programs written for other drivers expect the working directory to be searched. */
     g_ptr_array_add(options->include_folders, g_strdup("."));
@@ -176,4 +226,10 @@ void options_clear(struct options *options)
 {
     g_ptr_array_unref(options->clang_arguments);
     g_ptr_array_unref(options->include_folders);
+    g_ptr_array_unref(options->flags);
+}
+
+bool options_have(const struct options *options, const char *flag)
+{
+    return g_ptr_array_find_with_equal_func(options->flags, flag, g_str_equal, NULL);
 }

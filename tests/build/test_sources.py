@@ -135,7 +135,7 @@ def test_options_reach_no_shell_and_no_other_option_of_clang(workshop):
 )
 def test_language_versions(workshop, options, version):
     check = """
-        #if defined cl_khr_fp16 || defined __opencl_c_generic_address_space || !defined cl_khr_fp64
+        #if defined cl_khr_depth_images || defined __opencl_c_device_enqueue || !defined cl_khr_fp64
         #error
         #endif
         #if defined __opencl_c_images != (__OPENCL_C_VERSION__ == 300) || __OPENCL_VERSION__ != 300

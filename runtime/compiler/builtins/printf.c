@@ -1,6 +1,6 @@
 #include "runtime/compiler/builtins/printf.h"
 
-#include "runtime/compiler/builtins/names.h"
+#include "runtime/compiler/builtins/launch.h"
 #include "runtime/compiler/builtins/overload.h"
 #include "runtime/compiler/protocol/print_values.h"
 
@@ -62,16 +62,6 @@ static void write_packer(LLVMContextRef context, LLVMBuilderRef builder, LLVMVal
     LLVMBuildRet(builder, LLVMBuildCall2(builder, type, print, arguments, 3, ""));
 }
 
-static LLVMValueRef launch_function(const struct compilation *compilation)
-{
-    const char *name = LAUNCH_FUNCTION_NAME;
-    LLVMValueRef function = LLVMGetNamedFunction(compilation->module, name);
-    if (function)
-        return function;
-    LLVMTypeRef pointer = LLVMPointerTypeInContext(compilation->context, 0);
-    return LLVMAddFunction(compilation->module, name, LLVMFunctionType(pointer, NULL, 0, false));
-}
-
 /* The packing stays out of line, so that its buffer is no private array of the kernel's. */
 static void lower_call(struct compilation *compilation, LLVMBuilderRef builder, LLVMValueRef call)
 {
@@ -80,9 +70,8 @@ static void lower_call(struct compilation *compilation, LLVMBuilderRef builder, 
     LLVMTypeRef *types = keep(compilation, g_new(LLVMTypeRef, count));
     position_before(builder, call);
     for (unsigned i = 0; i < count; i++) {
-        arguments[i] = i == LAUNCH_PARAMETER
-                           ? build_call(builder, launch_function(compilation), NULL)
-                           : LLVMGetOperand(call, i - FORMAT_PARAMETER);
+        arguments[i] = i == LAUNCH_PARAMETER ? build_launch(compilation, builder)
+                                             : LLVMGetOperand(call, i - FORMAT_PARAMETER);
         types[i] = LLVMTypeOf(arguments[i]);
     }
     LLVMValueRef packer = LLVMAddFunction(compilation->module, PRINTF_PACKER_NAME,

@@ -20,5 +20,6 @@
 #include "real.cl"
 
 #include "async_copy.cl"
+#include "dot_product.cl"
 #include "half.cl"
 #include "image.cl"

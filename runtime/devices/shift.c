@@ -126,7 +126,8 @@ bool shift_begin(struct shift *shift, struct worker *worker, struct job *job,
     if (job->kind == JOB_MEMORY)
         return true;
 
-    uint64_t local_bytes = round_up(job->kernel.local_bytes, KERNEL_ALIGNMENT);
+    /* A pointer just past a local object must not look like one to private memory. */
+    uint64_t local_bytes = round_up(job->kernel.local_bytes + 1, KERNEL_ALIGNMENT);
     uint64_t private_bytes = launch_private_bytes(&job->kernel.launch, job->kernel.code->info);
     uint64_t bytes = local_bytes + private_bytes + 2 * SCRATCH_MARGIN_BYTES;
     if (private_bytes > INT64_MAX || !reserve_scratch(worker, bytes))

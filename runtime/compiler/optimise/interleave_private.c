@@ -37,7 +37,7 @@ static bool add_sources(struct family *family, LLVMValueRef pointer)
 {
     if (LLVMIsAAllocaInst(pointer)) {
         g_ptr_array_add(family->variables, pointer);
-    } else if (LLVMIsAGetElementPtrInst(pointer)) {
+    } else if (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer)) {
         join(family, family->pointers, LLVMGetOperand(pointer, 0));
     } else if (LLVMIsAPHINode(pointer) || LLVMIsASelectInst(pointer)) {
         for (int i = LLVMIsASelectInst(pointer) ? 1 : 0; i < LLVMGetNumOperands(pointer); i++)
@@ -74,7 +74,8 @@ static bool add_user(struct family *family, LLVMValueRef pointer, LLVMValueRef u
     }
     if (block_length(user)) {
         join(family, family->accesses, user);
-    } else if (LLVMIsAGetElementPtrInst(user) || LLVMIsAPHINode(user) || LLVMIsASelectInst(user)) {
+    } else if (LLVMIsAGetElementPtrInst(user) || LLVMIsAAddrSpaceCastInst(user) ||
+               LLVMIsAPHINode(user) || LLVMIsASelectInst(user)) {
         join(family, family->pointers, user);
     } else if (LLVMIsAICmpInst(user)) {
         join(family, family->pointers, LLVMGetOperand(user, LLVMGetOperand(user, 0) == pointer));

@@ -140,4 +140,17 @@ APPLICATIONS = [
         make_inputs=compile_boost_client,
         result_type="int32",
     ),
+    Application(
+        "silx",
+        ["python3-silx", "python3-pyopencl"],
+        client(f"{INPUTS}/picture.npy", "silx_client.py"),
+        make_inputs=lambda folder: inputs.write_picture(folder / "picture.npy", 512, 512),
+        tolerance=1e-3,
+    ),
+    Application(
+        "openmm",
+        ["python3-simtk", "libopenmm-plugins"],
+        client("water", "openmm_client.py"),
+        tolerance=0.01,
+    ),
 ]

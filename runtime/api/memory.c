@@ -80,7 +80,9 @@ cl_mem memory_create(cl_context context, cl_mem_flags flags, size_t size, void *
                      cl_int *errcode_ret)
 {
     bool borrows = flags & CL_MEM_USE_HOST_PTR;
-    void *data = borrows ? host_ptr : storage_allocate(size);
+    void *data = borrows
+                     ? host_ptr
+                     : storage_allocate(size, host_ptr ? STORAGE_LASTING : STORAGE_MAY_BE_SCRATCH);
     if (!data)
         return refused(CL_MEM_OBJECT_ALLOCATION_FAILURE, errcode_ret);
     cl_mem memory = memory_wrap(context, flags ? flags : CL_MEM_READ_WRITE, data, size);

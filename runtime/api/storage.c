@@ -1,6 +1,7 @@
 #include "runtime/api/storage.h"
 
 #include "runtime/devices/driver.h"
+#include "support/files.h"
 #include "support/macros.h"
 
 #include <pthread.h>
@@ -10,6 +11,7 @@
 
 enum {
     HUGE_PAGE = 2 << 20,
+    HUGE_PAGE_ORDER = 9,
     /* Buffers that all began on a huge page would compete for the same cache sets whenever a kernel
      * walks through several in step, so each begins a different distance into its mapping. */
     STAGGER_STEP = 4096 + 5 * KERNEL_ALIGNMENT,
@@ -90,7 +92,27 @@ static size_t mapping_bytes(size_t size)
     return round_up(size + STAGGER_STEP * STAGGER_COUNT, MAPPING_STEP);
 }
 
-static char *map_huge_pages(size_t bytes)
+static bool returns_free_pages;
+
+/* A virtual machine may hand its free huge pages back to the host. Touching a new one then takes
+ * six times as long as touching as many small pages, which some hundred launches would have to earn
+ * back.
+ */
+static void ask_about_free_pages(void)
+{
+    char *order = read_file("/sys/module/page_reporting/parameters/page_reporting_order", NULL);
+    returns_free_pages = order && strtoul(order, NULL, 10) <= HUGE_PAGE_ORDER;
+    free(order);
+}
+
+static bool wants_huge_pages(enum storage_use use)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, ask_about_free_pages);
+    return use == STORAGE_LASTING || !returns_free_pages;
+}
+
+static char *map_pages(size_t bytes, enum storage_use use)
 {
     char *area =
         mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -100,11 +122,12 @@ static char *map_huge_pages(size_t bytes)
     if (before)
         munmap(area, before);
     munmap(area + before + bytes, HUGE_PAGE - before);
-    madvise(area + before, bytes, MADV_HUGEPAGE);
+    if (wants_huge_pages(use))
+        madvise(area + before, bytes, MADV_HUGEPAGE);
     return area + before;
 }
 
-void *storage_allocate(size_t size)
+void *storage_allocate(size_t size, enum storage_use use)
 {
     static atomic_uint count;
     if (size < HUGE_PAGE)
@@ -112,10 +135,10 @@ void *storage_allocate(size_t size)
     size_t bytes = mapping_bytes(size);
     char *start = spares_take(bytes);
     if (!start)
-        start = map_huge_pages(bytes);
+        start = map_pages(bytes, use);
     if (!start) {
         storage_release_spares();
-        start = map_huge_pages(bytes);
+        start = map_pages(bytes, use);
     }
     return start ? start + count++ % STAGGER_COUNT * STAGGER_STEP : NULL;
 }

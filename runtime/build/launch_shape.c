@@ -50,8 +50,8 @@ void launch_choose_local_size(struct kernel_launch *launch, const struct kernel_
 
 bool launch_wants_specialised(const struct kernel_launch *launch, const struct kernel_info *generic)
 {
-    /* The smallest launches that pay for code of their own, by the depth of their loops. */
-    static const uint64_t least_items[] = {32768, 4096, 256};
+    /* A smaller launch without loops is over too soon to gain anything. */
+    enum { LEAST_ITEMS = 32768 };
     uint64_t items = launch->global_size[0] * launch->global_size[1] * launch->global_size[2];
     /* Merged groups make up whole tiles whatever their width, but not whatever their height. */
     bool tiles_fit = generic->merges_groups && generic->vector_dimension == 0 &&
@@ -59,7 +59,9 @@ bool launch_wants_specialised(const struct kernel_launch *launch, const struct k
     bool gains = generic->held_back ||
                  (generic->lanes > 1 && !generic->required_local_size[0] && !tiles_fit) ||
                  (generic->wants_noalias && launch->distinct_buffers);
-    if (!gains || items < least_items[min_u64(generic->loop_depth, ARRAY_LENGTH(least_items) - 1)])
+    for (uint32_t i = 0; i < generic->argument_count; i++)
+        gains |= has_format(&generic->arguments[i]);
+    if (!gains || (items < LEAST_ITEMS && !generic->loop_depth))
         return false;
     for (unsigned d = 0; d < 3; d++)
         if (launch->group_count[d] * launch->local_size[d] != launch->global_size[d])
@@ -74,6 +76,17 @@ bool launch_has_ragged_rows(const struct kernel_launch *launch, const struct ker
            (local[0] | launch->global_size[0]) % kernel->sub_group_size;
 }
 
+static struct known_format read_format(const struct kernel_launch *launch,
+                                       const struct kernel_argument *argument)
+{
+    const char *place = (const char *)launch->arguments + argument->offset;
+    if (argument->kind == ARGUMENT_SAMPLER)
+        return (struct known_format){.sampler = (uint16_t)*(const uint64_t *)place};
+    const struct kernel_image *image = *(const struct kernel_image *const *)place;
+    return (struct known_format){(uint16_t)image->channel_order, (uint16_t)image->channel_type,
+                                 (uint16_t)image->pixel_bytes, 0};
+}
+
 struct launch_shape launch_specialised_shape(const struct kernel_launch *launch,
                                              const struct kernel_info *generic, bool size_is_ours)
 {
@@ -85,6 +98,9 @@ struct launch_shape launch_specialised_shape(const struct kernel_launch *launch,
         shape.tile_rows = launch->local_size[!generic->vector_dimension] % rows ? 1 : rows;
     for (unsigned d = 0; d < 3 && !size_is_ours; d++)
         shape.local_size[d] = launch->local_size[d];
+    for (uint32_t i = 0, known = 0; i < generic->argument_count && known < MAX_KNOWN_FORMATS; i++)
+        if (has_format(&generic->arguments[i]))
+            shape.formats[known++] = read_format(launch, &generic->arguments[i]);
     return shape;
 }
 

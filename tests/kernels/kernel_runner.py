@@ -1,5 +1,6 @@
 """Runs kernels of the form (in, out, n, m) through run_kernels."""
 
+import functools
 from dataclasses import dataclass
 from math import prod
 from pathlib import Path
@@ -26,6 +27,16 @@ DEVICES = [("pthread", None)] + [
     for target, flag in (("avx2", "avx2"), ("sse4", "sse4_2"))
     if flag in CPU_FLAGS
 ]
+
+
+COMPILER = harness.BUILD / "lib/clscope/clscope-cc"
+
+
+@functools.cache
+def compiler_passes():
+    """Whether each is optional, in their order."""
+    lines = harness.run(COMPILER, "--list-passes").stdout.splitlines()
+    return {line.split()[0]: line.split()[1] == "optional" for line in lines}
 
 
 def padded(sizes, filler):

@@ -1,6 +1,8 @@
 """Generates kernels that are free of races and of undefined behaviour, and compares drivers on them.
 
     PYTHONPATH=tests python3 -m kernels.random_kernels FIRST_SEED COUNT [DEVICE[:TARGET]...]
+
+The device `each-pass` stands for `pthread` with each optional pass left out in turn.
 """
 
 import multiprocessing
@@ -10,11 +12,11 @@ import tempfile
 from math import prod
 from pathlib import Path
 
-from kernels.kernel_runner import Launch, device, run_kernels
+from kernels.kernel_runner import Launch, compiler_passes, device, run_kernels
 
 INPUT_WORDS = 1 << 17  # indices reach half of it either way from the middle
 PLANES = 14  # of output, each with a word for every work-item
-KERNELS_PER_PROGRAM = 100
+KERNELS_PER_PROGRAM = 25
 
 # Functions of the program's own that take part in overloading with builtins.
 HELPERS = """
@@ -398,6 +400,17 @@ class Generator:
         return "".join(self.helpers) + kernel, launch
 
 
+def describe(env):
+    return " ".join(f"{name}={value}" for name, value in env.items())
+
+
+def devices_named(name):
+    if name != "each-pass":
+        return [device(*name.split(":"))]
+    optional = [each for each, is_optional in compiler_passes().items() if is_optional]
+    return [{**device("pthread"), "CLSCOPE_DISABLE_PASSES": each} for each in optional]
+
+
 def differing_kernels(folder, seeds, devices):
     """The names of the kernels on which one of `devices` differs from `basic`."""
     sources, launches = zip(*(Generator(seed).kernel(f"seed_{seed}") for seed in seeds))
@@ -406,7 +419,7 @@ def differing_kernels(folder, seeds, devices):
         for env in (device("basic"), *devices)
     )
     return [
-        f"{launch.name} on {env.get('CLSCOPE_TARGET', env.get('CLSCOPE_DEVICES', 'the peer'))}"
+        f"{launch.name} on {describe(env)}"
         for env, results in zip(devices, others)
         for launch, wanted, result in zip(launches, expected, results)
         if (wanted != result).any()
@@ -414,7 +427,7 @@ def differing_kernels(folder, seeds, devices):
 
 
 def check_program(seeds):
-    devices = [device(*name.split(":")) for name in sys.argv[3:] or ["pthread"]]
+    devices = [env for name in sys.argv[3:] or ["pthread"] for env in devices_named(name)]
     with tempfile.TemporaryDirectory() as folder:
         try:
             return differing_kernels(Path(folder), seeds, devices)

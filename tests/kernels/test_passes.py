@@ -1,24 +1,15 @@
 """One small test for each of the compiler's passes, and tests of the tools that show them."""
 
-import functools
 import os
 import re
 from dataclasses import dataclass
 
 import harness
 import pytest
-from kernels.kernel_runner import CPU_FLAGS, IS_X86, PRELUDE, Launch, device, start_kernels
+from kernels.kernel_runner import COMPILER, CPU_FLAGS, IS_X86, PRELUDE, Launch, compiler_passes, device, start_kernels
 
-COMPILER = harness.BUILD / "lib/clscope/clscope-cc"
 LAST = "embed-sources"
 SPECIALISED = ("--kernel", "k", "--local", "64", "--distinct-buffers")
-
-
-@functools.cache
-def passes():
-    """Whether each is optional, in their order."""
-    lines = harness.run(COMPILER, "--list-passes").stdout.splitlines()
-    return {line.split()[0]: line.split()[1] == "optional" for line in lines}
 
 
 def compile_source(folder, source, *arguments, **options):
@@ -58,6 +49,11 @@ CASES = {
     "promote-variables": Case(COPY, removes="alloca"),
     "settle-rounding": Case("out[0] = n * 1.5f / m;", removes="fdiv reassoc", arguments=("--options", "-cl-fast-relaxed-math")),
     "keep-helpers": Case("out[0] = twice(n);", r"call .*@twice", before=TWICE, seen_after="inline"),
+    "reorder-sums": Case(
+        "float s = 0; for (int i = 0; i < n; i++) s += in[ID * n + i]; out[ID] = s;", r"(?s)(phi float.*){8}",
+        arguments=("--options", "-cl-unsafe-math-optimizations"),
+    ),
+    "merge-branches": Case("if (in[ID] & 1) out[ID] = n; else out[ID] = in[ID] * 3;", removes=r"(?s)store .*store "),
     "inline": Case("out[0] = abs(n);", removes=r"call .*@_Z3absi"),
     "create-bodies": Case(COPY, removes=r"call .*get_global_id"),
     "alias-tags": Case(
@@ -83,7 +79,10 @@ CASES = {
     ),
     "split-regions": Case(EXCHANGE, r"define .*@clscope\.region\.\d", removes=r"call void @clscope\.barrier"),
     "simplify-regions": Case(EXCHANGE, removes=r"alloca"),
-    "region-loop-form": Case("uint s = n; for (int i = 0; i < n; i++) s = s * 3 + in[i]; out[ID] = s;", r"loopexit"),
+    "region-loop-form": Case(
+        "uint s = 0; for (int i = 0; i < n; i++) { s = s * 3 + in[i]; if (in[i] == m) SYNC; } out[ID] = s;",
+        "lcssa = phi", arguments=("--disable", "simplify-regions"),
+    ),
     "unroll-row-walks": Case(ROW_SUM, r"(?s)(load i32.*){8}"),
     "screen-regions": Case("while (atomic_xchg(out, 1));", "may wait for each other", seen_after=LAST),
     "join-accesses": Case("out[ID] = in[2 * ID] * in[2 * ID + 1];", r"load <2 x i32>"),
@@ -123,11 +122,12 @@ FINDINGS = {
         "build-entries", (), r"define .*@twice.*vector\(.*, i32 %\d+\)",
     ),
 }  # fmt: skip
-TESTED_APART = {"weigh-noalias"}
+# image-formats needs a launch; test_forms.py has its test.
+TESTED_APART = {"weigh-noalias", "image-formats"}
 
 
 def test_every_pass_has_a_test():
-    assert {*CASES, *FAULTS, *FINDINGS, *TESTED_APART} == set(passes())
+    assert {*CASES, *FAULTS, *FINDINGS, *TESTED_APART} == set(compiler_passes())
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -145,11 +145,10 @@ def test_pass(tmp_path, name):
     def ir(last, *more):
         return compile_source(tmp_path, source, "--stop-after", last, *case.arguments, *more).stdout
 
-    order = list(passes())
+    order = list(compiler_passes())
     with_pass = ir(case.seen_after or name)
     if case.seen_after:
-        others = case.arguments[1] + "," if case.arguments[:1] == ("--disable",) else ""
-        without = ir(case.seen_after, "--disable", others + name)
+        without = ir(case.seen_after, "--disable", name)
     else:
         without = ir(order[order.index(name) - 1]) if order.index(name) else ""
     if case.adds:
@@ -161,7 +160,7 @@ def test_pass(tmp_path, name):
 @pytest.mark.parametrize("name", FAULTS)
 def test_checking_pass(tmp_path, name):
     source, cause = FAULTS[name]
-    order = list(passes())
+    order = list(compiler_passes())
     compile_source(tmp_path, source, "--stop-after", order[order.index(name) - 1])
     assert cause in compile_source(tmp_path, source, "--stop-after", name, status=1).stderr
 
@@ -192,7 +191,7 @@ def test_a_dump_can_be_read_again(tmp_path):
     source = f"{TWICE} KERNEL(k) {{ out[ID] = twice(abs(n)); }}"
     compile_source(tmp_path, source, "--dump", tmp_path / "steps")
     dumps = sorted((tmp_path / "steps").iterdir())
-    assert [dump.stem.partition("-")[2] for dump in dumps] == ["input", *passes()]
+    assert [dump.stem.partition("-")[2] for dump in dumps] == ["input", *compiler_passes()]
     again = harness.run(COMPILER, dumps[0], "--verify", "--stop-after", LAST).stdout
     assert "@k.kernel" in again and "@clscope_kernels" in again
 

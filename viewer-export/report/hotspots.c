@@ -1,5 +1,6 @@
 #include "viewer-export/report/hotspots.h"
 
+#include "runtime/compiler/protocol/kernel_object.h"
 #include "viewer-export/format/units.h"
 
 #include <stdlib.h>
@@ -78,12 +79,12 @@ struct remark {
 static void add_access_remark(struct hotspots *hotspots, GHashTable *index,
                               GHashTable *strided_places, const struct remark *remark)
 {
-    unsigned access = g_str_equal(remark->kind, "gather")    ? LINE_GATHERS
-                      : g_str_equal(remark->kind, "scatter") ? LINE_SCATTERS
-                      : g_str_equal(remark->kind, "masked")  ? LINE_MASKED
-                                                             : 0;
-    bool indexed = g_str_equal(remark->kind, "indexed"),
-         strided = g_str_equal(remark->kind, "strided");
+    unsigned access = g_str_equal(remark->kind, REMARK_GATHER)    ? LINE_GATHERS
+                      : g_str_equal(remark->kind, REMARK_SCATTER) ? LINE_SCATTERS
+                      : g_str_equal(remark->kind, REMARK_MASKED)  ? LINE_MASKED
+                                                                  : 0;
+    bool indexed = g_str_equal(remark->kind, REMARK_INDEXED),
+         strided = g_str_equal(remark->kind, REMARK_STRIDED);
     if (!access && !indexed && !strided)
         return;
     struct hot_line *line = find_line(hotspots, index, remark->file, remark->line);
@@ -97,9 +98,9 @@ static void add_access_remark(struct hotspots *hotspots, GHashTable *index,
 
 static void add_scalar_remark(struct hotspots *hotspots, const struct remark *remark)
 {
-    static const char *const kinds[] = {[SCALAR_OBSTACLE] = "scalar",
-                                        [SCALAR_SCATTERED] = "scattered",
-                                        [SCALAR_LOOP_VECTORISED] = "loop"};
+    static const char *const kinds[] = {[SCALAR_OBSTACLE] = REMARK_SCALAR,
+                                        [SCALAR_SCATTERED] = REMARK_SCATTERED,
+                                        [SCALAR_LOOP_VECTORISED] = REMARK_LOOP};
     for (enum scalar_cause cause = 0; cause < G_N_ELEMENTS(kinds); cause++) {
         if (hotspots->scalar_reason || !g_str_equal(remark->kind, kinds[cause]))
             continue;
@@ -114,21 +115,21 @@ static void add_scalar_remark(struct hotspots *hotspots, const struct remark *re
 
 static void add_remarks(struct hotspots *hotspots, GHashTable *index, GHashTable *strided_places)
 {
-    enum { KIND, PLACE, FILE_NAME, TEXT, FIELD_COUNT };
     struct lines *remarks = lines_new(hotspots->kernel->remarks);
     for (unsigned i = 0; i < remarks->count; i++) {
-        g_auto(GStrv) fields = g_strsplit(remarks->at[i], "\t", FIELD_COUNT);
-        if (g_strv_length(fields) < FIELD_COUNT)
+        g_auto(GStrv) fields = g_strsplit(remarks->at[i], "\t", REMARK_FIELD_COUNT);
+        if (g_strv_length(fields) < REMARK_FIELD_COUNT)
             continue;
         char *rest;
-        struct remark remark = {fields[KIND], fields[FILE_NAME], fields[TEXT],
-                                .line = (unsigned)strtoul(fields[PLACE], &rest, 10)};
+        struct remark remark = {fields[REMARK_KIND], fields[REMARK_FILE], fields[REMARK_TEXT],
+                                .line = (unsigned)strtoul(fields[REMARK_PLACE], &rest, 10)};
         remark.column = *rest == ':' ? (unsigned)strtoul(rest + 1, NULL, 10) : 0;
         if (remark.line && hotspots->kernel->code)
             code_find_place(hotspots->kernel->code, &remark.file, &remark.line);
         if (remark.line)
             add_access_remark(hotspots, index, strided_places, &remark);
         add_scalar_remark(hotspots, &remark);
+        hotspots->has_scalar_form |= g_str_equal(remark.kind, REMARK_TIMED);
     }
     lines_unref(remarks);
 }
@@ -228,6 +229,8 @@ static void describe_vectors(const struct hotspots *hotspots, GString *text)
     else
         g_string_append_printf(text, "Not vectorised%s%s. ", hotspots->scalar_reason ? ": " : "",
                                hotspots->scalar_reason ?: "");
+    if (hotspots->has_scalar_form)
+        g_string_append(text, "It has scalar code too, which ran wherever it proved faster. ");
 }
 
 char *hotspots_describe(const struct hotspots *hotspots)

@@ -27,9 +27,10 @@ struct hot_line {
 
 struct hotspots {
     const struct kernel *kernel;
-    GPtrArray *lines;    /* those with samples or remarks, hottest first */
-    uint64_t samples;    /* on those lines */
-    char *scalar_reason; /* or NULL */
+    GPtrArray *lines;     /* those with samples or remarks, hottest first */
+    uint64_t samples;     /* on those lines */
+    char *scalar_reason;  /* or NULL */
+    bool has_scalar_form; /* beside its vector code */
     enum scalar_cause scalar_cause;
     unsigned scalar_number;             /* of the line that the reason names, or 0 */
     char *scalar_place;                 /* with its file */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runtime/compiler/protocol/instruction_set.h"
-#include "runtime/compiler/protocol/kernel_abi.h"
+#include "runtime/compiler/protocol/protocol.h"
 #include "support/macros.h"
 
 #include <glib.h>
@@ -18,6 +18,7 @@ struct kernel {
     bool has_huge_object;  /* as in some of them */
     bool has_ragged_rows;  /* in some of them, a sub-group spans two rows of work-items */
     unsigned tile_rows;    /* as in struct launch_shape */
+    const struct known_format *formats; /* likewise, or NULL */
     /* What its signature and attributes say. The rest comes from its body, after the last pass. */
     struct kernel_info info;
 };

@@ -69,6 +69,8 @@ static void initialise_llvm(void)
         "-cgpp-huge-func=0",
 #ifdef __x86_64__
         "-disable-post-ra",
+        /* Branches on data, as in a merge or a search, are the ones that cannot be predicted. */
+        "-x86-cmov-converter=false",
 #endif
     };
     LLVMParseCommandLineOptions(ARRAY_LENGTH(options), options, NULL);

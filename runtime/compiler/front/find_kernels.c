@@ -175,6 +175,7 @@ static void specialise(struct kernel *kernel, const struct launch_shape *shape)
     kernel->is_specialised = shape_is_specialised(shape);
     kernel->info.uniform_groups |= kernel->is_specialised;
     kernel->tile_rows = (unsigned)shape->tile_rows;
+    kernel->formats = shape->formats;
     kernel->has_huge_object = shape->has_huge_object;
     kernel->has_ragged_rows = shape->has_ragged_rows;
     kernel->distinct_buffers = shape->distinct_buffers;

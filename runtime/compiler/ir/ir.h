@@ -136,6 +136,25 @@ LLVMValueRef build_concealed(LLVMBuilderRef builder, LLVMValueRef value);
 void build_likely_branch(LLVMBuilderRef builder, LLVMValueRef condition, LLVMBasicBlockRef likely,
                          LLVMBasicBlockRef unlikely);
 
+/* Two ways to get one result, between which a condition picks. */
+struct choice {
+    LLVMBasicBlockRef otherwise, after;
+    LLVMValueRef results[2];
+    LLVMBasicBlockRef ends[2];
+};
+struct choice choice_open(LLVMBuilderRef builder, LLVMValueRef condition);
+void choice_end_way(LLVMBuilderRef builder, struct choice *choice, unsigned way,
+                    LLVMValueRef result);
+/* Ends the second way. Both results may be NULL. */
+LLVMValueRef choice_close(LLVMBuilderRef builder, struct choice *choice, LLVMValueRef result);
+
+struct loop_hint {
+    const char *name;
+    unsigned value;
+};
+/* Replaces what a loop's back edge asks of LLVM's passes. */
+void set_loop_hints(LLVMValueRef branch, const struct loop_hint *hints, size_t count);
+
 /* for (index = first; index < end; index += step), which must run at least once. */
 struct counted_loop {
     LLVMValueRef index;

@@ -161,6 +161,52 @@ void build_likely_branch(LLVMBuilderRef builder, LLVMValueRef condition, LLVMBas
                  LLVMMDNodeInContext2(context, weights, ARRAY_LENGTH(weights)));
 }
 
+struct choice choice_open(LLVMBuilderRef builder, LLVMValueRef condition)
+{
+    LLVMBasicBlockRef first = append_block(builder, "quick");
+    struct choice choice = {.otherwise = append_block(builder, "slow"),
+                            .after = append_block(builder, "chosen")};
+    LLVMBuildCondBr(builder, condition, first, choice.otherwise);
+    LLVMPositionBuilderAtEnd(builder, first);
+    return choice;
+}
+
+void choice_end_way(LLVMBuilderRef builder, struct choice *choice, unsigned way,
+                    LLVMValueRef result)
+{
+    choice->results[way] = result;
+    choice->ends[way] = LLVMGetInsertBlock(builder);
+    LLVMBuildBr(builder, choice->after);
+    LLVMPositionBuilderAtEnd(builder, way ? choice->after : choice->otherwise);
+}
+
+LLVMValueRef choice_close(LLVMBuilderRef builder, struct choice *choice, LLVMValueRef result)
+{
+    choice_end_way(builder, choice, 1, result);
+    if (!result)
+        return NULL;
+    LLVMValueRef phi = LLVMBuildPhi(builder, LLVMTypeOf(result), "");
+    LLVMAddIncoming(phi, choice->results, choice->ends, 2);
+    return phi;
+}
+
+void set_loop_hints(LLVMValueRef branch, const struct loop_hint *hints, size_t count)
+{
+    LLVMContextRef context = context_of(branch);
+    g_autofree LLVMMetadataRef *operands = NEW_ARRAY(LLVMMetadataRef, count + 1);
+    /* A loop's node starts with itself. */
+    operands[0] = LLVMTemporaryMDNode(context, NULL, 0);
+    for (size_t i = 0; i < count; i++) {
+        LLVMMetadataRef hint[] = {
+            LLVMMDStringInContext2(context, hints[i].name, strlen(hints[i].name)),
+            LLVMValueAsMetadata(integer_of(LLVMInt32TypeInContext(context), hints[i].value))};
+        operands[i + 1] = LLVMMDNodeInContext2(context, hint, ARRAY_LENGTH(hint));
+    }
+    LLVMMetadataRef loop = LLVMMDNodeInContext2(context, operands, count + 1);
+    LLVMMetadataReplaceAllUsesWith(operands[0], loop);
+    set_metadata(branch, "llvm.loop", loop);
+}
+
 struct counted_loop loop_open(LLVMBuilderRef builder, LLVMValueRef first, LLVMValueRef end,
                               uint64_t step)
 {

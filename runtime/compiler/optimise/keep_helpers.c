@@ -22,7 +22,7 @@ struct callee {
     bool must_inline; /* the passes on a kernel's body have to see its code */
 };
 
-struct choice {
+struct selection {
     GHashTable *callees;
     uint64_t budget;
     GPtrArray *to_unroll; /* non-NULL while the sizes are only estimated */
@@ -56,38 +56,38 @@ static uint64_t count_calls(LLVMValueRef function)
     return count;
 }
 
-static bool is_too_large(const struct choice *choice, LLVMValueRef function, uint64_t size)
+static bool is_too_large(const struct selection *selection, LLVMValueRef function, uint64_t size)
 {
     bool insists = find_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline");
     return size >= SMALLEST_HELPER && size * (count_calls(function) - 1) >
-                                          choice->budget * (insists ? ALWAYS_INLINE_FACTOR : 1);
+                                          selection->budget * (insists ? ALWAYS_INLINE_FACTOR : 1);
 }
 
-static void decide(struct choice *choice, LLVMValueRef function, struct callee *callee)
+static void decide(struct selection *selection, LLVMValueRef function, struct callee *callee)
 {
     if (callee->must_inline || LLVMGetLinkage(function) != LLVMInternalLinkage ||
         attribute_is(function, BUILTIN_ATTRIBUTE, "true"))
         return;
     bool stays = find_attribute(function, LLVMAttributeFunctionIndex, "noinline") ||
-                 is_too_large(choice, function, callee->size);
-    if (stays && !choice->to_unroll) {
+                 is_too_large(selection, function, callee->size);
+    if (stays && !selection->to_unroll) {
         remove_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline");
         set_attribute(function, HELPER_ATTRIBUTE, "true");
-    } else if (!stays && choice->to_unroll && callee->asks_to_unroll &&
-               is_too_large(choice, function, callee->size * UNROLLING_FACTOR)) {
-        g_ptr_array_add(choice->to_unroll, function);
+    } else if (!stays && selection->to_unroll && callee->asks_to_unroll &&
+               is_too_large(selection, function, callee->size * UNROLLING_FACTOR)) {
+        g_ptr_array_add(selection->to_unroll, function);
     }
     if (stays)
         callee->size = 1;
 }
 
-static const struct callee *visit(struct choice *choice, LLVMValueRef function)
+static const struct callee *visit(struct selection *selection, LLVMValueRef function)
 {
-    struct callee *callee = g_hash_table_lookup(choice->callees, function);
+    struct callee *callee = g_hash_table_lookup(selection->callees, function);
     if (callee)
         return callee;
     callee = g_new0(struct callee, 1);
-    g_hash_table_insert(choice->callees, function, callee);
+    g_hash_table_insert(selection->callees, function, callee);
     FOR_EACH_BLOCK (block, function) {
         FOR_EACH_INSTRUCTION (instruction, block) {
             callee->size++;
@@ -98,12 +98,12 @@ static const struct callee *visit(struct choice *choice, LLVMValueRef function)
                                    uses_local_variable(instruction);
             if (!*callee_name(instruction) || LLVMIsDeclaration(LLVMGetCalledValue(instruction)))
                 continue;
-            const struct callee *inner = visit(choice, LLVMGetCalledValue(instruction));
+            const struct callee *inner = visit(selection, LLVMGetCalledValue(instruction));
             callee->size = min_u64(callee->size + inner->size, UINT32_MAX);
             callee->must_inline |= inner->must_inline;
         }
     }
-    decide(choice, function, callee);
+    decide(selection, function, callee);
     return callee;
 }
 
@@ -112,10 +112,10 @@ static void visit_kernels(const struct compilation *compilation, GPtrArray *to_u
     g_autoptr(GHashTable) callees = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (size_t i = 0; i < compilation->kernel_count; i++) {
         const struct kernel *kernel = &compilation->kernels[i];
-        struct choice choice = {
+        struct selection selection = {
             callees, kernel->is_specialised ? SPECIALISED_COPY_BUDGET : GENERIC_COPY_BUDGET,
             to_unroll};
-        visit(&choice, kernel->function);
+        visit(&selection, kernel->function);
     }
 }
 

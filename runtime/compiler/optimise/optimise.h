@@ -10,8 +10,14 @@
 /* Lets `volatile int index = ...` live in a register. */
 void release_volatile_indices(LLVMValueRef function);
 
+/* Splits sums into partial ones under -cl-unsafe-math-optimizations. It alone changes how results
+ * round, and does so alike in all forms of a kernel. */
+bool reorder_sums(struct compilation *compilation);
+
 /* Gives HELPER_ATTRIBUTE to the functions that are marked noinline, or too large to copy. */
 bool keep_helpers(struct compilation *compilation);
+
+void fix_image_formats(struct body *body);
 
 /* Tells LLVM that address spaces, and separate objects in them, do not overlap. */
 void tag_accesses(struct body *body);

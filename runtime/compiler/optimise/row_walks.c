@@ -3,8 +3,6 @@
 #include "runtime/compiler/analysis/costs.h"
 #include "runtime/compiler/optimise/optimise.h"
 
-#include <string.h>
-
 enum {
     UNROLLED_ELEMENTS = 8,      /* half a cache line of floats for each work-item */
     LARGEST_UNROLLED_LOOP = 48, /* instructions; in a longer one the loads matter little */
@@ -14,21 +12,6 @@ static bool walks_row(const struct analysis *analysis, LLVMValueRef load)
 {
     return LLVMIsALoadInst(load) && joinable_elements(analysis, load) >= UNROLLED_ELEMENTS &&
            walks_on(load);
-}
-
-static void ask_to_unroll(LLVMValueRef branch, unsigned count)
-{
-    static const char name[] = "llvm.loop.unroll.count";
-    LLVMContextRef context = context_of(branch);
-    LLVMMetadataRef request[] = {
-        LLVMMDStringInContext2(context, name, strlen(name)),
-        LLVMValueAsMetadata(integer_of(LLVMInt32TypeInContext(context), count))};
-    /* A loop's node starts with itself. */
-    LLVMMetadataRef operands[] = {LLVMTemporaryMDNode(context, NULL, 0),
-                                  LLVMMDNodeInContext2(context, request, ARRAY_LENGTH(request))};
-    LLVMMetadataRef loop = LLVMMDNodeInContext2(context, operands, ARRAY_LENGTH(operands));
-    LLVMMetadataReplaceAllUsesWith(operands[0], loop);
-    set_metadata(branch, "llvm.loop", loop);
 }
 
 static bool mark_row_walks(const struct analysis *analysis)
@@ -46,7 +29,8 @@ static bool mark_row_walks(const struct analysis *analysis)
             size++;
         }
         if (walks && !stores && size <= LARGEST_UNROLLED_LOOP) {
-            ask_to_unroll(LLVMGetBasicBlockTerminator(flow->nodes[n].block), UNROLLED_ELEMENTS);
+            set_loop_hints(LLVMGetBasicBlockTerminator(flow->nodes[n].block),
+                           &(struct loop_hint){"llvm.loop.unroll.count", UNROLLED_ELEMENTS}, 1);
             any = true;
         }
     }
@@ -96,6 +80,6 @@ bool vectorise_loops(struct compilation *compilation)
     bool any = false;
     for (size_t i = 0; i < compilation->kernel_count; i++)
         any |= compilation->bodies[i].has_scalar_loops;
-    return !any ||
-           run_llvm_passes(compilation, "function(loop-vectorize," COMBINE "," SIMPLIFY_CFG ")");
+    return !any || run_llvm_passes(compilation, "function(loop-vectorize," COMBINE
+                                                ",slp-vectorizer," COMBINE "," SIMPLIFY_CFG ")");
 }

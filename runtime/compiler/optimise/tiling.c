@@ -4,10 +4,11 @@
 #include "runtime/compiler/optimise/optimise.h"
 
 enum {
-    /* Of a wide tile's vector instructions, which cost build time. Most go to code for one local
-     * size, which only large launches get. */
+    /* Of a wide tile's vector instructions, which cost build time. A launch waits for generic code,
+     * also for that of a kernel that requires a local size, but not for specialised code. */
     GENERIC_CODE_BUDGET = 250,
-    SPECIALISED_CODE_BUDGET = 1200,
+    FIXED_SIZE_CODE_BUDGET = 1200,
+    SPECIALISED_CODE_BUDGET = 6000,
     /* The more lanes, the more of them idle in a divergent loop. That only pays in a short one,
      * which would otherwise wait for its own results. */
     DIVERGENT_CODE_BUDGET = 200,
@@ -49,14 +50,16 @@ static unsigned choose_wide_lanes(struct body *body, const struct demands *deman
 {
     const struct kernel_info *info = &body->kernel->info;
     unsigned most = lanes_within(body->compilation, demands, narrow, SPECIALISED_CODE_BUDGET);
-    if (info->required_local_size[0] || body->kernel->tile_rows)
+    if (body->kernel->is_specialised)
         return most;
-    if (!body->merges_groups)
+    bool is_fixed = info->required_local_size[0];
+    if (!is_fixed && !body->merges_groups)
         return 0;
-    unsigned lanes = lanes_within(body->compilation, demands, narrow, GENERIC_CODE_BUDGET);
-    if (lanes == narrow && demands->instructions > GENERIC_CODE_BUDGET / 2)
+    unsigned lanes = lanes_within(body->compilation, demands, narrow,
+                                  is_fixed ? FIXED_SIZE_CODE_BUDGET : GENERIC_CODE_BUDGET);
+    if (!is_fixed && lanes == narrow && demands->instructions > GENERIC_CODE_BUDGET / 2)
         lanes = 0;
-    body->held_back = lanes < most;
+    body->held_back |= lanes < most;
     return lanes;
 }
 

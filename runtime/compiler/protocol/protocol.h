@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/compiler/protocol/bundle.h"
+#include "runtime/compiler/protocol/kernel_abi.h"
 
 #define SERVE "--serve"
 #define SERVE_SOURCE "--serve-source" /* the same, but it starts clang before the request comes */
@@ -51,6 +52,17 @@ enum record_tag {
     RECORD_USAGE, /* an array of struct usage */
 };
 
+/* Of an image, or the bits of a sampler. All zeros stand for any. */
+struct known_format {
+    uint16_t channel_order, channel_type, pixel_bytes, sampler;
+};
+enum { MAX_KNOWN_FORMATS = 8 };
+
+static inline bool has_format(const struct kernel_argument *argument)
+{
+    return argument->kind == ARGUMENT_IMAGE || argument->kind == ARGUMENT_SAMPLER;
+}
+
 /* The launches that a kernel's code must serve. All zeros stand for generic code. */
 struct launch_shape {
     uint64_t local_size[3]; /* of every group, or zeros for any */
@@ -59,6 +71,7 @@ struct launch_shape {
     uint64_t tile_rows;
     uint64_t distinct_buffers;
     uint64_t has_huge_object;
+    struct known_format formats[MAX_KNOWN_FORMATS]; /* of the first arguments that have one */
     uint64_t has_ragged_rows; /* a sub-group may span two rows of work-items */
 };
 

@@ -80,37 +80,6 @@ static LLVMValueRef build_first_lane(struct widening *widening, LLVMValueRef ins
     return result;
 }
 
-/* No vector unit divides integers, but a double holds a 32-bit quotient exactly. */
-static LLVMValueRef build_division(const struct widening *widening, LLVMValueRef instruction,
-                                   unsigned rows)
-{
-    LLVMBuilderRef builder = widening->builder;
-    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-    LLVMValueRef dividend = vector_of(widening, LLVMGetOperand(instruction, 0), rows);
-    LLVMValueRef divisor = vector_of(widening, LLVMGetOperand(instruction, 1), rows);
-    LLVMTypeRef type = LLVMTypeOf(dividend);
-    if (LLVMIsAConstant(divisor))
-        return LLVMBuildBinOp(builder, opcode, dividend, divisor, "");
-    if (element_bits(type) > 32)
-        return LLVMBuildBinOp(
-            builder, opcode, dividend,
-            build_blend(builder, mask_for(widening, rows), divisor, integer_of(type, 1)), "");
-
-    bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
-    LLVMContextRef context = context_of(instruction);
-    LLVMTypeRef real = LLVMVectorType(element_bits(type) > 16 ? LLVMDoubleTypeInContext(context)
-                                                              : LLVMFloatTypeInContext(context),
-                                      element_count(type));
-    LLVMOpcode to_real = is_signed ? LLVMSIToFP : LLVMUIToFP;
-    LLVMValueRef ratio = LLVMBuildFDiv(builder, LLVMBuildCast(builder, to_real, dividend, real, ""),
-                                       LLVMBuildCast(builder, to_real, divisor, real, ""), "");
-    LLVMValueRef quotient =
-        LLVMBuildCast(builder, is_signed ? LLVMFPToSI : LLVMFPToUI, ratio, type, "");
-    if (opcode == LLVMSDiv || opcode == LLVMUDiv)
-        return quotient;
-    return LLVMBuildSub(builder, dividend, LLVMBuildMul(builder, quotient, divisor, ""), "");
-}
-
 /* Uniform operands stay scalar, so that a gather can use one base and 32-bit indices. */
 static LLVMValueRef build_addresses(const struct widening *widening, LLVMValueRef gep,
                                     unsigned rows)
@@ -180,7 +149,7 @@ static LLVMValueRef build_vector_form(struct widening *widening, LLVMValueRef in
     if (result)
         return result;
     if (is_division(instruction))
-        return build_division(widening, instruction, rows);
+        return widen_division(widening, instruction);
     if (LLVMIsAGetElementPtrInst(instruction))
         return build_addresses(widening, instruction, rows);
     if (LLVMIsASelectInst(instruction))

@@ -78,42 +78,6 @@ static LLVMValueRef build_masked(const struct access *access, LLVMValueRef addre
     return NULL;
 }
 
-/* Two ways to do one access, between which a condition picks. */
-struct choice {
-    LLVMBasicBlockRef otherwise, after;
-    LLVMValueRef results[2];
-    LLVMBasicBlockRef ends[2];
-};
-
-static struct choice choice_open(LLVMBuilderRef builder, LLVMValueRef condition)
-{
-    LLVMBasicBlockRef first = append_block(builder, "quick");
-    struct choice choice = {.otherwise = append_block(builder, "slow"),
-                            .after = append_block(builder, "accessed")};
-    LLVMBuildCondBr(builder, condition, first, choice.otherwise);
-    LLVMPositionBuilderAtEnd(builder, first);
-    return choice;
-}
-
-static void choice_end_way(LLVMBuilderRef builder, struct choice *choice, unsigned way,
-                           LLVMValueRef result)
-{
-    choice->results[way] = result;
-    choice->ends[way] = LLVMGetInsertBlock(builder);
-    LLVMBuildBr(builder, choice->after);
-    LLVMPositionBuilderAtEnd(builder, way ? choice->after : choice->otherwise);
-}
-
-static LLVMValueRef choice_close(LLVMBuilderRef builder, struct choice *choice, LLVMValueRef result)
-{
-    choice_end_way(builder, choice, 1, result);
-    if (!result)
-        return NULL;
-    LLVMValueRef phi = LLVMBuildPhi(builder, LLVMTypeOf(result), "");
-    LLVMAddIncoming(phi, choice->results, choice->ends, 2);
-    return phi;
-}
-
 static bool has_masked_access(const struct access *access)
 {
     enum instruction_set set = access->widening->request->compilation->instruction_set;

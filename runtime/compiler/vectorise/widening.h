@@ -73,6 +73,8 @@ void build_guess_check(struct widening *widening, LLVMValueRef instruction);
 LLVMValueRef widen_components(struct widening *widening, LLVMValueRef instruction);
 /* Whether the next insertelement of a chain does this one's work. */
 bool is_inner_insertion(const struct widening *widening, LLVMValueRef instruction);
+/* division.c */
+LLVMValueRef widen_division(struct widening *widening, LLVMValueRef instruction);
 /* memory.c */
 LLVMValueRef widen_access(struct widening *widening, LLVMValueRef instruction);
 /* calls.c */

@@ -2,6 +2,7 @@
  * that no addition waits for the one before. This is done before anything depends on the launch,
  * and so rounds alike in every form of the kernel. */
 #include "runtime/compiler/analysis/addresses.h"
+#include "runtime/compiler/builtins/names.h"
 #include "runtime/compiler/optimise/optimise.h"
 
 enum {
@@ -79,12 +80,30 @@ static bool has_licensed_loop(LLVMValueRef function)
     return has_licence && has_loop;
 }
 
+/* LLVM does not know that it may move get_global_id out of a loop. */
+static void hoist_queries(LLVMValueRef function)
+{
+    g_autoptr(LLVMBuilder) builder = builder_for(function);
+    g_autoptr(GPtrArray) instructions = instructions_of(function);
+    LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function);
+    FOR_EACH (LLVMValueRef, call, instructions) {
+        enum group_builtin builtin = group_builtin_of(callee_name(call));
+        if (builtin == BUILTIN_NONE || builtin > BUILTIN_GROUP_COUNT ||
+            !LLVMIsAConstant(LLVMGetOperand(call, 0)) || LLVMGetInstructionParent(call) == entry)
+            continue;
+        LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(entry));
+        replace_instruction(call, clone_instruction(builder, call, NULL));
+    }
+}
+
 bool reorder_sums(struct compilation *compilation)
 {
     g_autoptr(GPtrArray) licensed = g_ptr_array_new();
     FOR_EACH_FUNCTION (function, compilation->module)
         if (has_licensed_loop(function))
             g_ptr_array_add(licensed, function);
+    FOR_EACH (LLVMValueRef, function, licensed)
+        hoist_queries(function);
     if (!run_llvm_passes_on(compilation, licensed,
                             "function(loop-mssa(loop-rotate,licm)," SIMPLIFY_CFG "," LOOP_FORM ")"))
         return false;

@@ -54,8 +54,9 @@ static const struct variant_result *result_create(struct bundle *reply, bool is_
     if (piece->object) {
         piece->object->kernels[0].code.is_specialised = is_specialised;
         piece->result.code = &piece->object->kernels[0].code;
-    } else if ((piece->load_error = strdup(error))) {
-        piece->result.log = piece->load_error;
+    } else {
+        piece->load_error = strdup(error);
+        piece->result.log = piece->load_error ? piece->load_error : out_of_memory.log;
     }
     return &piece->result;
 }

@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <execinfo.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -14,7 +15,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <unwind.h>
 
 static uint64_t next_serial(void)
 {
@@ -95,20 +95,17 @@ static struct text text_of(uintptr_t load_address)
     return text;
 }
 
-static _Unwind_Reason_Code stop_in_text(struct _Unwind_Context *frame, void *data)
-{
-    struct text *text = data;
-    if (_Unwind_GetIP(frame) < text->begin || _Unwind_GetIP(frame) >= text->end)
-        return _URC_NO_REASON;
-    text->load_address = 0;
-    return _URC_END_OF_STACK;
-}
-
 bool loader_is_blocked_by_caller(void)
 {
+    enum { MAX_FRAMES = 512 };
+    void *frames[MAX_FRAMES];
+    int saved_errno = errno, count = backtrace(frames, MAX_FRAMES);
+    errno = saved_errno;
     struct text linker = text_of(_r_debug.r_ldbase);
-    _Unwind_Backtrace(stop_in_text, &linker);
-    return !linker.load_address;
+    for (int i = 0; i < count; i++)
+        if ((uintptr_t)frames[i] >= linker.begin && (uintptr_t)frames[i] < linker.end)
+            return true;
+    return false;
 }
 
 /* From a file, perf and gdb can read the kernels' names and lines. The file is named for its

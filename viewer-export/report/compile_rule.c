@@ -61,7 +61,7 @@ static const char *choose_remedy(const struct model *model, const struct compili
     if (versions >= MANY && 2 * versions >= sum->builds)
         return "One kernel is built in many versions. Pass the values that differ as kernel "
                "arguments, and not with -D or in the source.";
-    if (2 * sum->slow_start_ns >= sum->wait_ns && sum->slow_starts >= MANY * kernels)
+    if (3 * sum->slow_start_ns >= sum->wait_ns && sum->slow_starts >= MANY * kernels)
         return "The driver compiles a kernel again for each local size. Give the same local size "
                "in every launch, and round the global size up to it.";
     /* Compiling and linking are two builds of one program. */

@@ -25,7 +25,6 @@ def record(folder, name, *steps, source=GROUP_SUMS, **settings):
     return report(folder / name), Trace(folder / name / "trace.pftrace")
 
 
-@pytest.mark.threads
 def test_a_cold_run_shows_its_compiling_and_a_warm_one_starts_with_the_best_code(tmp_path):
     summary, trace = record(tmp_path, "cold", "launch", 64, CLSCOPE_SPECIALISE="always")
     assert [(each["when"], each["kernel"], each["form"]) for each in summary["builds"]] == [

@@ -7,9 +7,11 @@
 #include "runtime/compiler/builtins/half_arithmetic.h"
 #include "runtime/compiler/builtins/vector_math.h"
 #include "runtime/compiler/emit/emit.h"
+#include "runtime/compiler/front/absent_features.h"
 #include "runtime/compiler/front/front.h"
 #include "runtime/compiler/front/sources.h"
 #include "runtime/compiler/lower/lower.h"
+#include "runtime/compiler/lower/space_queries.h"
 #include "runtime/compiler/optimise/optimise.h"
 
 #include <llvm-c/Analysis.h>
@@ -38,6 +40,7 @@ struct pass {
 
 // clang-format off
 static const struct pass passes[] = {
+    {"check-features", CHECKS, "report pipes and device-side enqueue", .on_module = check_features},
     {"close-program", CHECKS, "drop what no kernel uses, and report what is undefined",
         .on_module = close_program},
     {"link-builtins", CHECKS, "define the builtins in use", .on_module = link_builtins},
@@ -58,6 +61,8 @@ static const struct pass passes[] = {
     {"settle-rounding", 0, "fix how each floating-point operation rounds", .on_module = settle_rounding},
     {"keep-helpers", OPTIONAL, "keep large and noinline functions as calls", .on_module = keep_helpers},
     {"inline", 0, "inline the other functions, and the builtins", .on_module = inline_functions},
+    {"infer-spaces", FOR_SPEED, "give generic pointers their address spaces, where those are known",
+        .on_module = infer_address_spaces},
     {"create-bodies", 0, "turn the work-item functions into parameters", .on_module = create_bodies},
     {"image-formats", FOR_SPEED, "fill in the formats and samplers that are known",
         .on_body = fix_image_formats},
@@ -94,6 +99,8 @@ static const struct pass passes[] = {
         .on_body = interleave_private_variables},
     {"place-private", 0, "move the other private variables to the worker's memory",
         .on_body = place_private_variables},
+    {"answer-spaces", 0, "tell other generic pointers' spaces by their addresses",
+        .on_body = answer_space_queries},
     {"choose-dimension", FOR_VECTORS, "choose the lanes' dimension, and whether groups merge",
         .on_body = choose_dimension},
     {"isolate-barriers", 0, "start a block at each barrier", .on_body = isolate_barriers},

@@ -1,3 +1,4 @@
+#include "runtime/compiler/builtins/address_spaces.h"
 #include "runtime/compiler/builtins/builtins.h"
 #include "runtime/compiler/builtins/half_arithmetic.h"
 #include "runtime/compiler/builtins/names.h"
@@ -71,6 +72,7 @@ bool link_builtins(struct compilation *compilation)
 {
     if (!lower_printf(compilation))
         return false;
+    define_space_builtins(compilation);
     struct library library = {.compilation = compilation};
     g_autoptr(LLVMBuilder) builder = LLVMCreateBuilderInContext(compilation->context);
     FOR_EACH_FUNCTION (function, compilation->module) {

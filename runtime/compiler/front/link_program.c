@@ -1,4 +1,5 @@
 /* Joins separately compiled units, and closes the result against further linking. */
+#include "runtime/compiler/builtins/address_spaces.h"
 #include "runtime/compiler/builtins/names.h"
 #include "runtime/compiler/front/front.h"
 #include "runtime/compiler/ir/ir.h"
@@ -89,8 +90,9 @@ static bool check_unused(LLVMValueRef global, const char *what)
 static bool may_be_builtin(LLVMValueRef function)
 {
     const char *name = name_of(function);
-    return LLVMGetIntrinsicID(function) || g_str_has_prefix(name, "_Z") ||
-           g_str_equal(name, "printf") || g_str_equal(name, "__translate_sampler_initializer");
+    return LLVMGetIntrinsicID(function) || group_builtin_of(name) || is_space_conversion(name) ||
+           g_str_has_prefix(name, "_Z") || g_str_equal(name, "printf") ||
+           g_str_equal(name, "__translate_sampler_initializer");
 }
 
 bool close_program(struct compilation *compilation)

@@ -42,7 +42,13 @@ void *new_array(size_t count, size_t size);
 typedef struct LLVMOpaqueBuilder LLVMBuilder;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LLVMBuilder, LLVMDisposeBuilder)
 
-enum { GLOBAL_ADDRESS_SPACE = 1, LOCAL_ADDRESS_SPACE = 3 };
+enum {
+    PRIVATE_ADDRESS_SPACE,
+    GLOBAL_ADDRESS_SPACE,
+    CONSTANT_ADDRESS_SPACE,
+    LOCAL_ADDRESS_SPACE,
+    GENERIC_ADDRESS_SPACE,
+};
 
 const char *name_of(LLVMValueRef value);
 LLVMContextRef context_of(LLVMValueRef value);

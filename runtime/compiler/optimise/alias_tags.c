@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-enum { PRIVATE_ADDRESS_SPACE = 0, CONSTANT_ADDRESS_SPACE = 2 };
-
 static LLVMMetadataRef make_type(LLVMContextRef context, const char *name, LLVMMetadataRef parent)
 {
     LLVMMetadataRef parts[] = {LLVMMDStringInContext2(context, name, strlen(name)), parent,

@@ -19,6 +19,9 @@ bool keep_helpers(struct compilation *compilation);
 
 void fix_image_formats(struct body *body);
 
+/* Gives the accesses through generic pointers the address spaces that those must point into. */
+bool infer_address_spaces(struct compilation *compilation);
+
 /* Tells LLVM that address spaces, and separate objects in them, do not overlap. */
 void tag_accesses(struct body *body);
 

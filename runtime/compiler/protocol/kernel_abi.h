@@ -55,6 +55,7 @@ struct kernel_image {
 /* Unused dimensions have sizes of 1 and an offset of 0. */
 struct kernel_launch {
     const void *arguments;
+    void *variables; /* the program's; see variables.h */
     uint64_t global_size[3];
     uint64_t global_offset[3];
     uint64_t local_size[3]; /* the last group in a dimension may be smaller */
@@ -69,7 +70,8 @@ struct kernel_launch {
     int (*print)(const char *format, const void *values, uint64_t size);
 };
 
-/* Runs `groups` consecutive work-groups, numbered with dimension 0 fastest. */
+/* Runs `groups` consecutive work-groups, numbered with dimension 0 fastest. `private_memory`
+ * follows the end of `local_memory`, after a gap. */
 typedef void kernel_entry(const struct kernel_launch *launch, void *local_memory,
                           void *private_memory, uint64_t first_group, uint64_t groups);
 

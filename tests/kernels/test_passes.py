@@ -9,6 +9,7 @@ import pytest
 from kernels.kernel_runner import COMPILER, CPU_FLAGS, IS_X86, PRELUDE, Launch, compiler_passes, device, start_kernels
 
 LAST = "embed-sources"
+OPENCL_3 = ("--options", "-cl-std=CL3.0")
 SPECIALISED = ("--kernel", "k", "--local", "64", "--distinct-buffers")
 
 
@@ -55,6 +56,7 @@ CASES = {
     ),
     "merge-branches": Case("if (in[ID] & 1) out[ID] = n; else out[ID] = in[ID] * 3;", removes=r"(?s)store .*store "),
     "inline": Case("out[0] = abs(n);", removes=r"call .*@_Z3absi"),
+    "infer-spaces": Case("uint *p = n ? out : out + m; p[ID] = 1;", removes=r"store .* addrspace\(4\)", arguments=OPENCL_3),
     "create-bodies": Case(COPY, removes=r"call .*get_global_id"),
     "alias-tags": Case(
         "local uint t[64]; t[LID] = n; SYNC; for (int i = 0; i < n; i++) out[ID] += t[i];",
@@ -72,6 +74,9 @@ CASES = {
     "place-collectives": Case("out[ID] = sub_group_reduce_add(in[ID]);", r"call void @clscope\.barrier", arguments=("--scalar",)),
     "interleave-private": Case(PRIVATE, r"getelementptr .* ptr null", "alloca"),
     "place-private": Case(PRIVATE, removes="alloca", arguments=("--scalar",)),
+    "answer-spaces": Case(
+        "out[0] = get_fence(*(uint *global *)in);", removes=r"call .*@clscope\.address_space", arguments=OPENCL_3,
+    ),
     "choose-dimension": Case("out[ID * n + get_global_id(1)] = m;", removes=r"(scatter|scattered)\\09", seen_after=LAST),
     "isolate-barriers": Case(EXCHANGE, r"\d+: .*\n  call void @clscope\.barrier"),
     "rematerialise": Case(
@@ -123,7 +128,7 @@ FINDINGS = {
     ),
 }  # fmt: skip
 # image-formats needs a launch; test_forms.py has its test.
-TESTED_APART = {"weigh-noalias", "image-formats"}
+TESTED_APART = {"check-features", "weigh-noalias", "image-formats"}
 
 
 def test_every_pass_has_a_test():

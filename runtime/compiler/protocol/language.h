@@ -12,6 +12,7 @@
     EXTENSION(cl_khr_global_int32_extended_atomics) \
     EXTENSION(cl_khr_local_int32_base_atomics) \
     EXTENSION(cl_khr_local_int32_extended_atomics) \
+    EXTENSION(cl_khr_integer_dot_product) \
     EXTENSION(cl_khr_int64_base_atomics) \
     EXTENSION(cl_khr_int64_extended_atomics) \
     EXTENSION(cl_khr_subgroup_ballot) \
@@ -36,6 +37,9 @@
     FEATURE(__opencl_c_work_group_collective_functions) \
     FEATURE(__opencl_c_3d_image_writes) \
     FEATURE(__opencl_c_read_write_images) \
+    FEATURE(__opencl_c_generic_address_space) \
+    FEATURE(__opencl_c_integer_dot_product_input_4x8bit) \
+    FEATURE(__opencl_c_integer_dot_product_input_4x8bit_packed) \
     FEATURE(__opencl_c_atomic_order_acq_rel) \
     FEATURE(__opencl_c_atomic_order_seq_cst) \
     FEATURE(__opencl_c_atomic_scope_device) \

@@ -30,6 +30,7 @@ def described(folder, source, launch, options=""):
         "while (seen != old);",
         "for (uint i; (i = atomic_inc(out)) < n;) ;",
         "for (int i = ID; i < n; i += m) if (atomic_inc(out) == m) atomic_inc(out + 1);",
+        "for (uint i = 0; i < (uint)((global const uchar *)in)[0]; i++) if (in[ID] == i) out[1] = atomic_inc(out);",
         "uint own[64]; for (int i = 0; i < m; i++) own[i] = in[ID] + i; out[ID] = own[m - 1];",
         "local uint tile[64]; int i = LID; for (; i < n; i += 64) { tile[LID] = in[i]; SYNC;"
         "out[ID] += tile[63 - LID]; SYNC; }",

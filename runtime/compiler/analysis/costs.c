@@ -214,9 +214,15 @@ static void note_access(struct demands *demands, const struct analysis *analysis
     struct shape shape = shape_of(analysis, accessed_address(access));
     LLVMTypeRef type = accessed_type(access);
     if (is_gathered(analysis, access)) {
-        demands->instructions +=
+        uint64_t cost =
             (is_vector(type) || (bytes_of(type) < 4 && LLVMIsAStoreInst(access)) ? 4 : 1) *
             GATHER_COST;
+        demands->instructions += cost;
+        demands->gathering += cost;
+        demands->streams_rows |=
+            is_vector(type) && LLVMIsALoadInst(access) &&
+            analysis->flow->nodes[flow_position(analysis->flow, access)].depth &&
+            element_count(type) > SHORTEST_ROW;
         demands->transposes |=
             !is_vector(type) && has_step(shape.along[AXIS_ROW], (int64_t)bytes_of(type));
     }

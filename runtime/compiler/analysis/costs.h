@@ -16,10 +16,12 @@ uint64_t access_cost(struct stride stride, LLVMValueRef access);
 struct demands {
     uint64_t instructions; /* for one register's worth of lanes */
     uint64_t masked;       /* those of them that run in a loop under a mask */
+    uint64_t gathering;    /* those of them that gather or scatter */
     uint64_t widest;       /* of a value */
     uint64_t pressure;     /* of the vectors that are live at once, where that matters most */
     unsigned period;       /* the longest row in which its guesses hold */
     bool has_loop, has_divergent_loop, takes_rows, transposes, reuses_across_rows;
+    bool streams_rows; /* in a loop, each lane loads a run of elements from a row of its own */
     LLVMValueRef costly_access; /* if such accesses make scalar code the quicker */
 };
 struct demands find_demands(const struct analysis *analysis);

@@ -1,5 +1,6 @@
 /* A loop with an atomic or volatile access, or a fence, is taken to wait unless one of these holds:
  *  - no way out of it depends on anything that is read in it;
+ *  - its only way out is a counter that reaches a limit, which no atomic or volatile read gives;
  *  - every round passes a barrier, where the other work-items get their turn;
  *  - it is a retry loop, or takes tickets up to a limit, and so ends whatever the others do. */
 #include "runtime/compiler/analysis/waits.h"
@@ -125,6 +126,23 @@ static bool runs_every_round(const struct flow *flow, int header, int node)
     return at == node;
 }
 
+/* If a node that runs in every round leaves the loop once `rising` has passed a limit, that limit.
+ */
+static LLVMValueRef limit_of(const struct flow *flow, int header, int node, LLVMValueRef rising)
+{
+    LLVMValueRef test = flow_condition(flow, node);
+    if (!LLVMIsAICmpInst(test) || is_equality(test) || !runs_every_round(flow, header, node))
+        return NULL;
+    unsigned side = LLVMGetOperand(test, 1) == rising;
+    LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
+    bool is_less = predicate == LLVMIntULT || predicate == LLVMIntSLT || predicate == LLVMIntULE ||
+                   predicate == LLVMIntSLE;
+    int when_passed = flow->nodes[node].successors[is_less != side];
+    return LLVMGetOperand(test, side) == rising && !flow_in_loop(flow, header, when_passed)
+               ? LLVMGetOperand(test, !side)
+               : NULL;
+}
+
 /* As `while (atomic_inc(next) < count)`, whose every round brings its end nearer. */
 static bool takes_tickets(const struct flow *flow, int header, LLVMValueRef atomic)
 {
@@ -134,16 +152,54 @@ static bool takes_tickets(const struct flow *flow, int header, LLVMValueRef atom
         !is_invariant(flow, header, LLVMGetOperand(atomic, 0)))
         return false;
     int node = flow_position(flow, atomic);
-    LLVMValueRef test = flow_condition(flow, node);
-    if (!LLVMIsAICmpInst(test) || LLVMGetOperand(test, 0) != atomic ||
-        !is_invariant(flow, header, LLVMGetOperand(test, 1)) ||
-        !runs_every_round(flow, header, node))
-        return false;
-    LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
-    bool below = predicate == LLVMIntULT || predicate == LLVMIntSLT;
-    bool above = predicate == LLVMIntUGT || predicate == LLVMIntSGT || predicate == LLVMIntUGE ||
-                 predicate == LLVMIntSGE;
-    return (below || above) && !flow_in_loop(flow, header, flow->nodes[node].successors[below]);
+    LLVMValueRef limit = limit_of(flow, header, node, atomic);
+    return limit && is_invariant(flow, header, limit);
+}
+
+/* A phi of the header to which each round adds the same amount, or its next value. */
+static bool is_counter(const struct flow *flow, int header, LLVMValueRef value)
+{
+    LLVMBasicBlockRef latch = flow->nodes[flow->nodes[header].loop_end].block;
+    FOR_EACH_PHI (phi, flow->nodes[header].block) {
+        LLVMValueRef next = LLVMGetIncomingValue(phi, LLVMGetIncomingBlock(phi, 1) == latch);
+        if ((value != phi && value != next) || !LLVMIsABinaryOperator(next) ||
+            LLVMGetInstructionOpcode(next) != LLVMAdd)
+            continue;
+        unsigned own = LLVMGetOperand(next, 1) == phi;
+        LLVMValueRef step = LLVMGetOperand(next, !own);
+        int64_t constant = 1;
+        constant_value(step, &constant);
+        return LLVMGetOperand(next, own) == phi && is_invariant(flow, header, step) && constant > 0;
+    }
+    return false;
+}
+
+static LLVMValueRef before_widening(LLVMValueRef value)
+{
+    return LLVMIsAZExtInst(value) || LLVMIsASExtInst(value) ? LLVMGetOperand(value, 0) : value;
+}
+
+/* As `for (i = 0; i < params->count; i++)`, whose limit LLVM loads again after each atomic. */
+static bool counts_to_limit(const struct flow *flow, int header)
+{
+    int exit = NO_NODE;
+    for (int n = header; n < flow->nodes[header].loop_end; n++) {
+        for (int i = 0; i < flow->nodes[n].successor_count; i++) {
+            if (flow_in_loop(flow, header, flow->nodes[n].successors[i]))
+                continue;
+            if (exit != NO_NODE)
+                return false;
+            exit = n;
+        }
+    }
+    LLVMValueRef test = exit == NO_NODE ? NULL : flow_condition(flow, exit);
+    for (unsigned i = 0; LLVMIsAICmpInst(test) && i < 2; i++) {
+        LLVMValueRef limit = limit_of(flow, header, exit, LLVMGetOperand(test, i));
+        if (limit && is_plain_access(before_widening(limit)) &&
+            is_counter(flow, header, before_widening(LLVMGetOperand(test, i))))
+            return true;
+    }
+    return false;
 }
 
 /* What a loop holds, with the loops inside it. */
@@ -184,6 +240,7 @@ LLVMValueRef find_wait(const struct flow *flow)
         if (!loop.has_state)
             return LLVMGetBasicBlockTerminator(flow->nodes[n].block);
         if (!loop.synchronising || loop.passes_barrier || is_retry_loop(flow, n) ||
+            counts_to_limit(flow, n) ||
             (loop.synchronising_count == 1 && takes_tickets(flow, n, loop.synchronising)))
             continue;
         culprits[n] = loop.synchronising;

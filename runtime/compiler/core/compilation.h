@@ -19,6 +19,7 @@ struct kernel {
     bool has_ragged_rows;  /* in some of them, a sub-group spans two rows of work-items */
     unsigned tile_rows;    /* as in struct launch_shape */
     const struct known_format *formats; /* likewise, or NULL */
+    bool has_inlinable_helpers;         /* which specialised code would not keep as calls */
     /* What its signature and attributes say. The rest comes from its body, after the last pass. */
     struct kernel_info info;
 };

@@ -85,7 +85,7 @@ static void complete_info(struct body *body)
     info->private_bytes = body->private_bytes;
     info->max_item_steps = body->max_item_steps;
     info->lanes = body->lanes;
-    info->held_back = body->held_back;
+    info->held_back = body->held_back || body->kernel->has_inlinable_helpers;
     info->loop_depth = body->loop_depth;
     info->register_lanes = body->register_lanes;
     info->vector_dimension = body->vector_dimension;

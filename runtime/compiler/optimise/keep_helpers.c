@@ -24,7 +24,7 @@ struct callee {
 
 struct selection {
     GHashTable *callees;
-    uint64_t budget;
+    struct kernel *kernel;
     GPtrArray *to_unroll; /* non-NULL while the sizes are only estimated */
 };
 
@@ -56,11 +56,12 @@ static uint64_t count_calls(LLVMValueRef function)
     return count;
 }
 
-static bool is_too_large(const struct selection *selection, LLVMValueRef function, uint64_t size)
+static bool is_too_large(bool is_specialised, LLVMValueRef function, uint64_t size)
 {
+    uint64_t budget = is_specialised ? SPECIALISED_COPY_BUDGET : GENERIC_COPY_BUDGET;
     bool insists = find_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline");
-    return size >= SMALLEST_HELPER && size * (count_calls(function) - 1) >
-                                          selection->budget * (insists ? ALWAYS_INLINE_FACTOR : 1);
+    return size >= SMALLEST_HELPER &&
+           size * (count_calls(function) - 1) > budget * (insists ? ALWAYS_INLINE_FACTOR : 1);
 }
 
 static void decide(struct selection *selection, LLVMValueRef function, struct callee *callee)
@@ -68,13 +69,16 @@ static void decide(struct selection *selection, LLVMValueRef function, struct ca
     if (callee->must_inline || LLVMGetLinkage(function) != LLVMInternalLinkage ||
         attribute_is(function, BUILTIN_ATTRIBUTE, "true"))
         return;
-    bool stays = find_attribute(function, LLVMAttributeFunctionIndex, "noinline") ||
-                 is_too_large(selection, function, callee->size);
+    bool asks = find_attribute(function, LLVMAttributeFunctionIndex, "noinline");
+    bool stays = asks || is_too_large(selection->kernel->is_specialised, function, callee->size);
     if (stays && !selection->to_unroll) {
+        selection->kernel->has_inlinable_helpers |=
+            !asks && !is_too_large(true, function, callee->size);
         remove_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline");
         set_attribute(function, HELPER_ATTRIBUTE, "true");
     } else if (!stays && selection->to_unroll && callee->asks_to_unroll &&
-               is_too_large(selection, function, callee->size * UNROLLING_FACTOR)) {
+               is_too_large(selection->kernel->is_specialised, function,
+                            callee->size * UNROLLING_FACTOR)) {
         g_ptr_array_add(selection->to_unroll, function);
     }
     if (stays)
@@ -111,10 +115,8 @@ static void visit_kernels(const struct compilation *compilation, GPtrArray *to_u
 {
     g_autoptr(GHashTable) callees = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (size_t i = 0; i < compilation->kernel_count; i++) {
-        const struct kernel *kernel = &compilation->kernels[i];
-        struct selection selection = {
-            callees, kernel->is_specialised ? SPECIALISED_COPY_BUDGET : GENERIC_COPY_BUDGET,
-            to_unroll};
+        struct kernel *kernel = &compilation->kernels[i];
+        struct selection selection = {callees, kernel, to_unroll};
         visit(&selection, kernel->function);
     }
 }

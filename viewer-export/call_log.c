@@ -200,6 +200,8 @@ bool call_log_print(const char *directory, struct call_filter filter, FILE *out,
     fflush(out);
     if (!model->complete || model->omissions->len > 0 || model->calls->len == 0)
         message("calls may be missing; 'clscope report' says why");
+    if (model->presented_as_gpu)
+        message("the device was a " PRESENTED_TYPE);
     model_free(model);
     return true;
 }

@@ -57,18 +57,6 @@ cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_dev
     return refused(status == CL_SUCCESS ? CL_INVALID_VALUE : status, errcode_ret);
 }
 
-cl_program clCreateProgramWithIL(cl_context context, UNUSED const void *il, UNUSED size_t length,
-                                 cl_int *errcode_ret)
-{
-    return refused(lacks_feature(context, &context_type), errcode_ret);
-}
-
-cl_int clSetProgramSpecializationConstant(cl_program program, UNUSED cl_uint spec_id,
-                                          UNUSED size_t spec_size, UNUSED const void *spec_value)
-{
-    return lacks_feature(program, &program_type);
-}
-
 cl_int clSetProgramReleaseCallback(cl_program program,
                                    UNUSED void(CL_CALLBACK *pfn_notify)(cl_program, void *),
                                    UNUSED void *user_data)

@@ -6,7 +6,14 @@
 
 #include <CL/cl_ext.h>
 
+#include <string.h>
+
 enum { UNANSWERED = 1 };
+
+#define IL_NAME(major, minor) " SPIR-V_" #major "." #minor
+#define IL(major, minor) {CL_MAKE_VERSION(major, minor, 0), "SPIR-V"},
+static const char *const il_names = SPIRV_VERSIONS(IL_NAME);
+static const cl_name_version ils[] = {SPIRV_VERSIONS(IL)};
 
 static cl_int answer_identity(cl_device_id device, cl_device_info name, const struct query *query)
 {
@@ -44,6 +51,11 @@ static cl_int answer_identity(cl_device_id device, cl_device_info name, const st
         return answer_names_with_versions(query, compiler_versions);
     case CL_DEVICE_OPENCL_C_FEATURES:
         return answer_names_with_versions(query, compiler_features);
+    case CL_DEVICE_IL_VERSION:
+        return answer_text(query, platform_get()->takes_spirv ? il_names + strlen(" ") : "");
+    case CL_DEVICE_ILS_WITH_VERSION:
+        return platform_get()->takes_spirv ? answer_bytes(query, ils, sizeof ils)
+                                           : answer_size(query, 0);
     case CL_DEVICE_MAX_COMPUTE_UNITS:
         return ANSWER(query, cl_uint, device->driver->worker_count());
     case CL_DEVICE_MAX_CLOCK_FREQUENCY:
@@ -267,10 +279,8 @@ static cl_int answer_absent(cl_device_info name, const struct query *query)
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
         return ANSWER(query, cl_ulong, 0);
     case CL_DEVICE_BUILT_IN_KERNELS:
-    case CL_DEVICE_IL_VERSION:
         return answer_text(query, "");
     case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
-    case CL_DEVICE_ILS_WITH_VERSION:
         return answer_size(query, 0);
     default:
         return CL_INVALID_VALUE;

@@ -3,8 +3,10 @@
 #include "runtime/api/device_limits.h"
 #include "runtime/api/query.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 const struct object_type platform_type = {.invalid = CL_INVALID_PLATFORM};
 const struct object_type device_type = {.invalid = CL_INVALID_DEVICE};
@@ -31,10 +33,15 @@ static void platform_initialise(void)
     }
 
     the_platform.images = platform_offers("__opencl_c_images");
+    int saved_errno = errno;
+    the_platform.takes_spirv = access(spirv_translator_path(), X_OK) == 0;
+    errno = saved_errno;
 
     add_extension((cl_name_version){CL_MAKE_VERSION(1, 0, 0), "cl_khr_icd"});
     for (const cl_name_version *extension = compiler_extensions; extension->name[0]; extension++)
         add_extension(*extension);
+    if (the_platform.takes_spirv)
+        add_extension((cl_name_version){CL_MAKE_VERSION(1, 0, 0), "cl_khr_il_program"});
     if (the_platform.images)
         add_extension((cl_name_version){CL_MAKE_VERSION(1, 0, 0), "cl_khr_image2d_from_buffer"});
 }
@@ -131,6 +138,8 @@ EXPORTED void *clGetExtensionFunctionAddress(const char *func_name)
     /* cl_intel_subgroups has this name for it. */
     if (strcmp(func_name, "clGetKernelSubGroupInfoKHR") == 0)
         return clGetKernelSubGroupInfo;
+    if (strcmp(func_name, "clCreateProgramWithILKHR") == 0 && platform_get()->takes_spirv)
+        return clCreateProgramWithIL;
     if (strcmp(func_name, TRACER_ATTACH_NAME) == 0)
         return attach;
     return NULL;

@@ -25,6 +25,7 @@ struct _cl_platform_id {
     struct device_list devices;
     cl_name_version extensions[MAX_EXTENSIONS]; /* ends with an empty name */
     bool images;                                /* the compiler has the image functions */
+    bool takes_spirv;                           /* the translator is there */
 };
 
 extern const struct object_type platform_type, device_type;

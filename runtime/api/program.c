@@ -24,6 +24,8 @@ static void program_destroy(struct object *object)
     pthread_mutex_destroy(&program->lock);
     object_drop(program->context);
     free(program->source);
+    free(program->il.words);
+    free(program->specialised.words);
     free(program);
 }
 
@@ -210,7 +212,9 @@ static cl_int answer_program(cl_program program, cl_program_info name, const str
     case CL_PROGRAM_SOURCE:
         return answer_text(query, program->source);
     case CL_PROGRAM_IL:
-        return answer_size(query, 0);
+        return program->il.words
+                   ? answer_bytes(query, program->il.words, program->il.count * sizeof(uint32_t))
+                   : answer_size(query, 0);
     case CL_PROGRAM_BINARY_SIZES:
         return answer_binary_sizes(program, query);
     case CL_PROGRAM_BINARIES:

@@ -14,8 +14,9 @@ struct build {
 struct _cl_program {
     struct object object;
     cl_context context;
-    enum { PROGRAM_FROM_SOURCE, PROGRAM_FROM_BINARY, PROGRAM_FROM_LINK } origin;
+    enum { PROGRAM_FROM_SOURCE, PROGRAM_FROM_IL, PROGRAM_FROM_BINARY, PROGRAM_FROM_LINK } origin;
     char *source;
+    struct spirv il; /* as it was given */
     struct device_list devices;
 
     /* The sum of its kernels' reference counts. Launches do not count, so whether it may be built
@@ -25,6 +26,7 @@ struct _cl_program {
     /* Guards what follows. It is not held during a build. */
     pthread_mutex_t lock;
     struct build builds[MAX_DEVICES]; /* in the order of `devices` */
+    struct spirv specialised;         /* `il` with the constants that have been set */
     bool building;
     bool hides_argument_info;
 };
@@ -34,6 +36,9 @@ extern const struct object_type program_type;
 /* An empty program for those of the context's devices that a call names. */
 cl_int program_create_for(cl_context context, cl_uint count, const cl_device_id *named,
                           cl_program *program);
+
+/* The copy's words are NULL if memory ran out. */
+struct spirv spirv_duplicate(const void *words, size_t count);
 
 /* Takes `product` over, which may be NULL. */
 void build_set_product(struct build *build, struct product *product);

@@ -51,7 +51,14 @@ static cl_int run_step(cl_program program, cl_device_id device, struct build_req
         request.inputs = &build->product->executable;
         request.input_count = 1;
     }
-    cl_int status = options ? executable_build(&request, &built, &log) : CL_OUT_OF_HOST_MEMORY;
+    if (program->origin == PROGRAM_FROM_IL) {
+        pthread_mutex_lock(&program->lock);
+        request.il = spirv_duplicate(program->specialised.words, program->specialised.count);
+        pthread_mutex_unlock(&program->lock);
+    }
+    bool has_memory = options && (request.il.words || !request.il.count);
+    cl_int status = has_memory ? executable_build(&request, &built, &log) : CL_OUT_OF_HOST_MEMORY;
+    free(request.il.words);
     struct product *product = status == CL_SUCCESS ? product_create(built) : NULL;
     if (status == CL_SUCCESS && !product)
         status = CL_OUT_OF_HOST_MEMORY;
@@ -102,7 +109,8 @@ static cl_int build_on_devices(cl_program program, cl_uint device_count, const c
     cl_int status = device_list_choose(&program->devices, device_count, list, &devices);
     if (status != CL_SUCCESS)
         return status;
-    if (program->origin == PROGRAM_FROM_LINK || (request.step == BUILD_COMPILE && !program->source))
+    if (program->origin == PROGRAM_FROM_LINK ||
+        (request.step == BUILD_COMPILE && program->origin == PROGRAM_FROM_BINARY))
         return CL_INVALID_OPERATION;
     status = program_begin_build(program, &devices);
     if (status != CL_SUCCESS)

@@ -66,6 +66,8 @@ static void describe_request(struct bundle *bundle, const struct build_request *
     bundle_add_text(bundle, RECORD_OPTIONS, request->options);
     if (request->source)
         bundle_add_text(bundle, RECORD_SOURCE, request->source);
+    if (request->il.words)
+        bundle_add(bundle, RECORD_SPIRV, request->il.words, request->il.count * sizeof(uint32_t));
     for (size_t i = 0; i < request->header_count; i++) {
         bundle_add_text(bundle, RECORD_HEADER_NAME, request->headers[i].name);
         bundle_add_text(bundle, RECORD_HEADER, request->headers[i].source);

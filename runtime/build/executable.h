@@ -5,6 +5,7 @@
 #include "runtime/build/compile_queue.h"
 #include "runtime/compiler/protocol/kernel_abi.h"
 #include "runtime/compiler/protocol/protocol.h"
+#include "runtime/compiler/protocol/spirv.h"
 
 #include <CL/cl.h>
 
@@ -20,7 +21,8 @@ struct build_request {
     enum build_step step;
     bool vectorise;
     const char *options; /* never NULL */
-    const char *source;  /* NULL to build or link `inputs` */
+    const char *source;  /* NULL to build `il`, or to build or link `inputs` */
+    struct spirv il;
     const struct build_header *headers;
     size_t header_count;
     struct executable *const *inputs;

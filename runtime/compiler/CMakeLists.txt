@@ -25,6 +25,14 @@ set(CLSCOPE_CLANG ${LLVM_TOOLS}/clang CACHE FILEPATH "The clang that compiles ke
 # Not CMAKE_LINKER, which is lld under clang: lld starts slowly, and cannot write to a memory file.
 find_program(CLSCOPE_KERNEL_LINKER NAMES ${CMAKE_LIBRARY_ARCHITECTURE}-ld.bfd ld.bfd
     DOC "The GNU linker that links kernels" REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+# Any release up to LLVM's own will do. The runtime offers SPIR-V whenever the file is there.
+set(translators llvm-spirv-19 llvm-spirv-18 llvm-spirv-17 llvm-spirv-16 llvm-spirv-15)
+find_program(CLSCOPE_LLVM_SPIRV NAMES ${translators}
+    DOC "The Khronos translator that reads SPIR-V" NO_CMAKE_FIND_ROOT_PATH)
+set(translator /usr/bin/llvm-spirv-${LLVM_RELEASE})
+if(CLSCOPE_LLVM_SPIRV)
+    set(translator ${CLSCOPE_LLVM_SPIRV})
+endif()
 
 pkg_check_modules(COMPILER REQUIRED IMPORTED_TARGET glib-2.0 zlib libzstd)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
@@ -35,7 +43,8 @@ cmake_path(GET CLSCOPE_SLEEF PARENT_PATH sleef_folder)
 file(GLOB shared_sources CONFIGURE_DEPENDS protocol/*.c)
 add_library(compiler_protocol STATIC ${shared_sources})
 target_include_directories(compiler_protocol SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
-target_compile_definitions(compiler_protocol PRIVATE DEFAULT_CLANG="${CLSCOPE_CLANG}")
+target_compile_definitions(compiler_protocol PRIVATE
+    DEFAULT_CLANG="${CLSCOPE_CLANG}" DEFAULT_TRANSLATOR="${translator}")
 target_link_libraries(compiler_protocol PUBLIC support)
 
 # Linked statically, LLVM starts in a fifth of the time.

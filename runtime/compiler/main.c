@@ -136,7 +136,11 @@ static bool make_request(struct bundle *request, const char *path)
     if (command.disabled)
         bundle_add_text(request, RECORD_DISABLED_PASSES, command.disabled);
     bool is_ir = g_str_has_suffix(path, ".ll") || g_str_has_suffix(path, ".bc");
-    bundle_add(request, is_ir ? RECORD_BITCODE : RECORD_SOURCE, source, size);
+    bundle_add(request,
+               is_ir                            ? RECORD_BITCODE
+               : g_str_has_suffix(path, ".spv") ? RECORD_SPIRV
+                                                : RECORD_SOURCE,
+               source, size);
     free(source);
     return add_shape(request) && bundle_seal(request);
 }
@@ -205,7 +209,7 @@ int main(int argc, char **argv)
          "With --local, take it that no buffers overlap", NULL},
         {0},
     };
-    g_autoptr(GOptionContext) context = g_option_context_new("FILE.cl|FILE.ll|FILE.bc");
+    g_autoptr(GOptionContext) context = g_option_context_new("FILE.cl|FILE.spv|FILE.ll|FILE.bc");
     g_option_context_set_summary(context, "Compiles OpenCL C as the clscope CPU runtime does.");
     g_option_context_add_main_entries(context, entries, NULL);
     g_autoptr(GError) error = NULL;
@@ -217,6 +221,6 @@ int main(int argc, char **argv)
     if (parsed && argc == 2)
         return compile_file(argv[1]);
     message("%s; see clscope-cc --help",
-            error ? error->message : "name one file of OpenCL C or of IR");
+            error ? error->message : "name one file of OpenCL C, SPIR-V or IR");
     return 2;
 }

@@ -3,6 +3,7 @@
 #include "runtime/compiler/emit/emit.h"
 #include "runtime/compiler/front/front.h"
 #include "runtime/compiler/front/front_end.h"
+#include "runtime/compiler/front/spirv_front_end.h"
 #include "runtime/compiler/protocol/kernel_interface.h"
 
 #include <CL/cl.h>
@@ -77,6 +78,8 @@ static bool read_input(struct compilation *compilation, struct tool *clang,
 {
     if (bundle_find(request, RECORD_SOURCE).data)
         return front_end_compile(compilation, clang, request, options, reply);
+    if (bundle_find(request, RECORD_SPIRV).data)
+        return spirv_compile(compilation, request, options, reply);
     const char *kernel = bundle_find(request, RECORD_KERNEL).data;
     if (!kernel)
         return link_inputs(compilation, request, !options->create_library);

@@ -50,8 +50,6 @@ TEST(absent_features_say_so)
 {
     assert_false(INFO(cl_bool, clGetDeviceInfo, session.device, CL_DEVICE_PIPE_SUPPORT));
     assert_refused(clCreatePipe(session.context, 0, 4, 4, NULL, &status), CL_INVALID_OPERATION);
-    assert_text("", clGetDeviceInfo, session.device, CL_DEVICE_IL_VERSION);
-    assert_refused(clCreateProgramWithIL(session.context, "il", 2, &status), CL_INVALID_OPERATION);
 }
 
 static cl_command_queue queue_from_list(const cl_queue_properties *list)

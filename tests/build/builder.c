@@ -140,6 +140,35 @@ static void load(char **words)
     push(program, status);
 }
 
+static void load_il(char **words)
+{
+    size_t size;
+    char *module = read_input(words[0], &size);
+    cl_int status;
+    cl_program program = clCreateProgramWithIL(session.context, module, size, &status);
+    free(module);
+    push(program, status);
+}
+
+/* Takes a SpecId, and the value's bytes in hexadecimal. */
+static void set_constant(char **words)
+{
+    unsigned char value[sizeof(cl_long)];
+    size_t size = min_u64(strlen(words[1]) / 2, sizeof value);
+    for (size_t i = 0; i < size; i++)
+        value[i] = strtoul((char[]){words[1][2 * i], words[1][2 * i + 1], '\0'}, NULL, 16);
+    cl_program program = programs[--program_count];
+    push(program,
+         clSetProgramSpecializationConstant(program, strtoul(words[0], NULL, 10), size, value));
+}
+
+static void compile_loaded(char **words)
+{
+    (void)words;
+    cl_program program = programs[--program_count];
+    push(program, clCompileProgram(program, 0, NULL, options, 0, NULL, NULL, NULL, NULL));
+}
+
 static void build_loaded(char **words)
 {
     (void)words;
@@ -327,6 +356,9 @@ static const struct step {
     {"link", 1, link_all},
     {"save", 1, save},
     {"load", 1, load},
+    {"il", 1, load_il},
+    {"constant", 2, set_constant},
+    {"compile-loaded", 0, compile_loaded},
     {"build-loaded", 0, build_loaded},
     {"run", 0, run},
     {"launch", 1, launch},

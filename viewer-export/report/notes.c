@@ -218,7 +218,7 @@ static void add_hints(struct report *report)
             g_ptr_array_add(report->hints,
                             g_strdup("No kernel was launched. 'clscope log' lists the calls."));
         /* Many programs list all devices, and pass over those of another type. */
-        if (nothing_ran(model) && !model->asked_for_gpu && !saw_gpu(model))
+        if (nothing_ran(model) && !model->asked_for_gpu && model->devices->len == 0)
             g_ptr_array_add(report->hints, g_strdup("If the program needs a GPU, " GPU_REMEDY));
         return;
     }

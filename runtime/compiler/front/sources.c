@@ -188,8 +188,8 @@ static GString *pack(const GString *plain)
 }
 
 /* Every kernel's object gets a copy of each text, so a large one is compressed here, once. */
-static void keep_text(struct compilation *compilation, const char *name, const char *text,
-                      struct bundle *reply)
+void sources_keep_text(struct compilation *compilation, const char *name, const char *text,
+                       struct bundle *reply)
 {
     enum { LARGE_BYTES = 16384 };
     g_autoptr(GString) plain = g_string_new_len(name, (gssize)strlen(name) + 1);
@@ -212,8 +212,7 @@ static bool changed_since(const char *path, struct timespec moment)
            (status.st_ctim.tv_sec == moment.tv_sec && status.st_ctim.tv_nsec > moment.tv_nsec);
 }
 
-/* Returns the file's text, which the caller frees, or NULL if there is none. */
-static char *add_dependency(const struct sources *sources, const char *path, struct bundle *reply)
+char *sources_add_dependency(const char *path, struct timespec started, struct bundle *reply)
 {
     size_t size = 0;
     char *text = read_dependency(path, &size);
@@ -221,7 +220,7 @@ static char *add_dependency(const struct sources *sources, const char *path, str
     bundle_add_text(reply, RECORD_DEPENDENCY, path);
     bundle_add(reply, RECORD_DEPENDENCY_DIGEST, &digest, text ? sizeof digest : 0);
     /* What clang read may not be what was hashed. */
-    if (text && changed_since(path, sources->started))
+    if (text && changed_since(path, started))
         bundle_add_number(reply, RECORD_UNCACHEABLE, true);
     return text;
 }
@@ -268,7 +267,7 @@ static void add_hiding_places(const struct sources *sources, GHashTable *paths,
         for (GList *name = name_list; name; name = name->next) {
             g_autofree char *place = g_build_filename(folder->data, name->data, NULL);
             if (!g_hash_table_contains(paths, place))
-                free(add_dependency(sources, place, reply));
+                free(sources_add_dependency(place, sources->started, reply));
         }
     }
 }
@@ -297,7 +296,7 @@ bool sources_record(const struct sources *sources, struct compilation *compilati
         return false;
     for (unsigned i = 0; i < sources->given->len; i++) {
         const struct given_text *given = &g_array_index(sources->given, struct given_text, i);
-        keep_text(compilation, given->name, given->text, reply);
+        sources_keep_text(compilation, given->name, given->text, reply);
     }
     if (defeats_cache(sources->options))
         bundle_add_number(reply, RECORD_UNCACHEABLE, true);
@@ -305,9 +304,9 @@ bool sources_record(const struct sources *sources, struct compilation *compilati
     g_autoptr(GHashTable) paths = included_paths(g_bytes_get_data(listing, NULL));
     g_autoptr(GList) included = g_hash_table_get_keys(paths);
     for (GList *path = included; path; path = path->next) {
-        char *text = add_dependency(sources, path->data, reply);
+        char *text = sources_add_dependency(path->data, sources->started, reply);
         if (text)
-            keep_text(compilation, path->data, text, reply);
+            sources_keep_text(compilation, path->data, text, reply);
         else
             bundle_add_number(reply, RECORD_UNCACHEABLE, true);
         free(text);

@@ -23,5 +23,13 @@ bool sources_mention(const struct sources *sources, const char *word);
 bool sources_record(const struct sources *sources, struct compilation *compilation,
                     struct bundle *reply);
 
+/* Keeps one text in the module, for reports. */
+void sources_keep_text(struct compilation *compilation, const char *name, const char *text,
+                       struct bundle *reply);
+
+/* Tells the cache that the result depends on a file, as it was when the build `started`. Returns
+ * its text, which the caller frees, or NULL if there is none. */
+char *sources_add_dependency(const char *path, struct timespec started, struct bundle *reply);
+
 /* Moves the texts that the module keeps to the sections that kernel_object.h names. */
 bool sources_emit(struct compilation *compilation);

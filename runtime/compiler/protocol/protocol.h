@@ -21,6 +21,7 @@ enum record_tag {
     RECORD_DISABLED_PASSES, /* text: their names, parted by commas */
     RECORD_OPTIONS,         /* text */
     RECORD_SOURCE,          /* text */
+    RECORD_SPIRV,           /* a module, in place of the source */
     RECORD_HEADER_NAME,     /* text, once for each embedded header */
     RECORD_HEADER,          /* text, likewise */
     RECORD_MAY_PUT_OFF,     /* number: kernels' code may be left for later requests */

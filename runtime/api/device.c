@@ -2,6 +2,7 @@
 #include "runtime/api/device_limits.h"
 #include "runtime/api/platform.h"
 #include "runtime/api/query.h"
+#include "runtime/compiler/protocol/variables.h"
 #include "tracepoints/clock.h"
 
 #include <CL/cl_ext.h>
@@ -164,13 +165,19 @@ static cl_int answer_memory(cl_device_info name, const struct query *query)
         return ANSWER(query, cl_ulong, device_model()->constant_bytes);
     case CL_DEVICE_MAX_CONSTANT_ARGS:
         return ANSWER(query, cl_uint, 64);
+    case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
+        return ANSWER(query, cl_bool, CL_TRUE);
+    case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
+    case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
+        return ANSWER(query, size_t, MAX_VARIABLE_BYTES);
     case CL_DEVICE_SVM_CAPABILITIES:
         return ANSWER(query, cl_device_svm_capabilities, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER);
     case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES:
         return ANSWER(query, cl_device_atomic_capabilities, atomic_capabilities());
     case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
         return ANSWER(query, cl_device_atomic_capabilities,
-                      atomic_capabilities() | CL_DEVICE_ATOMIC_ORDER_ACQ_REL);
+                      atomic_capabilities() | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
+                          CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM);
     default:
         return UNANSWERED;
     }
@@ -190,13 +197,19 @@ static cl_int answer_arithmetic(cl_device_info name, const struct query *query)
     switch (name) {
     case CL_DEVICE_SINGLE_FP_CONFIG:
         return ANSWER(query, cl_device_fp_config, ieee | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+    case CL_DEVICE_HALF_FP_CONFIG:
     case CL_DEVICE_DOUBLE_FP_CONFIG:
         return ANSWER(query, cl_device_fp_config, ieee);
+    case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR:
+        return ANSWER(query, cl_device_integer_dot_product_capabilities_khr,
+                      CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR |
+                          CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR);
     /* Scalar code suits the compiler best, as it vectorises across work-items. */
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG:
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE:
         return ANSWER(query, cl_uint, 1);
@@ -205,6 +218,7 @@ static cl_int answer_arithmetic(cl_device_info name, const struct query *query)
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT:
         return answer_vector_width(query, 2);
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_INT:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF: /* computed as floats */
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT:
         return answer_vector_width(query, 4);
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG:
@@ -251,11 +265,9 @@ static cl_int answer_absent(cl_device_info name, const struct query *query)
 {
     switch (name) {
     case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
-    case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
     case CL_DEVICE_MAX_ON_DEVICE_EVENTS:
     case CL_DEVICE_MAX_ON_DEVICE_QUEUES:
     case CL_DEVICE_MAX_PIPE_ARGS:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF:
     case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
     case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
     case CL_DEVICE_PIPE_MAX_PACKET_SIZE:
@@ -263,15 +275,11 @@ static cl_int answer_absent(cl_device_info name, const struct query *query)
     case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
     case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT:
     case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
     case CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE:
     case CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE:
     case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
         return ANSWER(query, cl_uint, 0);
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
-    case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE:
-    case CL_DEVICE_HALF_FP_CONFIG:
-    case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
     case CL_DEVICE_PARENT_DEVICE:
     case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:
     case CL_DEVICE_PARTITION_PROPERTIES:

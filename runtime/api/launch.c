@@ -208,7 +208,8 @@ static cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, st
     if (!arguments_are_usable(kernel))
         return CL_INVALID_KERNEL_ARGS;
 
-    struct kernel_launch launch = {.print = kernel_print};
+    struct kernel_launch launch = {.variables = target->product->variables.block,
+                                   .print = kernel_print};
     uint64_t items;
     status = shape_launch(&range, info, &launch, &items);
     if (status != CL_SUCCESS)

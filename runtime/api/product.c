@@ -8,6 +8,7 @@ static void product_destroy(struct object *object)
     for (size_t i = 0; i < executable_kernel_count(product->executable); i++)
         if (product->histories[i])
             kernel_history_destroy(product->histories[i]);
+    variables_destroy(&product->variables);
     executable_release(product->executable);
     free(product);
 }
@@ -23,7 +24,10 @@ struct product *product_create(struct executable *executable)
     }
     atomic_init(&product->object.references, OBJECT_HELD);
     product->executable = executable;
-    return product;
+    if (variables_create(&product->variables, executable))
+        return product;
+    product_destroy(&product->object);
+    return NULL;
 }
 
 struct kernel_history *product_history(struct product *product, size_t index)

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "runtime/api/object.h"
+#include "runtime/build/variables.h"
 #include "runtime/devices/driver.h"
 
 struct product {
     struct object object; /* never a handle; only held and dropped */
     struct executable *executable;
+    struct variables variables;
     /* One for each kernel, not for each cl_kernel: some programs make a new one for every launch,
      * and the driver should not have to learn again. */
     struct kernel_history *histories[];

@@ -259,7 +259,7 @@ static cl_int answer_build(const struct build *build, cl_program_build_info name
     case CL_PROGRAM_BINARY_TYPE:
         return ANSWER(query, cl_program_binary_type, build_binary_type(build));
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
-        return ANSWER(query, size_t, 0);
+        return ANSWER(query, size_t, build->product ? build->product->variables.bytes : 0);
     default:
         return CL_INVALID_VALUE;
     }

@@ -68,8 +68,9 @@ bool compile_has_entry(struct digest key)
 static void store(struct digest key, uint64_t tools, const struct bundle *reply)
 {
     static const enum record_tag kept[] = {
-        RECORD_OUTCOME, RECORD_BINARY_TYPE, RECORD_INTERFACE,  RECORD_RELAXED_MATH,
-        RECORD_BITCODE, RECORD_LOG,         RECORD_DEPENDENCY, RECORD_DEPENDENCY_DIGEST,
+        RECORD_OUTCOME,      RECORD_BINARY_TYPE,       RECORD_INTERFACE,
+        RECORD_RELAXED_MATH, RECORD_BITCODE,           RECORD_LOG,
+        RECORD_DEPENDENCY,   RECORD_DEPENDENCY_DIGEST, RECORD_VARIABLES,
     };
     char path[PATH_MAX];
     struct bundle entry = {0};

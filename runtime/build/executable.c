@@ -72,8 +72,10 @@ static void describe_request(struct bundle *bundle, const struct build_request *
         bundle_add_text(bundle, RECORD_HEADER_NAME, request->headers[i].name);
         bundle_add_text(bundle, RECORD_HEADER, request->headers[i].source);
     }
-    for (size_t i = 0; i < request->input_count; i++)
+    for (size_t i = 0; i < request->input_count; i++) {
         bundle_copy(bundle, &request->inputs[i]->binary, RECORD_BITCODE);
+        bundle_copy(bundle, &request->inputs[i]->binary, RECORD_VARIABLES);
+    }
 }
 
 static cl_int failure_status(enum build_step step, enum build_outcome outcome)
@@ -104,6 +106,7 @@ static cl_int take_reply(const struct bundle *request, const struct bundle *repl
     bundle_copy(&binary, request, RECORD_VECTORISE);
     bundle_copy(&binary, reply, RECORD_BINARY_TYPE);
     bundle_copy(&binary, reply, RECORD_INTERFACE);
+    bundle_copy(&binary, reply, RECORD_VARIABLES);
     bundle_copy(&binary, reply, RECORD_RELAXED_MATH);
     bundle_copy(&binary, reply, RECORD_OBJECT);
     bundle_copy(&binary, reply, RECORD_BITCODE);

@@ -3,6 +3,7 @@
 #include "runtime/compiler/emit/emit.h"
 #include "runtime/compiler/front/front.h"
 #include "runtime/compiler/front/front_end.h"
+#include "runtime/compiler/front/program_variables.h"
 #include "runtime/compiler/front/spirv_front_end.h"
 #include "runtime/compiler/protocol/kernel_interface.h"
 
@@ -57,6 +58,11 @@ static bool make_executable(struct compilation *compilation, const struct bundle
 {
     bundle_add_number(reply, RECORD_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
     find_kernels(compilation);
+    /* In a binary that is built again, they have been gathered already. */
+    if (bundle_find(request, RECORD_VARIABLES).data)
+        bundle_copy(reply, request, RECORD_VARIABLES);
+    else if (!gather_variables(compilation, reply))
+        return false;
     if (!drop_unused(compilation))
         return false;
     measure_memory_needs(compilation);

@@ -38,6 +38,7 @@
     FEATURE(__opencl_c_3d_image_writes) \
     FEATURE(__opencl_c_read_write_images) \
     FEATURE(__opencl_c_generic_address_space) \
+    FEATURE(__opencl_c_program_scope_global_variables) \
     FEATURE(__opencl_c_integer_dot_product_input_4x8bit) \
     FEATURE(__opencl_c_integer_dot_product_input_4x8bit_packed) \
     FEATURE(__opencl_c_atomic_order_acq_rel) \

@@ -32,6 +32,7 @@ enum record_tag {
     /* In a request and in a reply. */
     RECORD_BITCODE,      /* each unit to link, as bitcode or as the text of IR; the linked program,
                             before any pass. A reply's is compressed. */
+    RECORD_VARIABLES,    /* an executable's variables, if it has any; see variables.h */
     RECORD_RELAXED_MATH, /* number: every unit of the whole program allows it */
 
     /* In a reply. */

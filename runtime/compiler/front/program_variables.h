@@ -1,0 +1,8 @@
+#pragma once
+
+#include "runtime/compiler/core/compilation.h"
+#include "runtime/compiler/protocol/protocol.h"
+
+/* Moves a linked program's variables to the block that each launch points to, and describes that
+ * block in a RECORD_VARIABLES. Each kernel's code can then be generated and loaded apart. */
+bool gather_variables(struct compilation *compilation, struct bundle *reply);

@@ -3,8 +3,8 @@
 #include "runtime/compiler/optimise/optimise.h"
 
 /* Whole vectors cost a shuffle wherever components are used, and components where they are loaded
- * or stored. */
-static bool prefers_components(LLVMValueRef function)
+ * or stored. Arithmetic on a vector that fills a register by itself would only be multiplied. */
+static bool prefers_components(LLVMValueRef function, unsigned vector_bytes)
 {
     g_autoptr(Flow) flow = flow_create(function);
     g_autoptr(Analysis) group = flow ? analyse_group(flow) : NULL;
@@ -24,6 +24,12 @@ static bool prefers_components(LLVMValueRef function)
                        !is_uniform(group, accessed_address(instruction))) {
                 unsigned count = element_count(accessed_type(instruction));
                 apart += weight * count * g_bit_storage(count - 1);
+            } else if (LLVMIsABinaryOperator(instruction) &&
+                       element_count(LLVMTypeOf(instruction)) > SHORTEST_ROW &&
+                       element_count(LLVMTypeOf(instruction)) *
+                               element_bits(LLVMTypeOf(instruction)) >=
+                           8 * vector_bytes) {
+                apart += weight;
             }
         }
     }
@@ -36,7 +42,7 @@ bool scalarise_vectors(struct compilation *compilation)
     for (size_t i = 0; i < compilation->kernel_count; i++) {
         g_autoptr(GPtrArray) functions = body_functions(&compilation->bodies[i]);
         FOR_EACH (LLVMValueRef, function, functions)
-            if (prefers_components(function))
+            if (prefers_components(function, compilation->vector_bytes))
                 g_ptr_array_add(chosen, function);
     }
     return run_llvm_passes_on(compilation, chosen,

@@ -1,5 +1,6 @@
 #include "tests/api/fixture.h"
 
+#include <CL/cl_ext.h>
 #include <stdlib.h>
 
 static const char shape_source[] =
@@ -211,6 +212,62 @@ TEST(overlapping_arguments_see_each_others_writes)
               clReleaseMemObject(whole) | clReleaseKernel(kernel));
 }
 
+TEST(sub_group_queries_follow_the_required_size)
+{
+    cl_kernel kernel =
+        kernel_from("__attribute__((intel_reqd_sub_group_size(8))) kernel void k() {}", "");
+    const struct {
+        cl_kernel_sub_group_info name;
+        size_t inputs, input[2], answer;
+    } cases[] = {
+        {CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, 2, {5, 7}, 8},
+        {CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 2, {5, 7}, 5},
+        {CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, 1, {3}, 24},
+        {CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, 1, {SIZE_MAX / 8 + 2}, 0},
+        {CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, 0, {0}, 8},
+    };
+    for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
+        assert_int_equal(INFO(size_t, clGetKernelSubGroupInfo, kernel, NULL, cases[i].name,
+                              cases[i].inputs * sizeof(size_t), cases[i].input),
+                         cases[i].answer);
+    assert_int_equal(clGetKernelSubGroupInfo(kernel, NULL, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 0,
+                                             NULL, 0, NULL, NULL),
+                     CL_INVALID_VALUE);
+    assert_ok(clReleaseKernel(kernel));
+}
+
+TEST(blocks_of_an_image_are_clamped_when_read_and_cut_when_written)
+{
+    enum { WIDTH = 10, HEIGHT = 3 };
+    cl_kernel kernel =
+        kernel_from("__attribute__((intel_reqd_sub_group_size(8)))"
+                    "kernel void k(read_only image2d_t from, write_only image2d_t to) {"
+                    "    uint2 pair = intel_sub_group_block_read2(from, (int2)(5 * 4, 2));"
+                    "    intel_sub_group_block_write2(to, (int2)(3 * 4, -1), pair); }",
+                    "");
+    cl_uint pixels[HEIGHT][WIDTH], expected[HEIGHT][WIDTH];
+    for (unsigned y = 0; y < HEIGHT; y++)
+        for (unsigned x = 0; x < WIDTH; x++)
+            expected[y][x] = pixels[y][x] = y * WIDTH + x;
+    for (unsigned x = 3; x < WIDTH; x++)
+        expected[0][x] = pixels[HEIGHT - 1][min_u64(x + 2, WIDTH - 1)];
+    cl_image_desc shape = {
+        .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = WIDTH, .image_height = HEIGHT};
+    cl_mem images[2];
+    for (cl_uint i = 0; i < 2; i++) {
+        images[i] = MADE(clCreateImage(session.context, CL_MEM_COPY_HOST_PTR,
+                                       &(cl_image_format){CL_RGBA, CL_UNORM_INT8}, &shape, pixels,
+                                       &status));
+        SET_ARGUMENT(kernel, i, images[i]);
+    }
+    session_launch(&session, kernel, 8, 8);
+    assert_ok(clEnqueueReadImage(session.queue, images[1], CL_TRUE, SIZES(0, 0, 0),
+                                 SIZES(WIDTH, HEIGHT, 1), 0, 0, pixels, NO_EVENTS));
+    assert_memory_equal(pixels, expected, sizeof pixels);
+    assert_ok(clReleaseMemObject(images[0]) | clReleaseMemObject(images[1]) |
+              clReleaseKernel(kernel));
+}
+
 struct native_arguments {
     cl_int term;
     void *buffer;
@@ -246,6 +303,8 @@ int main(void)
         cmocka_unit_test(a_released_argument_is_refused),
         cmocka_unit_test(only_memory_that_the_system_refuses_is_out_of_resources),
         cmocka_unit_test(overlapping_arguments_see_each_others_writes),
+        cmocka_unit_test(sub_group_queries_follow_the_required_size),
+        cmocka_unit_test(blocks_of_an_image_are_clamped_when_read_and_cut_when_written),
         cmocka_unit_test(a_native_kernel_gets_pointers_to_its_buffers),
     };
     return cmocka_run_group_tests(tests, fixture_open, fixture_close);

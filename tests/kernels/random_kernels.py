@@ -12,6 +12,7 @@ import tempfile
 from math import prod
 from pathlib import Path
 
+from kernels import random_collectives
 from kernels.kernel_runner import Launch, compiler_passes, device, run_kernels
 
 INPUT_WORDS = 1 << 17  # indices reach half of it either way from the middle
@@ -79,6 +80,7 @@ class Generator:
         self.locks = self.hazards and self.chance(0.2)
         self.seed = seed
         self.calls = self.hazards and self.chance(0.3)
+        self.collectives = random_collectives.has_collectives(seed)
         self.helpers = []
         self.budget = self.random.choice([3, 6, 12, 24])
 
@@ -98,6 +100,7 @@ class Generator:
     def index(self, depth=2):
         """A small int that is mostly a simple function of the ids."""
         ids = ["x", "x", "x", "y", "a0", "a1", *self.counters, *["lx", "ly", "lid"] * self.grouped]
+        ids += random_collectives.IDS * self.collectives
         if not depth or self.chance(0.25):
             return self.pick(*ids)
         inner = self.index(depth - 1)
@@ -351,6 +354,9 @@ class Generator:
         choices = [self.assignment] * 4 + [self.store] * self.store_rate
         choices += [self.wrapping_store] * self.hazards + [self.locked] * self.locks
         choices += [self.call] * 3 * bool(self.helpers)
+        choices += [lambda: random_collectives.in_any_flow(self)] * 5 * self.collectives
+        if together and self.grouped and self.collectives:
+            choices += [lambda: random_collectives.in_whole_groups(self)] * 3
         if together:
             choices += [self.turns] * (self.locks and self.grouped)
             choices.append(lambda: f"u{self.pick(0, 1)} = u0 * 5 + u1 + mid[{self.uniform()}];")
@@ -387,7 +393,9 @@ class Generator:
         launch = self.launch(name)
         sizes = ", ".join(map(str, (*launch.local, 1, 1)[:3]))
         required = f"__attribute__((reqd_work_group_size({sizes})))" * self.chance(0.6)
-        if not required and not self.grouped and self.chance(0.3):
+        if self.collectives:
+            required += random_collectives.attribute(self)
+        elif not required and not self.grouped and self.chance(0.3):
             launch.local = (0,)
         for _ in range(self.calls and self.random.randint(1, 2)):
             self.helper()
@@ -397,7 +405,8 @@ class Generator:
         body = PROLOGUE + GROUP_PROLOGUE * self.grouped + "\n".join(statements) + "\n" + EPILOGUE
         signature = SIGNATURE.replace("*", self.pick("*", "*restrict "))
         kernel = f"kernel {required} void {name}{signature}\n{{{body}\n}}\n"
-        return "".join(self.helpers) + kernel, launch
+        declarations = random_collectives.DECLARATIONS * self.collectives
+        return declarations + "".join(self.helpers) + kernel, launch
 
 
 def describe(env):

@@ -1,6 +1,7 @@
 import harness
 import pytest
 from kernels.kernel_runner import DEVICES, device
+from kernels.random_collectives import has_collectives
 from kernels.random_kernels import differing_kernels
 
 KERNELS = 4 if harness.SANITIZE else 12
@@ -21,4 +22,5 @@ def test_masked_stores_of_a_few_bytes_stay_in_their_lanes(tmp_path):
 @pytest.mark.parametrize("peer", ["pocl", "intel"])
 def test_scalar_kernels_agree_with_other_drivers(tmp_path, peer):
     """`basic` shares the front end, the builtins and the barriers with `pthread`."""
-    assert differing_kernels(tmp_path, range(KERNELS), [device(peer)]) == []
+    seeds = [seed for seed in range(KERNELS) if not has_collectives(seed)]
+    assert differing_kernels(tmp_path, seeds, [device(peer)]) == []

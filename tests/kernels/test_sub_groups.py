@@ -104,6 +104,45 @@ def locked(x, number, count, size):
     return [x.sum(dtype=np.uint32) + odd * x[odd].min(initial=2**32 - 1)]
 
 
+# A sub-group holds a lock across collectives, and takes tickets for all its lanes.
+SHARED_LOCK = """
+    START;
+    local uint lock, total;
+    lock = total = 0;
+    SYNC;
+    if (LANE == 0)
+        while (atomic_xchg(&lock, 1));
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    uint sum = sub_group_reduce_add(total + 1) - total * get_sub_group_size();
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    if (LANE == 0) {
+        total += sum;
+        atomic_xchg(&lock, 0);
+    }
+    sum += work_group_reduce_add(2);
+    PUT(sum + total - 3 * GROUP_ITEMS);
+"""
+TICKETS = """
+    START;
+    local uint next, total;
+    next = total = 0;
+    SYNC;
+    for (uint ticket; (ticket = sub_group_broadcast(LANE ? 0 : atomic_inc(&next), 0)) < 40;)
+        if (LANE == 0)
+            atomic_add(&total, ticket);
+    SYNC;
+    PUT(total);
+"""
+
+
+def shared_lock(x, number, count, size):
+    return [len(x)]
+
+
+def tickets(x, number, count, size):
+    return [sum(range(40))]
+
+
 CALLED = "START; PUT(twice_the_sum(x) + twice_the_sum(1) + unrelated(x));"
 HELPERS = """
 __attribute__((noinline)) uint twice_the_sum(uint x) { return 2 * sub_group_reduce_add(x); }
@@ -115,7 +154,14 @@ def called(x, number, count, size):
     return [2 * int(x.sum()) + 2 * len(x) + x * np.arange(len(x))]
 
 
-CASES = {uniform: UNIFORM, divergent: DIVERGENT, locked: LOCKED, called: CALLED}
+CASES = {
+    uniform: UNIFORM,
+    divergent: DIVERGENT,
+    locked: LOCKED,
+    shared_lock: SHARED_LOCK,
+    tickets: TICKETS,
+    called: CALLED,
+}
 # Whole, partial, two and three dimensions, and rows that sub-groups span.
 LOCAL_SIZES = [(128,), (77,), (3,), (64, 4), (64, 2, 2), (5, 7), (12, 3, 2)]
 OPTIONS = "-cl-std=CL3.0 -Werror"

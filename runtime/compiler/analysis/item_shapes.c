@@ -45,11 +45,15 @@ struct analysis *analyse_tile(const struct body *body, const struct flow *flow, 
                               struct tile tile, bool speculate)
 {
     g_autofree struct shape *shapes = uniform_parameters(flow);
+    uint32_t fold = has_folded_rows(body, flow->function) ? body->kernel->info.sub_group_size : 0;
     for (size_t i = 0; i < ARRAY_LENGTH(ids); i++) {
         shapes[ids[i] + dimension].along[AXIS_LANE] = constant_stride(1);
-        shapes[ids[i] + !dimension].along[AXIS_ROW] = constant_stride(1);
+        shapes[ids[i] + (fold ? dimension : !dimension)].along[AXIS_ROW] =
+            constant_stride(fold ?: 1);
     }
-    uint32_t slots_in_row = body->has_barriers ? known_local_size(body, dimension) : tile.width;
+    uint32_t slots_in_row = fold
+                                ?: body->has_barriers ? known_local_size(body, dimension)
+                                                      : tile.width;
     shapes[PARAMETER_SLOT] =
         (struct shape){{constant_stride(1), slots_in_row ? constant_stride(slots_in_row) : any}};
     /* Without barriers, nothing in private memory outlives a tile. */
@@ -74,7 +78,7 @@ struct analysis *analyse_probe(const struct body *body, const struct flow *flow)
     unsigned dimension = body->vector_dimension;
     struct tile probe = {MIN(2 * SHORTEST_ROW, body->compilation->vector_bytes / sizeof(float)), 1};
     g_autoptr(Analysis) row = analyse_tile(body, flow, dimension, probe, true);
-    if (!uses_dimension(flow->function, !dimension) &&
+    if (!uses_dimension(flow->function, !dimension) && !has_folded_rows(body, flow->function) &&
         !(body->has_barriers && known_local_size(body, !dimension) > 1))
         return g_steal_pointer(&row);
     probe.rows = 2;

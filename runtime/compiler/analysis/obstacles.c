@@ -24,7 +24,7 @@ const char *vectorise_obstacle(const struct flow *flow, LLVMValueRef *culprit)
     if (instructions->len > MOST_INSTRUCTIONS)
         return "it is too large";
     /* One lane could wait for ever for a lock that its neighbour holds. */
-    *culprit = find_wait(flow);
+    *culprit = find_wait_among_lanes(flow);
     if (*culprit)
         return "work-items may wait for each other in this loop";
     for (int n = 0; n < flow->count; n++) {

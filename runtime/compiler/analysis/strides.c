@@ -112,6 +112,11 @@ static struct stride stride_with_constant(const struct analysis *analysis, LLVMV
     case LLVMXor:
         return constant == -1 ? scaled(left, -1) : any;
     case LLVMAnd:
+        /* As a sub-group's local id, from one sub-group to the next. */
+        if (analysis->in_lockstep && left.kind == STRIDE_CONSTANT && left.step &&
+            (uint64_t)constant <
+                MIN((uint64_t)left.step & -(uint64_t)left.step, MAX_SUB_GROUP_SIZE))
+            return constant_stride(0);
         left.step = (int32_t)left.step;
         return widens_index(instruction) ? widened(analysis, left) : any;
     case LLVMAShr:

@@ -210,7 +210,7 @@ struct loop_contents {
     bool has_state;      /* something differs from one round to the next */
 };
 
-static struct loop_contents read_loop(const struct flow *flow, int header)
+static struct loop_contents read_loop(const struct flow *flow, int header, bool among_lanes)
 {
     struct loop_contents contents = {0};
     for (int n = header; n < flow->nodes[header].loop_end; n++) {
@@ -219,7 +219,9 @@ static struct loop_contents read_loop(const struct flow *flow, int header)
                 contents.synchronising = contents.synchronising ?: instruction;
                 contents.synchronising_count++;
             }
-            contents.passes_barrier |= is_barrier(instruction) && runs_every_round(flow, header, n);
+            bool meets_others =
+                is_barrier(instruction) || (among_lanes && is_collective(instruction));
+            contents.passes_barrier |= meets_others && runs_every_round(flow, header, n);
             contents.has_state |= (n == header && LLVMIsAPHINode(instruction)) ||
                                   LLVMIsAStoreInst(instruction) || is_per_item(instruction);
         }
@@ -227,7 +229,7 @@ static struct loop_contents read_loop(const struct flow *flow, int header)
     return contents;
 }
 
-LLVMValueRef find_wait(const struct flow *flow)
+static LLVMValueRef search(const struct flow *flow, bool among_lanes)
 {
     g_autofree bool *suspect = NEW_ARRAY(bool, flow->count);
     g_autofree LLVMValueRef *culprits = NEW_ARRAY(LLVMValueRef, flow->count);
@@ -235,7 +237,7 @@ LLVMValueRef find_wait(const struct flow *flow)
     for (int n = 0; n < flow->count; n++) {
         if (!flow_is_header(flow, n))
             continue;
-        struct loop_contents loop = read_loop(flow, n);
+        struct loop_contents loop = read_loop(flow, n, among_lanes);
         /* As `while (flag[i] == 0);`, which only another work-item could end. */
         if (!loop.has_state)
             return LLVMGetBasicBlockTerminator(flow->nodes[n].block);
@@ -252,6 +254,16 @@ LLVMValueRef find_wait(const struct flow *flow)
         if (culprits[n] && reads->nodes[n].loop_diverges)
             return culprits[n];
     return NULL;
+}
+
+LLVMValueRef find_wait(const struct flow *flow)
+{
+    return search(flow, false);
+}
+
+LLVMValueRef find_wait_among_lanes(const struct flow *flow)
+{
+    return search(flow, true);
 }
 
 bool may_wait(LLVMValueRef function)

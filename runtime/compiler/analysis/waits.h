@@ -6,6 +6,8 @@
 
 /* An instruction of a loop that is not proved free of waiting, or NULL. */
 LLVMValueRef find_wait(const struct flow *flow);
+/* The same within one sub-group, whose work-items also get their turn at a collective. */
+LLVMValueRef find_wait_among_lanes(const struct flow *flow);
 
 /* The same for a function in any form. One whose loops cannot be followed may wait. */
 bool may_wait(LLVMValueRef function);

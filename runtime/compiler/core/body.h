@@ -40,10 +40,13 @@ struct tile {
 
 enum { MAX_ROWS = 16 };
 
+/* Where work-items are scheduled, those with the lowest `turn << REGION_BITS | region` run next. */
+enum { REGION_BITS = 20, WHOLE_GROUP_TURN = KERNEL_MAX_LOCAL_SIZE / MIN_SUB_GROUP_SIZE };
+
 /* A collective that the entry runs at a barrier, on columns of private memory. */
 struct exchange {
     struct collective collective;
-    LLVMTypeRef type; /* of its first operand */
+    LLVMTypeRef type; /* of its first operand, or NULL for a sub-group's barrier */
     LLVMMetadataRef location;
     bool has_seconds;
     uint64_t values, seconds, results; /* the columns of its operands and its result */
@@ -108,7 +111,8 @@ struct body {
     bool has_collectives;
     bool runs_in_lockstep; /* each sub-group is a row of a tile; see lower/collectives.c */
     bool schedules_items;  /* its work-items may wait at different barriers */
-    uint64_t next_regions; /* if so, the column with the region that each waits for */
+    bool takes_turns;      /* and only one sub-group runs from one work-group barrier to the next */
+    uint64_t next_regions; /* the column with the region that each waits for, and its turn */
     GHashTable *exchanges; /* NULL, or struct exchange by its barrier */
     bool has_outlined_loops;
     bool has_scalar_loops; /* in a region that suits no tile, where LLVM may vectorise them */
@@ -165,6 +169,15 @@ static inline uint32_t known_local_size(const struct body *body, unsigned dimens
 static inline unsigned row_length(const struct body *body)
 {
     return body->merges_groups ? 0 : body->kernel->info.required_local_size[body->vector_dimension];
+}
+
+/* Whether a tile's rows are sub-groups that follow each other along dimension 0, as they must in
+ * groups that have no rows to pair along dimension 1. */
+static inline bool has_folded_rows(const struct body *body, LLVMValueRef function)
+{
+    return body->runs_in_lockstep && known_local_size(body, 1) % 2 &&
+           known_local_size(body, 0) % (2 * body->kernel->info.sub_group_size) == 0 &&
+           has_collectives(function);
 }
 
 static inline bool objects_are_small(const struct body *body)

@@ -140,7 +140,7 @@ static void build_choice(const struct entry *entry, const GArray *numbers,
                          const LLVMBasicBlockRef *starts, LLVMBasicBlockRef end)
 {
     LLVMValueRef named = entry->body->schedules_items
-                             ? build_earliest_region(entry)
+                             ? build_schedule(entry)
                              : LLVMBuildLoad2(entry->builder, number_type(entry),
                                               entry->arguments[PARAMETER_SHARED_OUT], "");
     LLVMValueRef choice = LLVMBuildSwitch(entry->builder, named, end, numbers->len);
@@ -344,7 +344,7 @@ static void count_lanes(struct body *body)
                                   : (struct tile){region->narrow_width, 1};
         if (largest.width * largest.rows > body->lanes) {
             body->lanes = largest.width * largest.rows;
-            body->rows = largest.rows;
+            body->rows = has_folded_rows(body, region->function) ? 1 : largest.rows;
         }
     }
 }

@@ -20,8 +20,8 @@ void build_item_loops(struct entry *entry, const struct region *region);
 
 /* Runs the collective that precedes a region, if there is one. */
 void build_exchange(const struct entry *entry, unsigned region);
-/* The lowest number of a region that a work-item waits for, in a body that schedules them. */
-LLVMValueRef build_earliest_region(const struct entry *entry);
+/* Chooses the work-items to run next in a body that schedules them, and gives their region. */
+LLVMValueRef build_schedule(const struct entry *entry);
 
 /* Clears the body's private sums, and at the end adds them to their buffers. */
 void open_private_sums(struct entry *entry);

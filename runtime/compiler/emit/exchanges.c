@@ -64,8 +64,7 @@ static void store_lanes(const struct sweep *sweep, uint64_t column, LLVMValueRef
                      element_bits(type) / 8);
 }
 
-static void build_for_sub_groups(const struct entry *entry, const struct exchange *exchange,
-                                 unsigned region)
+static void build_for_sub_groups(const struct entry *entry, const struct exchange *exchange)
 {
     LLVMBuilderRef builder = entry->builder;
     const struct body *body = entry->body;
@@ -76,8 +75,10 @@ static void build_for_sub_groups(const struct entry *entry, const struct exchang
         exchange->has_seconds ? load_lanes(&sweep, exchange->seconds, word) : NULL, sweep.mask};
     if (body->schedules_items) {
         LLVMValueRef next = load_lanes(&sweep, body->next_regions, word);
+        LLVMValueRef chosen =
+            LLVMBuildLoad2(builder, word, entry->arguments[PARAMETER_SHARED_IN], "");
         LLVMValueRef is_here =
-            LLVMBuildICmp(builder, LLVMIntEQ, next, integer_of(LLVMTypeOf(next), region), "");
+            LLVMBuildICmp(builder, LLVMIntEQ, next, build_repeat(builder, chosen, sweep.lanes), "");
         operands.mask = LLVMBuildAnd(builder, operands.mask, is_here, "");
     }
     store_lanes(&sweep, exchange->results,
@@ -131,12 +132,12 @@ static void build_group_scan(const struct entry *entry, const struct exchange *e
 void build_exchange(const struct entry *entry, unsigned region)
 {
     const struct exchange *exchange = entry->body->regions[region].exchange;
-    if (!exchange)
+    if (!exchange || exchange->collective.kind == COLLECTIVE_BARRIER)
         return;
     LLVMMetadataRef location = LLVMGetCurrentDebugLocation2(entry->builder);
     LLVMSetCurrentDebugLocation2(entry->builder, exchange->location ?: location);
     if (!exchange->collective.spans_work_group) {
-        build_for_sub_groups(entry, exchange, region);
+        build_for_sub_groups(entry, exchange);
     } else if (exchange->collective.kind == COLLECTIVE_REDUCE) {
         LLVMValueRef total = build_group_reduction(entry, exchange->collective.combiner,
                                                    exchange->values, exchange->type);
@@ -147,8 +148,13 @@ void build_exchange(const struct entry *entry, unsigned region)
     LLVMSetCurrentDebugLocation2(entry->builder, location);
 }
 
-LLVMValueRef build_earliest_region(const struct entry *entry)
+/* The choice heads the shared values, where the next region's work-items compare their own to it.
+ */
+LLVMValueRef build_schedule(const struct entry *entry)
 {
-    return build_group_reduction(entry, COMBINE_UNSIGNED_MIN, entry->body->next_regions,
-                                 LLVMInt32TypeInContext(entry->body->compilation->context));
+    LLVMTypeRef word = LLVMInt32TypeInContext(entry->body->compilation->context);
+    LLVMValueRef lowest =
+        build_group_reduction(entry, COMBINE_UNSIGNED_MIN, entry->body->next_regions, word);
+    LLVMBuildStore(entry->builder, lowest, entry->arguments[PARAMETER_SHARED_OUT]);
+    return LLVMBuildAnd(entry->builder, lowest, integer_of(word, (1 << REGION_BITS) - 1), "");
 }

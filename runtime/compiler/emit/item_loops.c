@@ -20,6 +20,7 @@ struct loops {
     const struct region *region;
     unsigned along; /* the dimension of the lanes */
     struct place extent;
+    bool folds_rows; /* see has_folded_rows */
 };
 
 static LLVMValueRef size_of(const struct loops *loops, uint64_t value)
@@ -42,7 +43,8 @@ static void set_item(const struct loops *loops, LLVMValueRef *arguments, struct 
     LLVMTypeRef short_type = LLVMInt32TypeInContext(context_of(at.lane));
     for (unsigned d = 0; d < 3; d++) {
         LLVMValueRef global = LLVMBuildAdd(builder, loops->entry->origin[d], id[d], "");
-        unsigned down = d == !loops->along ? row : 0;
+        unsigned down = loops->folds_rows ? (d == loops->along) * row * tile.width
+                                          : (d != loops->along && d < 2) * row;
         arguments[PARAMETER_LOCAL_ID + d] = build_plus(loops, id[d], down);
         arguments[PARAMETER_GLOBAL_ID + d] = build_plus(loops, global, down);
         arguments[PARAMETER_SHORT_GLOBAL_ID + d] =
@@ -57,8 +59,16 @@ static void set_item(const struct loops *loops, LLVMValueRef *arguments, struct 
     LLVMValueRef rows_before =
         LLVMBuildAdd(builder, LLVMBuildMul(builder, at.layer, loops->extent.row, ""),
                      arguments[PARAMETER_LOCAL_ID + !loops->along], "");
-    arguments[PARAMETER_SLOT] = LLVMBuildAdd(
-        builder, LLVMBuildMul(builder, rows_before, loops->extent.lane, ""), at.lane, "");
+    arguments[PARAMETER_SLOT] =
+        LLVMBuildAdd(builder, LLVMBuildMul(builder, rows_before, loops->extent.lane, ""),
+                     arguments[PARAMETER_LOCAL_ID + loops->along], "");
+}
+
+/* The work-items that the wide tile covers. */
+static struct tile wide_extent(const struct loops *loops)
+{
+    struct tile wide = loops->region->wide;
+    return loops->folds_rows ? (struct tile){wide.width * wide.rows, 1} : wide;
 }
 
 /* Out of a large region LLVM would hoist thousands of values, which no registers hold, and then
@@ -138,9 +148,9 @@ static void build_wide_tile(const struct loops *loops, struct place at)
 {
     LLVMBuilderRef builder = loops->builder;
     struct body *body = loops->entry->body;
-    struct tile tile = loops->region->wide;
+    struct tile tile = wide_extent(loops);
     g_autoptr(Analysis) analysis =
-        analyse_tile(body, loops->region->flow, loops->along, tile, true);
+        analyse_tile(body, loops->region->flow, loops->along, loops->region->wide, true);
     struct tile_request request = {
         .analysis = analysis, .remarks = body->remarks, .streaming = loops->entry->streaming};
     bool always_fits =
@@ -179,7 +189,7 @@ static void build_wide_tile(const struct loops *loops, struct place at)
 static void build_all_items(const struct loops *loops)
 {
     LLVMBuilderRef builder = loops->builder;
-    struct tile wide = loops->region->wide;
+    struct tile wide = wide_extent(loops);
     LLVMValueRef zero = size_of(loops, 0);
     struct counted_loop layers = loop_open(builder, zero, loops->extent.layer, 1);
     if (wide.width) {
@@ -203,7 +213,8 @@ void build_item_loops(struct entry *entry, const struct region *region)
                           builder,
                           region,
                           along,
-                          {entry->extent[along], entry->extent[!along], entry->extent[2]}};
+                          {entry->extent[along], entry->extent[!along], entry->extent[2]},
+                          has_folded_rows(entry->body, region->function)};
     if (!region->has_scalar_form) {
         build_all_items(&loops);
         return;

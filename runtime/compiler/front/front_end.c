@@ -77,6 +77,12 @@ static char *full_header_prelude(const struct options *options)
         g_string_append_printf(before, "#pragma push_macro(\"%s\")\n#undef %s\n", name, name);
         g_string_append_printf(after, "#pragma pop_macro(\"%s\")\n", name);
     }
+    /* It declares Intel's block accesses to images only under a macro of OpenCL C 3.0, for which it
+     * also claims depth images. */
+    g_string_append(before, "#pragma push_macro(\"__opencl_c_images\")\n"
+                            "#define __opencl_c_images 1\n");
+    g_string_append(after, "#pragma pop_macro(\"__opencl_c_images\")\n"
+                           "#undef cl_khr_depth_images\n");
     g_string_append_printf(before, "#include \"" CLANG_HEADERS "/opencl-c.h\"\n%s", after->str);
     return g_string_free(before, false);
 }

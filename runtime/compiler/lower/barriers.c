@@ -145,13 +145,26 @@ static LLVMValueRef build_kept_address(LLVMBuilderRef builder, const struct kept
     return build_private_address(builder, kept->place, kept->size);
 }
 
-static void build_set_next(const struct split *split, int64_t region)
+/* `next` is NULL for a work-item that returns. */
+static void build_set_next(const struct split *split, const struct part *next)
 {
-    if (split->tracks_items)
-        LLVMBuildStore(
-            split->builder,
-            integer_of(LLVMInt32TypeInContext(split->body->compilation->context), region),
-            build_private_address(split->builder, split->body->next_regions, sizeof(int32_t)));
+    if (!split->tracks_items)
+        return;
+    LLVMBuilderRef builder = split->builder;
+    const struct body *body = split->body;
+    LLVMTypeRef type = LLVMInt32TypeInContext(body->compilation->context);
+    LLVMValueRef value = integer_of(type, next ? (int64_t)next->number : NO_REGION);
+    if (next && body->takes_turns) {
+        LLVMValueRef turn = integer_of(type, WHOLE_GROUP_TURN);
+        if (next->exchange && !next->exchange->collective.spans_work_group)
+            turn = LLVMBuildUDiv(
+                builder, LLVMBuildTrunc(builder, parameter_at(builder, PARAMETER_SLOT), type, ""),
+                integer_of(type, body->kernel->info.sub_group_size), "");
+        value = LLVMBuildOr(builder, LLVMBuildShl(builder, turn, integer_of(type, REGION_BITS), ""),
+                            value, "");
+    }
+    LLVMBuildStore(builder, value,
+                   build_private_address(builder, body->next_regions, sizeof(int32_t)));
 }
 
 /* Builds the block that ends a region at the barrier before `next`. */
@@ -171,7 +184,7 @@ static LLVMBasicBlockRef build_exit(const struct split *split, const struct part
     }
     const struct part *first = split->regions->pdata[0];
     if (split->body->schedules_items || g_hash_table_contains(own_blocks, first->start))
-        build_set_next(split, next->number);
+        build_set_next(split, next);
     LLVMBuildStore(
         builder,
         integer_of(LLVMInt32TypeInContext(split->body->compilation->context), next->number),
@@ -207,11 +220,14 @@ static void build_start(const struct split *split, const struct part *region, GH
         LLVMValueRef next = LLVMBuildLoad2(
             builder, LLVMInt32TypeInContext(split->body->compilation->context),
             build_private_address(builder, split->body->next_regions, sizeof(int32_t)), "");
-        LLVMValueRef runs = split->body->schedules_items
-                                ? LLVMBuildICmp(builder, LLVMIntEQ, next,
-                                                integer_of(LLVMTypeOf(next), region->number), "")
-                                : LLVMBuildICmp(builder, LLVMIntNE, next,
-                                                integer_of(LLVMTypeOf(next), NO_REGION), "");
+        LLVMValueRef runs =
+            split->body->schedules_items
+                ? LLVMBuildICmp(builder, LLVMIntEQ, next,
+                                LLVMBuildLoad2(builder, LLVMTypeOf(next),
+                                               parameter_at(builder, PARAMETER_SHARED_IN), ""),
+                                "")
+                : LLVMBuildICmp(builder, LLVMIntNE, next, integer_of(LLVMTypeOf(next), NO_REGION),
+                                "");
         LLVMBuildCondBr(builder, runs, resume, end);
         LLVMPositionBuilderAtEnd(builder, resume);
     }
@@ -271,7 +287,7 @@ static struct region build_region(const struct split *split, const struct part *
     build_start(split, region, copies, end);
     LLVMPositionBuilderAtEnd(builder, returned);
     if (followers->len || split->body->schedules_items)
-        build_set_next(split, NO_REGION);
+        build_set_next(split, NULL);
     LLVMBuildBr(builder, end);
     LLVMPositionBuilderAtEnd(builder, end);
     LLVMBuildRetVoid(builder);
@@ -292,7 +308,8 @@ static bool may_miss_barrier(const struct split *split, const struct analysis *g
 static void plan_storage(struct split *split)
 {
     struct body *body = split->body;
-    g_autoptr(Flow) flow = body->vectorises ? flow_create(body->function) : NULL;
+    g_autoptr(Flow) flow =
+        body->vectorises && !body->takes_turns ? flow_create(body->function) : NULL;
     g_autoptr(Analysis) group = flow ? analyse_group(flow) : NULL;
     body->shared_bytes = sizeof(int32_t);
     split->tracks_items = body->schedules_items || !group || may_miss_barrier(split, group);

@@ -5,6 +5,7 @@
  *    that span rows, and the collectives of whole work-groups. */
 #include "runtime/compiler/analysis/analysis.h"
 #include "runtime/compiler/analysis/obstacles.h"
+#include "runtime/compiler/analysis/waits.h"
 #include "runtime/compiler/lower/lower.h"
 #include "runtime/compiler/lower/sub_group_ids.h"
 
@@ -60,6 +61,30 @@ static bool may_diverge_at_collective(const struct body *body, const struct flow
     return !group;
 }
 
+static void build_sub_group_barrier(LLVMBuilderRef builder)
+{
+    build_collective(builder, (struct collective){.kind = COLLECTIVE_BARRIER}, NULL, NULL);
+}
+
+/* A sub-group may hold a lock across a collective, so each runs on alone until it meets the whole
+ * group. Its turn starts at a barrier of its own. */
+static void add_turns(struct body *body, LLVMBuilderRef builder)
+{
+    body->takes_turns = true;
+    g_autoptr(GPtrArray) instructions = instructions_of(body->function);
+    FOR_EACH (LLVMValueRef, instruction, instructions) {
+        if (is_barrier(instruction) || collective_of(instruction).spans_work_group) {
+            position_after(builder, instruction);
+            build_sub_group_barrier(builder);
+        }
+    }
+    LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(body->function));
+    while (LLVMIsAAllocaInst(first))
+        first = LLVMGetNextInstruction(first);
+    position_before(builder, first);
+    build_sub_group_barrier(builder);
+}
+
 /* Work-items that wait at different barriers go on from the earliest, in the order in which masked
  * code runs. With a barrier at the end of each loop, they meet just where a vector's lanes do. */
 static void order_barriers(struct body *body, const struct flow *flow, LLVMBuilderRef builder)
@@ -74,7 +99,7 @@ static void order_barriers(struct body *body, const struct flow *flow, LLVMBuild
         } else if (flow_is_loop_end(flow, n) &&
                    find_sub_group_node(flow, node->loop, n) != NO_NODE) {
             position_before(builder, LLVMGetBasicBlockTerminator(node->block));
-            build_barrier(builder);
+            build_sub_group_barrier(builder);
         }
     }
 }
@@ -105,14 +130,14 @@ static void make_exchange(struct body *body, LLVMBuilderRef builder, LLVMValueRe
     position_before(builder, call);
     struct collective collective = collective_of(call);
     body->has_barriers = true;
+    struct exchange *exchange = keep(body->compilation, g_new0(struct exchange, 1));
+    exchange->collective = collective;
     if (collective.kind == COLLECTIVE_BARRIER) {
-        build_barrier(builder);
+        g_hash_table_insert(body->exchanges, build_barrier(builder), exchange);
         LLVMInstructionEraseFromParent(call);
         return;
     }
     LLVMValueRef value = LLVMGetOperand(call, 0);
-    struct exchange *exchange = keep(body->compilation, g_new0(struct exchange, 1));
-    exchange->collective = collective;
     exchange->type = LLVMTypeOf(value);
     exchange->location = LLVMInstructionGetDebugLoc(call);
     exchange->values = build_deposit(body, builder, value, &columns->values[size_of(value)]);
@@ -140,8 +165,11 @@ static bool place_in_body(struct body *body)
     g_autoptr(LLVMBuilder) builder = builder_for(body->function);
     if (find_sub_group_node(flow, 0, flow->count - 1) != NO_NODE) {
         body->runs_in_lockstep = can_run_in_lockstep(body);
-        if (!body->runs_in_lockstep && may_diverge_at_collective(body, flow))
+        bool waits = !body->runs_in_lockstep && find_wait(flow);
+        if (waits || (!body->runs_in_lockstep && may_diverge_at_collective(body, flow)))
             order_barriers(body, flow, builder);
+        if (waits)
+            add_turns(body, builder);
     }
     body->exchanges = g_hash_table_new(NULL, NULL);
     struct columns columns;

@@ -92,15 +92,30 @@ static struct tile choose_wide_tile(struct body *body, const struct demands *dem
     return tile.width > 1 ? tile : (struct tile){0, 0};
 }
 
-/* Each row is one sub-group. */
-static struct tile choose_lockstep_tile(struct body *body, const struct demands *demands)
+static bool has_shuffles(LLVMValueRef function)
+{
+    FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (instruction, block)
+            if (collective_of(instruction).kind == COLLECTIVE_SHUFFLE)
+                return true;
+    return false;
+}
+
+/* Each row is one sub-group. Those that may wait for each other run one at a time. */
+static struct tile choose_lockstep_tile(struct body *body, const struct region *region,
+                                        struct demands demands)
 {
     const struct kernel_info *info = &body->kernel->info;
     const uint32_t *local = info->required_local_size;
     if (local[0] < info->sub_group_size)
         return (struct tile){0, 0};
-    unsigned lanes = choose_wide_lanes(body, demands, narrow_lanes(body, demands));
-    unsigned tallest = demands->takes_rows ? MIN(local[1] & -local[1], MAX_ROWS) : 1;
+    /* The estimate leaves out loaded values, which shuffles keep in registers. */
+    if (has_shuffles(region->function))
+        demands.pressure *= 2;
+    unsigned lanes = choose_wide_lanes(body, &demands, narrow_lanes(body, &demands));
+    unsigned height =
+        has_folded_rows(body, region->function) ? local[0] / info->sub_group_size : local[1];
+    unsigned tallest = demands.takes_rows && !body->may_wait ? MIN(height & -height, MAX_ROWS) : 1;
     return (struct tile){info->sub_group_size, CLAMP(lanes / info->sub_group_size, 1, tallest)};
 }
 
@@ -150,7 +165,7 @@ void choose_wide_tiles(struct body *body)
             continue;
         struct demands demands = find_demands(region->probe);
         if (needs_lockstep(body, region)) {
-            region->wide = choose_lockstep_tile(body, &demands);
+            region->wide = choose_lockstep_tile(body, region, demands);
             continue;
         }
         region->wide = choose_wide_tile(body, &demands);

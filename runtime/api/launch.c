@@ -93,9 +93,10 @@ static bool may_be_written(cl_kernel kernel, uint32_t index)
            !(kernel->arguments[index].memory->flags & CL_MEM_READ_ONLY);
 }
 
-static bool buffers_are_distinct(cl_kernel kernel)
+static bool buffers_are_distinct(cl_kernel kernel, const struct kernel_launch *launch)
 {
-    if (kernel->program->context->has_shared_memory) /* which may hold pointers to anywhere */
+    /* Either may hold pointers to anywhere. */
+    if (kernel->program->context->has_shared_memory || launch->variables)
         return false;
     for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
         if (kernel->arguments[i].is_raw_pointer)
@@ -218,7 +219,8 @@ static cl_int enqueue_kernel(const struct request *request, cl_kernel kernel, st
         return command_enqueue_empty(request, NULL);
     struct kernel_set *kernels = executable_kernels(target->product->executable);
     const struct kernel_info *generic = launch_code_peek(kernels, target->index);
-    launch.distinct_buffers = (!generic || generic->wants_noalias) && buffers_are_distinct(kernel);
+    launch.distinct_buffers =
+        (!generic || generic->wants_noalias) && buffers_are_distinct(kernel, &launch);
     launch.has_huge_object = has_huge_object(kernel);
 
     struct command *command = command_create(request, info->argument_count + 1,

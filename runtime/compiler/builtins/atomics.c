@@ -48,14 +48,22 @@ static LLVMValueRef build_compare_exchange(const struct atomic *atomic, LLVMValu
     return LLVMBuildExtractValue(atomic->builder, pair, 0, "");
 }
 
-/* C11's form, which leaves the value that it found where the expected one was. */
+/* C11's form, which on failure leaves the value that it found where the expected one was. After a
+ * success that place may belong to another work-item, as a list's new node does. */
 static LLVMValueRef build_exchange_if_expected(const struct atomic *atomic)
 {
     LLVMValueRef place = atomic->overload->arguments[1];
     LLVMValueRef expected = LLVMBuildLoad2(atomic->builder, atomic->type, place, "");
     LLVMValueRef found = build_compare_exchange(atomic, expected);
+    LLVMValueRef succeeded = LLVMBuildICmp(atomic->builder, LLVMIntEQ, found, expected, "");
+    LLVMBasicBlockRef failed = append_block(atomic->builder, "failed");
+    LLVMBasicBlockRef done = append_block(atomic->builder, "done");
+    LLVMBuildCondBr(atomic->builder, succeeded, done, failed);
+    LLVMPositionBuilderAtEnd(atomic->builder, failed);
     LLVMBuildStore(atomic->builder, found, place);
-    return LLVMBuildICmp(atomic->builder, LLVMIntEQ, found, expected, "");
+    LLVMBuildBr(atomic->builder, done);
+    LLVMPositionBuilderAtEnd(atomic->builder, done);
+    return succeeded;
 }
 
 static LLVMValueRef ordered(const struct atomic *atomic, LLVMValueRef access)

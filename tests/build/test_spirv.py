@@ -32,6 +32,10 @@ def assembled(workshop, body, declarations="", annotations=""):
         OpCapability Int64
         OpCapability Int8
         OpCapability Float64
+        OpCapability DotProduct
+        OpCapability DotProductInput4x8Bit
+        OpCapability DotProductInput4x8BitPacked
+        OpExtension "SPV_KHR_integer_dot_product"
         OpMemoryModel Physical64 OpenCL
         OpEntryPoint Kernel %kernel "answer"
         {annotations}
@@ -177,6 +181,23 @@ REWRITTEN = {
 @pytest.mark.parametrize("case", REWRITTEN)
 def test_instructions_that_the_translator_lacks(workshop, case):
     assert answer(workshop, assembled(workshop, *REWRITTEN[case])) == 7
+
+
+@pytest.mark.parametrize(
+    "operation, expected",
+    [
+        ("OpUDot %int %word %word PackedVectorFormat4x8Bit", 255 * 255 + 14),
+        ("OpSDot %int %bytes %bytes", 1 + 14),
+        ("OpSUDotAccSat %int %bytes %bytes %seven", -255 + 14 + 7),
+        ("OpSDotAccSat %int %word %word %most PackedVectorFormat4x8Bit", 2**31 - 1),
+    ],
+)
+def test_integer_dot_products(workshop, operation, expected):
+    declarations = """%char4 = OpTypeVector %char 4
+                      %word = OpConstant %int 0xff030201
+                      %most = OpConstant %int 0x7ffffffe"""
+    body = f"%bytes = OpBitcast %char4 %word\n%answer = {operation}"
+    assert answer(workshop, assembled(workshop, body, declarations)) == expected
 
 
 def test_what_is_no_whole_module_is_refused_at_once(workshop):

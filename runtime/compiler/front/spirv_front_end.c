@@ -3,6 +3,7 @@
 #include "runtime/compiler/core/tool.h"
 #include "runtime/compiler/front/front.h"
 #include "runtime/compiler/front/sources.h"
+#include "runtime/compiler/front/spirv_dot_products.h"
 #include "runtime/compiler/front/spirv_rewrite.h"
 #include "runtime/compiler/front/spirv_scopes.h"
 #include "runtime/compiler/front/spirv_sources.h"
@@ -150,6 +151,7 @@ bool spirv_compile(struct compilation *compilation, const struct bundle *request
     if (!compilation->module)
         return false;
     FOR_EACH_FUNCTION (function, compilation->module) {
+        spirv_define_dot_product(function);
         add_attributes(function, options);
         if (!prepare_calls(function))
             return false;

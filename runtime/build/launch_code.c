@@ -135,5 +135,11 @@ void launch_code_update(struct launch_code *search)
 
 void launch_code_count(const struct launch_code *search, uint64_t ns)
 {
-    usage_count(search->better, search->code, ns);
+    /* In groups that are one work-item wide, vector code is several times slower than the scalar
+     * code that would replace it, which is also quick to compile. */
+    enum { IDLE_LANES_WEIGHT = 20 };
+    const struct kernel_info *info = search->code->info;
+    bool lanes_idle = info->lanes > 1 && !info->merges_groups &&
+                      search->launch->local_size[info->vector_dimension] == 1;
+    usage_count(search->better, search->code, ns, lanes_idle ? IDLE_LANES_WEIGHT : 1);
 }

@@ -213,11 +213,12 @@ void usage_resume(struct kernel_set *set)
     }
 }
 
-void usage_count(struct variant *variant, const struct kernel_code *generic, uint64_t ns)
+void usage_count(struct variant *variant, const struct kernel_code *generic, uint64_t ns,
+                 unsigned weight)
 {
     STORE(variant->usage.cost_ns, COMPILER_START_NS + COMPILE_NS_FOR_BYTE * generic->code_bytes);
-    variant->usage.launches++;
-    variant->usage.ns += ns;
+    variant->usage.launches += weight;
+    variant->usage.ns += weight * ns;
     STORE(variant->set->usage_file->has_changed, true);
     struct usage usage = usage_of(variant);
     if (variant->task.state == TASK_IDLE && is_earned(&usage))

@@ -23,8 +23,10 @@ void usage_free(struct kernel_set *set);
 /* Gives a new variant the counts of earlier runs. */
 void usage_recall(struct variant *variant);
 
-/* Counts a launch that ran `generic` instead, and queues the variant once it has been earned. */
-void usage_count(struct variant *variant, const struct kernel_code *generic, uint64_t ns);
+/* Counts a launch that ran `generic` instead, `weight` times over, and queues the variant once it
+ * has been earned. */
+void usage_count(struct variant *variant, const struct kernel_code *generic, uint64_t ns,
+                 unsigned weight);
 
 /* Called as the compiler starts on the variant, since the program may not outlast it. */
 void usage_note_attempt(struct variant *variant);

@@ -9,6 +9,7 @@ enum {
     GENERIC_CODE_BUDGET = 250,
     FIXED_SIZE_CODE_BUDGET = 1200,
     SPECIALISED_CODE_BUDGET = 6000,
+    INSTRUCTIONS_PER_GATHERING = 4, /* in code that mostly computes */
     /* The more lanes, the more of them idle in a divergent loop. That only pays in a short one,
      * which would otherwise wait for its own results. */
     DIVERGENT_CODE_BUDGET = 200,
@@ -33,6 +34,9 @@ static unsigned lanes_within(const struct compilation *compilation, const struct
 {
     if (demands->transposes && !demands->has_loop && demands->instructions < SIMPLE_TRANSPOSITION)
         return narrow * narrow;
+    /* More rows at once than the prefetcher follows would only push each other out of the cache. */
+    if (demands->streams_rows)
+        return narrow;
     enum instruction_set set = compilation->instruction_set;
     uint64_t registers = set == ISA_AVX512 || set == ISA_NEON ? 32 : 16;
     unsigned lanes = narrow * (demands->reuses_across_rows && !demands->has_divergent_loop ? 8 : 4);
@@ -49,7 +53,11 @@ static unsigned lanes_within(const struct compilation *compilation, const struct
 static unsigned choose_wide_lanes(struct body *body, const struct demands *demands, unsigned narrow)
 {
     const struct kernel_info *info = &body->kernel->info;
-    unsigned most = lanes_within(body->compilation, demands, narrow, SPECIALISED_CODE_BUDGET);
+    /* Wide tiles of long code pay by hiding the latency of arithmetic, and do nothing for gathers.
+     */
+    bool computes = demands->gathering * INSTRUCTIONS_PER_GATHERING < demands->instructions;
+    unsigned most = lanes_within(body->compilation, demands, narrow,
+                                 computes ? SPECIALISED_CODE_BUDGET : FIXED_SIZE_CODE_BUDGET);
     if (body->kernel->is_specialised)
         return most;
     bool is_fixed = info->required_local_size[0];
@@ -119,6 +127,23 @@ static struct tile choose_lockstep_tile(struct body *body, const struct region *
     return (struct tile){info->sub_group_size, CLAMP(lanes / info->sub_group_size, 1, tallest)};
 }
 
+/* The bytes of the widest value that any helper computes. */
+static uint64_t widest_in_helpers(const struct body *body)
+{
+    uint64_t widest = sizeof(float);
+    FOR_EACH (const struct helper *, helper, body->helpers) {
+        FOR_EACH_BLOCK (block, helper->function) {
+            FOR_EACH_INSTRUCTION (value, block) {
+                LLVMTypeRef type = LLVMTypeOf(value);
+                if (LLVMIsABinaryOperator(value))
+                    widest =
+                        max_u64(widest, (uint64_t)element_bits(type) / 8 * element_count(type));
+            }
+        }
+    }
+    return widest;
+}
+
 static void choose_region_lanes(struct body *body, struct region *region)
 {
     struct demands demands = find_demands(region->probe);
@@ -144,7 +169,7 @@ static void choose_region_lanes(struct body *body, struct region *region)
     body->register_lanes = MIN(body->register_lanes ?: filling, filling);
     /* A helper has one vector form, so all that call one run the same lanes. */
     if (has_helper_calls(region->function))
-        demands.widest = sizeof(float);
+        demands.widest = widest_in_helpers(body);
     region->narrow_width = narrow_lanes(body, &demands);
     while (row_length(body) && region->narrow_width / 2 >= row_length(body))
         region->narrow_width /= 2;

@@ -131,23 +131,18 @@ def test_options_reach_no_shell_and_no_other_option_of_clang(workshop):
 
 
 @pytest.mark.parametrize(
-    "options, version", [("", 120), ("-cl-std=CL1.1", 110), ("-cl-std=CL3.0", 300)]
+    "options, version", [("", 120), ("-cl-std=CL1.1", 110), ("-cl-std=CL2.0", 200), ("-cl-std=CL3.0", 300)]
 )
 def test_language_versions(workshop, options, version):
     check = """
-        #if defined cl_khr_depth_images || defined __opencl_c_device_enqueue || !defined cl_khr_fp64
+        #if defined cl_khr_depth_images || defined cl_khr_gl_sharing || !defined cl_khr_fp64
         #error
         #endif
-        #if defined __opencl_c_images != (__OPENCL_C_VERSION__ == 300) || __OPENCL_VERSION__ != 300
+        #if defined __opencl_c_images != (__OPENCL_C_VERSION__ >= 200) || __OPENCL_VERSION__ != 300
         #error
         #endif"""
     workshop.kernel("__OPENCL_C_VERSION__", before=check)
     assert workshop.answer(options=options) == version
-
-
-def test_unsupported_version_lists_the_good_ones(workshop):
-    status, log = workshop.failure("options", "-cl-std=CL2.0", "build", workshop.kernel("1"))
-    assert status == BUILD_FAILURE and "CL1.2, CL3.0" in log
 
 
 def test_denormals_are_flushed_only_on_request(workshop):

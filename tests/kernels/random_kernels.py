@@ -12,7 +12,7 @@ import tempfile
 from math import prod
 from pathlib import Path
 
-from kernels import random_collectives
+from kernels import random_collectives, random_pointers
 from kernels.kernel_runner import Launch, compiler_passes, device, run_kernels
 
 INPUT_WORDS = 1 << 17  # indices reach half of it either way from the middle
@@ -67,6 +67,11 @@ EPILOGUE = """out[me] += v0 + 3 * v1 + 5 * v2 + 7 * v3 + u0 + u1 + a0 + a1 + (ui
     as_uint(f) + q.x + (q.y ^ q.z) + q.w;"""
 
 
+def has_generic_pointers(seed):
+    """Every other program has them, and so is built as OpenCL C 3.0."""
+    return seed // KERNELS_PER_PROGRAM % 2 == 1
+
+
 class Generator:
     """`together` says that the whole group reaches a statement, or none of it."""
 
@@ -82,6 +87,7 @@ class Generator:
         self.calls = self.hazards and self.chance(0.3)
         self.collectives = random_collectives.has_collectives(seed)
         self.helpers = []
+        self.pointers = None
         self.budget = self.random.choice([3, 6, 12, 24])
 
     def chance(self, probability):
@@ -357,6 +363,8 @@ class Generator:
         choices += [lambda: random_collectives.in_any_flow(self)] * 5 * self.collectives
         if together and self.grouped and self.collectives:
             choices += [lambda: random_collectives.in_whole_groups(self)] * 3
+        if self.pointers:
+            choices += [lambda: self.pointers.statement(together)] * 5
         if together:
             choices += [self.turns] * (self.locks and self.grouped)
             choices.append(lambda: f"u{self.pick(0, 1)} = u0 * 5 + u1 + mid[{self.uniform()}];")
@@ -400,13 +408,17 @@ class Generator:
         for _ in range(self.calls and self.random.randint(1, 2)):
             self.helper()
         statements = []
+        if has_generic_pointers(self.seed):
+            self.pointers = random_pointers.Pointers(self)
+            statements += [random_pointers.GROUP_PROLOGUE] * self.grouped
         while self.budget > 0:
             statements.append(self.statement(True, False))
         body = PROLOGUE + GROUP_PROLOGUE * self.grouped + "\n".join(statements) + "\n" + EPILOGUE
         signature = SIGNATURE.replace("*", self.pick("*", "*restrict "))
         kernel = f"kernel {required} void {name}{signature}\n{{{body}\n}}\n"
         declarations = random_collectives.DECLARATIONS * self.collectives
-        return declarations + "".join(self.helpers) + kernel, launch
+        helpers = self.helpers + (self.pointers.helpers if self.pointers else [])
+        return declarations + "".join(helpers) + kernel, launch
 
 
 def describe(env):
@@ -423,8 +435,11 @@ def devices_named(name):
 def differing_kernels(folder, seeds, devices):
     """The names of the kernels on which one of `devices` differs from `basic`."""
     sources, launches = zip(*(Generator(seed).kernel(f"seed_{seed}") for seed in seeds))
+    helpers, options = HELPERS, "-w"
+    if any(map(has_generic_pointers, seeds)):
+        helpers, options = HELPERS + random_pointers.HELPERS, "-w -cl-std=CL3.0"
     expected, *others = (
-        run_kernels(folder, HELPERS + "".join(sources), launches, env, "-w")
+        run_kernels(folder, helpers + "".join(sources), launches, env, options)
         for env in (device("basic"), *devices)
     )
     return [

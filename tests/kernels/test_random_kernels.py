@@ -13,6 +13,11 @@ def test_vectorised_kernels_agree_with_scalar_ones(tmp_path, name, target):
     assert differing_kernels(tmp_path, range(first, first + KERNELS), [device(name, target)]) == []
 
 
+def test_generic_pointers_agree_with_and_without_inference(tmp_path):
+    devices = [device("pthread"), {**device("pthread"), "CLSCOPE_DISABLE_PASSES": "infer-spaces"}]
+    assert differing_kernels(tmp_path, range(25, 25 + KERNELS), devices) == []
+
+
 def test_masked_stores_of_a_few_bytes_stay_in_their_lanes(tmp_path):
     """This kernel stores bytes from rows of 8 lanes, whose masks LLVM spills."""
     assert differing_kernels(tmp_path, [23754], [device("pthread")]) == []

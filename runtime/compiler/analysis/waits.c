@@ -33,6 +33,9 @@ static bool expects_last_seen(LLVMValueRef exchange)
     if (LLVMIsAPHINode(expected) && LLVMGetInstructionParent(expected) == loop)
         expected = without_casts(
             LLVMGetIncomingValue(expected, LLVMGetIncomingBlock(expected, 1) == loop));
+    /* C11's form takes the value found only after a failure. */
+    if (LLVMIsASelectInst(expected) && is_result(LLVMGetOperand(expected, 0), exchange, SUCCEEDED))
+        expected = LLVMGetOperand(expected, 2);
     return is_result(expected, exchange, FOUND) ||
            (LLVMIsALoadInst(expected) && LLVMGetInstructionParent(expected) == loop &&
             accessed_address(expected) == LLVMGetOperand(exchange, 0));

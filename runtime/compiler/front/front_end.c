@@ -9,10 +9,8 @@
 #include <string.h>
 
 #define NAME(name) #name,
-#define STANDARD(major, minor) "CL" #major "." #minor,
 static const char *const extensions[] = {LANGUAGE_EXTENSIONS(NAME) NULL};
 static const char *const features[] = {LANGUAGE_FEATURES(NAME) NULL};
-static const char *const versions[] = {LANGUAGE_VERSIONS(STANDARD) NULL};
 
 // clang-format off
 static const char *const fixed_arguments[] = {
@@ -53,7 +51,10 @@ static void add_language(GPtrArray *arguments, const char *version)
         g_string_append_printf(enabled, ",+%s", *name);
         g_ptr_array_add(arguments, g_strconcat("-D", *name, "=1", NULL));
     }
-    for (const char *const *name = features; *name && g_str_equal(version, "CL3.0"); name++) {
+    for (const char *const *name = features; *name; name++) {
+        /* OpenCL C 1.x has no features, but for those that are parts of an extension. */
+        if (g_str_has_prefix(version, "CL1.") && !strstr(*name, "integer_dot_product"))
+            continue;
         g_string_append_printf(enabled, ",+%s", *name);
         /* clang defines macros only for the features that change the language. */
         g_ptr_array_add(arguments, g_strconcat("-D", *name, "=1", NULL));
@@ -211,11 +212,6 @@ bool front_end_compile(struct compilation *compilation, struct tool *clang,
                        const struct bundle *request, const struct options *options,
                        struct bundle *reply)
 {
-    if (!g_strv_contains(versions, options->version)) {
-        g_autofree char *list = g_strjoinv(", ", (char **)versions);
-        return build_error(NULL, "the device does not support -cl-std=%s; use one of %s",
-                           options->version, list);
-    }
     struct sources *sources = sources_create(request, options->include_folders);
     struct unit unit = sources ? translate(compilation, clang, options, sources) : (struct unit){0};
     bool is_whole = bundle_number(request, RECORD_STEP) != BUILD_COMPILE;

@@ -128,7 +128,7 @@ static void note_no_effect(char **first, char **last, const char *where)
 
 static bool apply_version(struct options *options, const char *word)
 {
-    /* Whether the device has the version is for the front end to say, as a failed build. */
+    /* No query names 2.0, since parts of it are absent, but programs for GPUs ask for it. */
     static const char *const known[] = {"CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"};
     for (size_t i = 0; i < ARRAY_LENGTH(known); i++) {
         if (g_ascii_strcasecmp(strchr(word, '=') + 1, known[i]) == 0) {

@@ -64,6 +64,8 @@ static const struct pass passes[] = {
     {"infer-spaces", FOR_SPEED, "give generic pointers their address spaces, where those are known",
         .on_module = infer_address_spaces},
     {"create-bodies", 0, "turn the work-item functions into parameters", .on_module = create_bodies},
+    {"loop-exits", 0, "keep collectives before a break in their loop",
+        .on_module = keep_collectives_in_loops},
     {"image-formats", FOR_SPEED, "fill in the formats and samplers that are known",
         .on_body = fix_image_formats},
     {"alias-tags", FOR_SPEED, "tell address spaces and separate objects apart", .on_body = tag_accesses},

@@ -51,6 +51,8 @@ def in_any_flow(g):
         f"{assign} sub_group_non_uniform_{g.pick('any', 'all', 'all_equal')}({g.condition()} != 0);",
         f"q += sub_group_ballot({g.condition()} != 0);",
         f"{assign} get_sub_group_size() * get_num_sub_groups();",
+        f"for (uint key = {g.value(1)} & 3;;) if (key == sub_group_broadcast_first(key)) "
+        f"{{ {assign} sub_group_non_uniform_{kind}_{combiner}({value}); break; }}",
         lambda: shuffle(g),
         lambda: shuffle(g),
     )

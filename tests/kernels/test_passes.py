@@ -58,6 +58,7 @@ CASES = {
     "inline": Case("out[0] = abs(n);", removes=r"call .*@_Z3absi"),
     "infer-spaces": Case("uint *p = n ? out : out + m; p[ID] = 1;", removes=r"store .* addrspace\(4\)", arguments=OPENCL_3),
     "create-bodies": Case(COPY, removes=r"call .*get_global_id"),
+    "loop-exits": Case("for (int i = 0; i < n; i++) if (in[ID] == i) { out[ID] = sub_group_reduce_add(i); break; }", r"call i64 @clscope\.collective"),
     "alias-tags": Case(
         "local uint t[64]; t[LID] = n; SYNC; for (int i = 0; i < n; i++) out[ID] += t[i];",
         removes=r"store i32 .*\n.* = add nuw nsw i32", seen_after="simplify",

@@ -82,6 +82,32 @@ def divergent(x, number, count, size):
     return [sums, x.max() if number & 1 else 5, last]
 
 
+# Each round serves the lanes that have one key, which then leave.
+BY_KEY = """
+    START;
+    uint sum;
+    while (true) {
+        uint first = sub_group_broadcast_first(x % 5);
+        if (x % 5 == first) {
+            sum = twice_the_sum(x);
+            break;
+        }
+    }
+    PUT(sum + sub_group_reduce_add(1));
+    for (uint key = 0; key < 5; key++) {
+        if (x % 5 == key) {
+            PUT(sub_group_non_uniform_reduce_max(x));
+            return;
+        }
+    }
+"""
+
+
+def by_key(x, number, count, size):
+    alike = [x[x % 5 == key] for key in x % 5]
+    return [[2 * int(a.sum()) + len(x) for a in alike], [a.max() for a in alike]]
+
+
 # The lock keeps the kernel scalar.
 LOCKED = """
     START;
@@ -145,7 +171,7 @@ def tickets(x, number, count, size):
 
 CALLED = "START; PUT(twice_the_sum(x) + twice_the_sum(1) + unrelated(x));"
 HELPERS = """
-__attribute__((noinline)) uint twice_the_sum(uint x) { return 2 * sub_group_reduce_add(x); }
+__attribute__((noinline)) uint twice_the_sum(uint x) { return 2 * sub_group_non_uniform_reduce_add(x); }
 __attribute__((noinline)) uint unrelated(uint x) { return x * LANE; }
 """
 
@@ -157,6 +183,7 @@ def called(x, number, count, size):
 CASES = {
     uniform: UNIFORM,
     divergent: DIVERGENT,
+    by_key: BY_KEY,
     locked: LOCKED,
     shared_lock: SHARED_LOCK,
     tickets: TICKETS,

@@ -32,6 +32,9 @@ LLVMValueRef body_add_function(const struct body *body, const char *name);
 LLVMValueRef query_value(const struct body *body, LLVMBuilderRef builder, enum parameter parameter,
                          unsigned dimension);
 
+/* Makes the collectives that are written on a way out of a loop a part of that loop. */
+bool keep_collectives_in_loops(struct compilation *compilation);
+
 /* Moves __local variables to the launch's local memory. */
 void place_local_variables(struct body *body);
 

@@ -11,6 +11,7 @@
 #include "runtime/compiler/front/front.h"
 #include "runtime/compiler/front/sources.h"
 #include "runtime/compiler/lower/lower.h"
+#include "runtime/compiler/lower/odd_masks.h"
 #include "runtime/compiler/lower/space_queries.h"
 #include "runtime/compiler/optimise/optimise.h"
 
@@ -137,6 +138,7 @@ static const struct pass passes[] = {
         .on_module = vectorise_loops},
     {"rewiden-halves", FOR_SPEED, "do in floats the arithmetic that LLVM has narrowed to halves",
         .on_function = rewiden_half_arithmetic},
+    {"freeze-odd-masks", 0, "keep LLVM's back end out of an endless loop", .on_module = freeze_odd_masks},
     {"lower-avx512", 0, "turn the math library's calls into instructions",
         .on_module = lower_avx512_calls},
     {"name-scalar-math", 0, "choose the scalar functions of SLEEF", .on_module = name_scalar_math},

@@ -72,6 +72,10 @@ def check_conversions():
         modes["(half)x"] = "rte"
         for expression, found in evaluate(list(modes), HALF, x=source).items():
             expect_same(expression, found, to_half(source.astype(float), modes[expression]), source)
+    # With its last triple done apart, this once kept LLVM's back end busy for ever.
+    triples = "i + 1 < get_global_size(0) ? convert_half3_rtp(x) : (half3)(convert_half3_rtp(x.xyx).xy, 0)"
+    [found] = evaluate([triples], HALF, 3, x=sources[0]).values()
+    expect_same("convert_half3_rtp", found[:-1], to_half(sources[0], "rtp")[:-1], sources[0])
     [found] = evaluate(["convert_int_sat_rtp(x)"], INT, x=X).values()
     wanted = np.nan_to_num(np.ceil(x)).clip(-(2**31), 2**31 - 1)
     expect_same("convert_int_sat_rtp", found, wanted, X)

@@ -101,6 +101,10 @@ CASES = {
     "simplify-entries": Case(COPY, removes=r"node\d*:\s+; preds = %\w+\n  br label"),
     "vectorise-loops": Case("for (int i = 0; i < n; i++) out[ID * n + i] = i;", r"vector\.body"),
     "rewiden-halves": Case("((global half *)out)[ID] *= (half)n;", removes=r"fmul <\d+ x half>", before=HALVES),
+    "freeze-odd-masks": Case(
+        "vstore3(convert_half3_rtp(vload3(ID, (global double *)in)), ID, (global half *)out);",
+        r"freeze <\d+ x i1>", before=HALVES,
+    ),
     "lower-avx512": Case("out[ID] = exp((float)in[ID]);", r"call .*@llvm\.x86\.avx512"),
     "name-scalar-math": Case("out[0] = lgamma((float)n);", r"Sleef_[fc]inz_lgammaf1"),
     "kernel-table": Case(COPY, "@clscope_kernels"),
@@ -140,7 +144,7 @@ def test_every_pass_has_a_test():
 def test_pass(tmp_path, name):
     case = CASES[name]
     target = os.environ.get("CLSCOPE_TARGET")
-    if name == "lower-avx512" and (target or "avx512vl" not in CPU_FLAGS):
+    if name in ("lower-avx512", "freeze-odd-masks") and (target or "avx512vl" not in CPU_FLAGS):
         pytest.skip("this CPU lacks AVX-512")
     if name == "rewiden-halves" and (target == "sse4" or "f16c" not in CPU_FLAGS):
         pytest.skip("this CPU lacks F16C")

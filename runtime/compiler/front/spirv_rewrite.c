@@ -88,8 +88,9 @@ static void rewrite_memory_copy(struct rewriter *rewriter, const uint32_t *copy)
         return;
     }
     uint32_t type = spirv_word(definition(rewriter, type_of(rewriter, source)), 3);
-    EMIT(rewriter->out, OP_LOAD, type, rewriter->bound, source, access, alignment);
-    EMIT(rewriter->out, OP_STORE, target, rewriter->bound++, access, alignment);
+    uint32_t value = rewriter->bound++;
+    EMIT(rewriter->out, OP_LOAD, type, value, source, access, alignment);
+    EMIT(rewriter->out, OP_STORE, target, value, access, alignment);
 }
 
 /* Of the modes that name constants, only a required local size changes what a kernel does. */
@@ -155,7 +156,8 @@ struct composite {
 static void append_member(struct rewriter *rewriter, struct composite *composite, uint32_t member)
 {
     EMIT(rewriter->out, OP_COMPOSITE_INSERT, composite->type, rewriter->bound, member,
-         composite->value, composite->filled++);
+         composite->value, composite->filled);
+    composite->filled++;
     composite->value = rewriter->bound++;
 }
 

@@ -32,8 +32,7 @@ static uint32_t emit_named(struct scopes *scopes, enum spirv_opcode opcode, cons
 {
     enum { MAX_BYTES = 4096 };
     size_t length = MIN(strlen(text), MAX_BYTES), count = 2 + length / sizeof(uint32_t);
-    g_autofree uint32_t *operands = g_new0(uint32_t, count);
-    operands[0] = scopes->bound;
+    uint32_t operands[2 + MAX_BYTES / sizeof(uint32_t)] = {scopes->bound};
     memcpy(operands + 1, text, length);
     spirv_emit(scopes->parts[PART_STRINGS], opcode, operands, count);
     return scopes->bound++;

@@ -259,8 +259,9 @@ def test_lines_of_debug_information_reach_the_report(workshop):
     module = from_source(workshop, source, "-O0", "-gdwarf-5")
     assert hottest_line(workshop, module, [20, 8192, 64]) == ("module.cl", 2, hot)
     workshop.write("module.cl", "// no longer\n// the text that was compiled\n")
-    assert hottest_line(workshop, module, [20, 8192, 64])[:2] == ("module.cl", 2)
-    assert not hottest_line(workshop, module, [20, 8192, 64])[2]
+    assert hottest_line(workshop, module, [20, 8192, 64]) == ("module.cl", 2, "")
+    detail = harness.clscope("report", workshop.folder / "run", "--kernel", "answer")
+    assert "module.cl:2" in detail.stdout
 
 
 @pytest.mark.uninstrumented

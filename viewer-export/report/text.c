@@ -127,7 +127,9 @@ static void print_kernel(const struct report *report, const struct hotspots *hot
     text_print_wrapped(out, "  ", code);
 
     struct table *hottest = hottest_lines_table(hotspots);
-    if (hottest->row_count > 1)
+    /* The listing shows a lone line well enough, but SPIR-V may have lines and no text. */
+    const struct hot_line *top = hottest->row_count ? hotspots->lines->pdata[0] : NULL;
+    if (hottest->row_count > 1 || (top && !(top->text && *top->text)))
         table_print_text(hottest, out);
     table_free(hottest);
     g_autoptr(GPtrArray) files = hotspots_sources(hotspots);

@@ -473,3 +473,36 @@ def test_joined_loads_and_joined_stores_do_not_cross(run):
     }"""
     result = run(source, Launch("fields", (64,), (64,), outputs=192))
     assert (result[2::3] == 5).all()
+
+
+@pytest.mark.parametrize("first, count", [(0, 256), (0, 20), (200, 56), (97, 100)])
+def test_a_table_of_bytes_is_read_only_where_it_exists(run, first, count):
+    """The table lies at one end of the buffer or the other, where the next byte faults."""
+    source = f"""
+    KERNEL(look_up) {{
+        global const uchar *table = (global const uchar *)in + n - {first};
+        uchar index = {first} + in[ID % 1024] % {count};
+        volatile uchar hidden = ID % 7 ? index : 255 - index;
+        uchar seen = hidden;
+        if (ID % 7)
+            out[ID] = table[seen];
+    }}"""
+    words, ids = input_words(1024), np.arange(3000)
+    for start in (0, 4096 - count):
+        expected = np.where(ids % 7, words.view(np.uint8)[start + words[ids % 1024] % count], 0)
+        assert (run(source, Launch("look_up", (3000,), n=start, inputs=1024)) == expected).all()
+
+
+def test_long_divisions_of_small_and_large_numbers(run):
+    source = """
+    KERNEL(divide) {
+        ulong a = ((ulong)in[ID] << 32 | in[ID ^ 1]) >> ID / 64, b = in[ID ^ 2] >> ID % 32 | 1;
+        long negative = ID % 512 ? a >> 1 : -(long)(a >> 1);
+        out[ID] = a / b + (a / b >> 32) + 3 * (a % b) + 5 * (negative / (long)b);
+    }"""
+    words, ids = [int(word) for word in input_words(4096)], range(4096)
+    a = [(words[i] << 32 | words[i ^ 1]) >> i // 64 for i in ids]
+    b = [words[i ^ 2] >> i % 32 | 1 for i in ids]
+    signed = [(a[i] >> 1) // b[i] * (1 if i % 512 else -1) for i in ids]
+    expected = [(a[i] // b[i] + (a[i] // b[i] >> 32) + 3 * (a[i] % b[i]) + 5 * signed[i]) % 2**32 for i in ids]
+    assert list(run(source, Launch("divide", (4096,)))) == expected

@@ -91,3 +91,21 @@ int64_t joinable_elements(const struct analysis *analysis, LLVMValueRef access)
         return LONGEST_RUN;
     return MIN(ABS(stride.step) / element_size_of(access), LONGEST_RUN);
 }
+
+LLVMValueRef byte_table_index(const struct analysis *analysis, LLVMValueRef load)
+{
+    LLVMTypeRef byte = LLVMInt8TypeInContext(context_of(load));
+    LLVMValueRef address = accessed_address(load);
+    if (!analysis->permutes_bytes || LLVMTypeOf(load) != byte || !LLVMIsAGetElementPtrInst(address))
+        return NULL;
+    unsigned last = (unsigned)LLVMGetNumOperands(address) - 1;
+    for (unsigned i = 0; i < last; i++)
+        if (!is_uniform(analysis, LLVMGetOperand(address, i)))
+            return NULL;
+    int64_t field_offset;
+    LLVMValueRef index = LLVMGetOperand(address, last);
+    return LLVMIsAZExtInst(index) && LLVMTypeOf(LLVMGetOperand(index, 0)) == byte &&
+                   gep_scale(address, last, &field_offset) == 1
+               ? LLVMGetOperand(index, 0)
+               : NULL;
+}

@@ -28,3 +28,7 @@ static inline int64_t element_size_of(LLVMValueRef access)
 
 /* The most elements of a work-item that one access may cover in place of this one. */
 int64_t joinable_elements(const struct analysis *analysis, LLVMValueRef access);
+
+/* If a load takes a byte from a table that all lanes share, at an index that is a byte, and the CPU
+ * can hold such a table in registers: that index. Otherwise NULL. */
+LLVMValueRef byte_table_index(const struct analysis *analysis, LLVMValueRef load);

@@ -241,6 +241,7 @@ struct analysis *analysis_create(const struct analysis_request *request)
                                   .loads_differ = request->loads_differ,
                                   .small_objects = request->small_objects,
                                   .in_lockstep = request->in_lockstep,
+                                  .permutes_bytes = request->permutes_bytes,
                                   .values = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                   .nodes = g_new0(struct node_facts, request->flow->count)};
     add_values(analysis, request);

@@ -55,6 +55,7 @@ struct analysis_request {
     const bool *loads_differ;    /* NULL, or the nodes in which they do so even from one address */
     bool small_objects;          /* see objects_are_small */
     bool in_lockstep;            /* a collective works on one row of the tile */
+    bool permutes_bytes;         /* as in struct compilation */
 };
 
 struct analysis {
@@ -62,7 +63,7 @@ struct analysis {
     struct tile tile;
     LLVMValueRef aligned_id;
     const bool *loads_differ; /* only while it is being created */
-    bool small_objects, in_lockstep;
+    bool small_objects, in_lockstep, permutes_bytes;
     GHashTable *values;
     struct node_facts *nodes;
     bool speculates;

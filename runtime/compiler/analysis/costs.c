@@ -84,7 +84,7 @@ unsigned fitting_width(unsigned size)
 
 static bool is_gathered(const struct analysis *analysis, LLVMValueRef instruction)
 {
-    return is_plain_access(instruction) &&
+    return is_plain_access(instruction) && !byte_table_index(analysis, instruction) &&
            access_cost(shape_of(analysis, accessed_address(instruction)).along[AXIS_LANE],
                        instruction) == GATHER_COST;
 }
@@ -124,7 +124,7 @@ static uint64_t scattered_cost(const struct analysis *analysis, LLVMValueRef acc
                : bytes_of(accessed_type(access)) < sizeof(int) ? BYTE_LANE_ACCESS_COST
                                                                : LANE_ACCESS_COST;
     struct stride stride = shape_of(analysis, accessed_address(access)).along[AXIS_LANE];
-    if (access_cost(stride, access) == 1)
+    if (access_cost(stride, access) == 1 || byte_table_index(analysis, access))
         return 0;
     uint64_t words = (uint64_t)ABS(stride.step) / sizeof(float);
     return LLVMIsAStoreInst(access) ? words + words / 2 : words / 2;
@@ -219,10 +219,10 @@ static void note_access(struct demands *demands, const struct analysis *analysis
             GATHER_COST;
         demands->instructions += cost;
         demands->gathering += cost;
-        demands->streams_rows |=
-            is_vector(type) && LLVMIsALoadInst(access) &&
-            analysis->flow->nodes[flow_position(analysis->flow, access)].depth &&
-            element_count(type) > SHORTEST_ROW;
+        bool repeats = LLVMIsALoadInst(access) &&
+                       analysis->flow->nodes[flow_position(analysis->flow, access)].depth;
+        demands->streams_rows |= repeats && element_count(type) > SHORTEST_ROW;
+        demands->looks_up |= repeats && !is_vector(type) && !walks_on(access);
         demands->transposes |=
             !is_vector(type) && has_step(shape.along[AXIS_ROW], (int64_t)bytes_of(type));
     }

@@ -22,6 +22,7 @@ struct demands {
     unsigned period;       /* the longest row in which its guesses hold */
     bool has_loop, has_divergent_loop, takes_rows, transposes, reuses_across_rows;
     bool streams_rows; /* in a loop, each lane loads a run of elements from a row of its own */
+    bool looks_up;     /* in a loop, each lane loads single elements from anywhere */
     LLVMValueRef costly_access; /* if such accesses make scalar code the quicker */
 };
 struct demands find_demands(const struct analysis *analysis);

@@ -60,9 +60,9 @@ struct analysis *analyse_tile(const struct body *body, const struct flow *flow, 
     LLVMValueRef scratch =
         body->has_barriers ? NULL : LLVMGetParam(flow->function, PARAMETER_PRIVATE_MEMORY);
     LLVMValueRef local_id = LLVMGetParam(flow->function, PARAMETER_LOCAL_ID + dimension);
-    return analysis_create(&(struct analysis_request){flow, tile, shapes, speculate, local_id,
-                                                      scratch, NULL, objects_are_small(body),
-                                                      body->runs_in_lockstep});
+    return analysis_create(&(struct analysis_request){
+        flow, tile, shapes, speculate, local_id, scratch, NULL, objects_are_small(body),
+        body->runs_in_lockstep, body->compilation->permutes_bytes});
 }
 
 static uint64_t divergence_of(const struct analysis *analysis)

@@ -29,6 +29,7 @@ struct compilation {
     LLVMModuleRef module;
     LLVMTargetMachineRef machine;
     enum instruction_set instruction_set;
+    bool permutes_bytes; /* the CPU has AVX-512 VBMI */
     unsigned vector_bytes;
     unsigned sub_group_size; /* of a kernel that requires none */
     bool vectorise;

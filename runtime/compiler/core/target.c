@@ -96,6 +96,7 @@ bool target_create(struct compilation *compilation, bool whole_processor)
         LLVMCreateTargetMachine(target, TRIPLE, processor, whole_processor ? features : "",
                                 LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelDefault);
     LLVMDisposeMessage(host);
+    compilation->permutes_bytes = whole_processor && strstr(features, "+avx512vbmi");
     LLVMDisposeMessage(features);
     return true;
 }

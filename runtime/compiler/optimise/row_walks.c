@@ -80,6 +80,6 @@ bool vectorise_loops(struct compilation *compilation)
     bool any = false;
     for (size_t i = 0; i < compilation->kernel_count; i++)
         any |= compilation->bodies[i].has_scalar_loops;
-    return !any || run_llvm_passes(compilation, "function(loop-vectorize," COMBINE
-                                                ",slp-vectorizer," COMBINE "," SIMPLIFY_CFG ")");
+    return !any ||
+           run_llvm_passes(compilation, "function(loop-vectorize," COMBINE "," SIMPLIFY_CFG ")");
 }

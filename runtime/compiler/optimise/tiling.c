@@ -35,7 +35,7 @@ static unsigned lanes_within(const struct compilation *compilation, const struct
     if (demands->transposes && !demands->has_loop && demands->instructions < SIMPLE_TRANSPOSITION)
         return narrow * narrow;
     /* More rows at once than the prefetcher follows would only push each other out of the cache. */
-    if (demands->streams_rows)
+    if (demands->streams_rows && !demands->reuses_across_rows && !demands->looks_up)
         return narrow;
     enum instruction_set set = compilation->instruction_set;
     uint64_t registers = set == ISA_AVX512 || set == ISA_NEON ? 32 : 16;

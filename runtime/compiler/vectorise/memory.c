@@ -1,5 +1,6 @@
 /* Loads and stores, from the best case to the worst: consecutive, a short stride, consecutive down
  * the rows, probably consecutive, and anywhere. */
+#include "runtime/compiler/analysis/addresses.h"
 #include "runtime/compiler/vectorise/widening.h"
 
 /* Beyond it, too little of a wide access is of use. In units of what one work-item accesses. */
@@ -376,6 +377,9 @@ LLVMValueRef widen_access(struct widening *widening, LLVMValueRef instruction)
     unsigned bits = element_bits(type), rows = rows_of(widening, instruction);
     if (bits < 8 || (bits & (bits - 1)))
         return replicate(widening, instruction);
+    LLVMValueRef index = byte_table_index(widening->analysis, instruction);
+    if (index)
+        return look_up_bytes(widening, instruction, index);
     struct access access = {.widening = widening,
                             .builder = widening->builder,
                             .address = accessed_address(instruction),

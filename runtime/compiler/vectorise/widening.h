@@ -75,6 +75,8 @@ LLVMValueRef widen_components(struct widening *widening, LLVMValueRef instructio
 bool is_inner_insertion(const struct widening *widening, LLVMValueRef instruction);
 /* division.c */
 LLVMValueRef widen_division(struct widening *widening, LLVMValueRef instruction);
+/* byte_tables.c */
+LLVMValueRef look_up_bytes(const struct widening *widening, LLVMValueRef load, LLVMValueRef index);
 /* memory.c */
 LLVMValueRef widen_access(struct widening *widening, LLVMValueRef instruction);
 /* calls.c */

@@ -40,10 +40,15 @@ void launch_choose_local_size(struct kernel_launch *launch, const struct kernel_
     uint64_t share = kernel->loop_depth ? items / max_u64(workers, 1) : UINT64_MAX;
     most = max_u64(max_u64(most, min_u64(share, kernel->lanes)), kernel->rows);
 
+    /* Sub-groups are to be whole, however little work there is. */
+    uint64_t whole = kernel->uses_sub_groups ? kernel->sub_group_size : 1;
+    most = max_u64(most, whole * kernel->rows);
+
     unsigned along = kernel->vector_dimension, across = !along;
     uint64_t *local = launch->local_size;
     uint64_t rows = largest_divisor(global[across], kernel->rows, kernel->rows);
-    local[along] = largest_divisor(global[along], most / rows, kernel->lanes / kernel->rows);
+    local[along] =
+        largest_divisor(global[along], most / rows, max_u64(kernel->lanes / kernel->rows, whole));
     local[across] = largest_divisor(global[across], most / local[along], rows);
     local[2] = largest_divisor(global[2], most / (local[0] * local[1]), 1);
 }

@@ -246,6 +246,13 @@ def test_a_gpu_has_larger_sub_groups(tmp_path):
 
 
 @pytest.mark.parametrize("driver", ["basic", "pthread"])
+def test_a_chosen_local_size_holds_whole_sub_groups(tmp_path, driver):
+    source = f"{PRELUDE} {requiring(64)} KERNEL(k) {{ out[ID] = sub_group_reduce_add(1); }}"
+    launches = [Launch("k", (size,)) for size in (64, 3 * 64, 75 * 64)]
+    assert (np.concatenate(run_kernels(tmp_path, source, launches, device(driver))) == 64).all()
+
+
+@pytest.mark.parametrize("driver", ["basic", "pthread"])
 def test_work_group_collectives(tmp_path, driver):
     source = f"""{PRELUDE}{MACROS} KERNEL(whole) {{
         START;

@@ -101,7 +101,7 @@ struct body {
 
     /* These end up in struct kernel_info, which explains them. */
     bool has_barriers, ordered, merges_groups, wants_noalias, held_back, has_scalar_form,
-        assumes_small_objects, assumes_aligned_rows;
+        assumes_small_objects, assumes_aligned_rows, uses_sub_groups;
     unsigned vector_dimension, lanes, rows, register_lanes, loop_depth;
     uint64_t local_bytes, private_bytes, max_item_steps;
     GString *remarks;

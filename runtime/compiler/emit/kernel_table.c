@@ -91,6 +91,7 @@ static void complete_info(struct body *body)
     info->vector_dimension = body->vector_dimension;
     info->rows = body->rows;
     info->has_barriers = body->has_barriers;
+    info->uses_sub_groups = body->uses_sub_groups;
     info->merges_groups = body->merges_groups;
     info->wants_noalias = body->wants_noalias;
     info->assumes_small_objects = body->assumes_small_objects;

@@ -164,6 +164,7 @@ static bool place_in_body(struct body *body)
                            body->kernel->info.name);
     g_autoptr(LLVMBuilder) builder = builder_for(body->function);
     if (find_sub_group_node(flow, 0, flow->count - 1) != NO_NODE) {
+        body->uses_sub_groups = true;
         body->runs_in_lockstep = can_run_in_lockstep(body);
         bool waits = !body->runs_in_lockstep && find_wait(flow);
         if (waits || (!body->runs_in_lockstep && may_diverge_at_collective(body, flow)))

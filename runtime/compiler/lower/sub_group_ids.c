@@ -95,6 +95,7 @@ LLVMValueRef build_sub_group_query(struct body *body, LLVMBuilderRef builder,
 {
     LLVMTypeRef type = LLVMInt32TypeInContext(body->compilation->context);
     LLVMValueRef size = integer_of(type, body->kernel->info.sub_group_size);
+    body->uses_sub_groups = true;
     switch (query) {
     case BUILTIN_SUB_GROUP_ID:
     case BUILTIN_SUB_GROUP_LOCAL_ID:

@@ -84,7 +84,7 @@ void choose_dimension(struct body *body)
 {
     const uint32_t *local = body->kernel->info.required_local_size;
     /* Either choice would change the order of the work-items. */
-    if (body->may_wait || body->has_collectives)
+    if (body->may_wait || body->has_collectives || body->uses_sub_groups)
         return;
     body->merges_groups = !tells_groups_apart(body, 0);
     body->merges_rows = !tells_groups_apart(body, 1);

@@ -101,6 +101,7 @@ struct kernel_info {
     uint32_t vector_dimension;
     uint32_t rows; /* of the lanes, along the other of dimensions 0 and 1 */
     bool has_barriers;
+    bool uses_sub_groups;
     bool merges_groups;         /* neighbouring groups run as one */
     bool wants_noalias;         /* it would be faster if its buffers were known to be distinct */
     bool has_scalar_form;       /* beside vector code that may be slower; both give the same bits */

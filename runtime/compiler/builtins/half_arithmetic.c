@@ -117,8 +117,9 @@ static void widen_function(const struct widener *widener, LLVMValueRef function)
             continue;
         position_before(widener->builder, instruction);
         LLVMValueRef result = build_sign_change(widener->builder, instruction);
-        if (!result && (result = build_wide_form(widener, instruction)))
-            result = narrow(widener, result, LLVMTypeOf(instruction));
+        LLVMValueRef wide = result ? NULL : build_wide_form(widener, instruction);
+        if (wide)
+            result = narrow(widener, wide, LLVMTypeOf(instruction));
         if (result)
             replace_instruction(instruction, result);
     }

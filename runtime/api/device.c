@@ -2,7 +2,7 @@
 #include "runtime/api/device_limits.h"
 #include "runtime/api/platform.h"
 #include "runtime/api/query.h"
-#include "runtime/compiler/protocol/variables.h"
+#include "runtime/build/variables.h"
 #include "tracepoints/clock.h"
 
 #include <CL/cl_ext.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/build/executable.h"
+#include "runtime/compiler/protocol/variables.h"
 
 struct variables {
     void *block; /* NULL if the program has none */

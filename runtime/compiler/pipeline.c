@@ -19,10 +19,11 @@
 #include <stdio.h>
 
 enum {
-    CHECKS = 1,     /* it belongs to STAGE_CHECK */
-    OPTIMISES = 2,  /* it is left out under -cl-opt-disable */
-    VECTORISES = 4, /* it is left out for the basic driver */
-    OPTIONAL = 8,   /* it may be disabled */
+    CHECKS = 1,       /* it belongs to STAGE_CHECK */
+    OPTIMISES = 2,    /* it is left out under -cl-opt-disable */
+    VECTORISES = 4,   /* it is left out for the basic driver */
+    OPTIONAL = 8,     /* it may be disabled */
+    GIVES_LANES = 16, /* without it, all code is scalar */
     FOR_SPEED = OPTIMISES | OPTIONAL,
     FOR_VECTORS = VECTORISES | FOR_SPEED,
 };
@@ -116,10 +117,10 @@ static const struct pass passes[] = {
     {"region-loop-form", OPTIMISES, "as loop-form", .llvm = "function(" LOOP_FORM ")"},
     {"unroll-row-walks", FOR_VECTORS, "unroll loops that walk along a work-item's own row",
         .on_module = unroll_row_walks},
-    {"screen-regions", FOR_VECTORS, "find the regions that may be vectorised",
+    {"screen-regions", FOR_VECTORS | GIVES_LANES, "find the regions that may be vectorised",
         .on_body = screen_regions},
     {"join-accesses", FOR_VECTORS, "join accesses to neighbouring elements", .on_body = join_accesses},
-    {"choose-lanes", FOR_VECTORS, "choose scalar code or a vector's width", .on_body = choose_lanes},
+    {"choose-lanes", FOR_VECTORS | GIVES_LANES, "choose scalar code or a vector's width", .on_body = choose_lanes},
     {"analyse-helpers", 0, "find the shapes of the helpers' parameters", .on_body = analyse_helpers},
     {"wide-tiles", FOR_VECTORS, "add tiles of several vectors, which run on guesses",
         .on_body = choose_wide_tiles},
@@ -220,6 +221,8 @@ enum stage_result pipeline_run(struct compilation *compilation, enum stage stage
         !dump(compilation, options->dump_folder, 0, "input"))
         return STAGE_FAILED;
     g_auto(GStrv) disabled = disabled_names(options);
+    for (char **name = disabled; *name; name++)
+        compilation->stays_scalar |= (find_pass(*name)->flags & GIVES_LANES) != 0;
     for (const struct pass *pass = passes; pass < passes + ARRAY_LENGTH(passes); pass++) {
         if (stage != (pass->flags & CHECKS ? STAGE_CHECK : STAGE_GENERATE))
             continue;

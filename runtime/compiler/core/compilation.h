@@ -33,7 +33,8 @@ struct compilation {
     unsigned vector_bytes;
     unsigned sub_group_size; /* of a kernel that requires none */
     bool vectorise;
-    bool optimise; /* false under -cl-opt-disable */
+    bool stays_scalar; /* all the same, because a pass is disabled */
+    bool optimise;     /* false under -cl-opt-disable */
     bool relaxed_math;
     struct kernel *kernels;
     size_t kernel_count;

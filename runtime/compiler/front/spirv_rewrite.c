@@ -279,10 +279,9 @@ GArray *spirv_rewrite(struct spirv module)
                                 .definitions = definitions,
                                 .bound = module.words[SPIRV_ID_BOUND]};
     g_array_append_vals(words, module.words, SPIRV_HEADER_WORDS);
-    FOR_EACH_SPIRV(instruction, module)
-    note_definition(&rewriter, instruction);
-    FOR_EACH_SPIRV(instruction, module)
-    {
+    FOR_EACH_SPIRV (instruction, module)
+        note_definition(&rewriter, instruction);
+    FOR_EACH_SPIRV (instruction, module) {
         if (spirv_opcode(instruction) == OP_FUNCTION)
             rewriter.out = functions;
         if (!rewrite_instruction(&rewriter, instruction))

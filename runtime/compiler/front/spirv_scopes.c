@@ -117,8 +117,7 @@ static void follow_declaration(struct scopes *scopes, const uint32_t *instructio
 static bool needs_scopes(struct spirv module)
 {
     bool has_lines = false, has_void = false;
-    FOR_EACH_SPIRV(instruction, module)
-    {
+    FOR_EACH_SPIRV (instruction, module) {
         has_lines |= spirv_opcode(instruction) == OP_LINE;
         has_void |= spirv_opcode(instruction) == OP_TYPE_VOID;
         if (spirv_opcode(instruction) != OP_EXT_INST_IMPORT)
@@ -143,8 +142,7 @@ GArray *spirv_add_scopes(struct spirv module)
     GArray *words = g_array_append_vals(scopes.parts[0], module.words, SPIRV_HEADER_WORDS);
 
     enum part part = PART_STRINGS;
-    FOR_EACH_SPIRV(instruction, module)
-    {
+    FOR_EACH_SPIRV (instruction, module) {
         enum spirv_opcode opcode = spirv_opcode(instruction);
         if (opcode == OP_MEMORY_MODEL)
             scopes.set = emit_named(&scopes, OP_EXT_INST_IMPORT, INSTRUCTION_SET);

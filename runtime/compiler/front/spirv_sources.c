@@ -22,8 +22,7 @@ static GHashTable *embedded_texts(struct spirv module)
     GHashTable *texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_string);
     g_autoptr(GHashTable) strings = g_hash_table_new(NULL, NULL);
     GString *text = NULL;
-    FOR_EACH_SPIRV(instruction, module)
-    {
+    FOR_EACH_SPIRV (instruction, module) {
         enum spirv_opcode opcode = spirv_opcode(instruction);
         if (opcode == OP_STRING)
             g_hash_table_insert(strings, GUINT_TO_POINTER(spirv_word(instruction, 1)), instruction);

@@ -42,7 +42,7 @@ static bool can_vectorise(LLVMValueRef function)
 
 static bool can_run_in_lockstep(struct body *body)
 {
-    if (!body->vectorises || !rely_on_aligned_rows(body) ||
+    if (!body->vectorises || body->compilation->stays_scalar || !rely_on_aligned_rows(body) ||
         body->kernel->info.required_local_size[0] == 1)
         return false;
     g_autoptr(GPtrArray) functions = body_functions(body);

@@ -32,8 +32,7 @@ const char *spirv_find_flaw(struct spirv module)
         return flaw;
     const uint32_t *model = NULL;
     bool in_function = false;
-    FOR_EACH_SPIRV(instruction, module)
-    {
+    FOR_EACH_SPIRV (instruction, module) {
         size_t length = spirv_length(instruction);
         if (length == 0 || length > module.count - (size_t)(instruction - module.words))
             return "it is damaged or cut off inside an instruction";
@@ -61,8 +60,7 @@ static uint32_t target_of_spec_id(const uint32_t *instruction, uint32_t spec_id)
 
 static uint32_t *find_constant(struct spirv module, uint32_t id)
 {
-    FOR_EACH_SPIRV(instruction, module)
-    {
+    FOR_EACH_SPIRV (instruction, module) {
         enum spirv_opcode opcode = spirv_opcode(instruction);
         if (opcode >= OP_SPEC_CONSTANT_TRUE && opcode <= OP_SPEC_CONSTANT &&
             spirv_word(instruction, 2) == id)
@@ -75,8 +73,7 @@ static size_t value_size(struct spirv module, const uint32_t *constant)
 {
     if (spirv_opcode(constant) != OP_SPEC_CONSTANT)
         return 1;
-    FOR_EACH_SPIRV(type, module)
-    {
+    FOR_EACH_SPIRV (type, module) {
         if ((spirv_opcode(type) != OP_TYPE_INT && spirv_opcode(type) != OP_TYPE_FLOAT) ||
             spirv_word(type, 1) != constant[1])
             continue;
@@ -88,8 +85,7 @@ static size_t value_size(struct spirv module, const uint32_t *constant)
 
 size_t spirv_constant_size(struct spirv module, uint32_t spec_id)
 {
-    FOR_EACH_SPIRV(decoration, module)
-    {
+    FOR_EACH_SPIRV (decoration, module) {
         uint32_t id = target_of_spec_id(decoration, spec_id);
         const uint32_t *constant = id ? find_constant(module, id) : NULL;
         if (constant)
@@ -101,8 +97,7 @@ size_t spirv_constant_size(struct spirv module, uint32_t spec_id)
 void spirv_set_constant(struct spirv module, uint32_t spec_id, const void *value, size_t size)
 {
     /* Several constants may share a SpecId. */
-    FOR_EACH_SPIRV(decoration, module)
-    {
+    FOR_EACH_SPIRV (decoration, module) {
         uint32_t id = target_of_spec_id(decoration, spec_id);
         uint32_t *constant = id ? find_constant(module, id) : NULL;
         if (!constant || value_size(module, constant) != size)

@@ -100,3 +100,12 @@ def test_a_large_header_reaches_the_report_from_a_kernels_own_object(tmp_path):
     source = f'#include "{tmp_path}/large.h"\n' + GROUP_SUMS.replace("= 1;", "= spin(*out);")
     summary, _ = record(tmp_path, "out", "repeat", 30, 1 << 20, 64, source=source)
     assert loop in [each["text"] for each in by_name(summary["kernels"])["answer"]["lines"]]
+
+
+def test_one_build_for_each_device_is_no_finding(tmp_path):
+    process = Process()
+    for number in range(2, 7):
+        process.add("device", device=100 + number, type=CPU, name="Device", index=number)
+    for _ in range(6):
+        process.build("source", ns=60 * MS)
+    assert remedies(process, tmp_path) == []

@@ -29,6 +29,12 @@ static struct compiling sum_compiling(const struct model *model)
     return sum;
 }
 
+/* How often a program must be built: once in each process, and once for each device. */
+static uint64_t targets(const struct model *model)
+{
+    return max_u64(model->processes->len, model->devices->len);
+}
+
 /* The most sources and options with which one kernel was launched. */
 static uint64_t most_versions(const struct model *model)
 {
@@ -65,7 +71,7 @@ static const char *choose_remedy(const struct model *model, const struct compili
         return "The driver compiles a kernel again for each local size. Give the same local size "
                "in every launch, and round the global size up to it.";
     /* Compiling and linking are two builds of one program. */
-    if (!model->omissions->len && sum->builds >= MANY * max_u64(kernels, 1))
+    if (!model->omissions->len && sum->builds >= MANY * max_u64(kernels, targets(model)))
         return "Few of the programs that are built have a kernel launched. Build each when it is "
                "first needed.";
     if (only_builtin_worked(model))
@@ -89,7 +95,7 @@ void apply_compile_rule(struct inquiry *inquiry)
     const struct model *model = inquiry->model;
     struct compiling sum = sum_compiling(model);
     double stake = sum.wait_ns - repeats_ns(inquiry->findings);
-    bool many = MAX(model->builds->len, sum.slow_starts) >= MANY * model->processes->len;
+    bool many = MAX(model->builds->len, sum.slow_starts) >= MANY * targets(model);
     if (stake < (many ? LEAST_NS_OF_MANY : LEAST_NS_OF_FEW) || stake < LEAST_SHARE * sum.run_ns)
         return;
     g_autofree char *inferred =

@@ -3,6 +3,7 @@
 #include "cli/exited_process.h"
 #include "support/files.h"
 #include "support/message.h"
+#include "support/spawn.h"
 #include "tracepoints/ledger.h"
 #include "tracepoints/preload.h"
 #include "tracepoints/recording_directory.h"
@@ -182,16 +183,33 @@ int launch_run(const struct launch *launch, GError **error)
     return 128 + fatal_signal;
 }
 
+/* Whether a compiler of the built-in runtime has yet to notice that its program has ended. */
+static bool has_orphaned_compiler(void)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/task/%d/children", getpid());
+    g_autofree char *list = read_file(path, NULL);
+    g_auto(GStrv) children = g_strsplit(list ? list : "", " ", -1);
+    for (char **child = children; *child; child++) {
+        g_autofree char *name_path = g_strdup_printf("/proc/%s/comm", *child);
+        g_autofree char *name = read_file(name_path, NULL);
+        if (g_strcmp0(name, GO_BETWEEN_NAME "\n") == 0)
+            return true;
+    }
+    return false;
+}
+
 bool launch_left_children(void)
 {
     /* Helpers such as Python's resource tracker end a moment after their program. */
-    enum { GRACE_US = 100 * 1000, POLL_US = 2000 };
-    for (int waited = 0; waited < GRACE_US; waited += POLL_US) {
+    enum { GRACE_US = 100 * 1000, COMPILER_GRACE_US = 10 * 1000 * 1000, POLL_US = 2000 };
+    for (int waited = 0, until = GRACE_US; waited < until; waited += POLL_US) {
         pid_t ended;
         while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
             continue;
         if (ended < 0)
             return false;
+        if (waited < COMPILER_GRACE_US && has_orphaned_compiler())
+            until = waited + GRACE_US;
         g_usleep(POLL_US);
     }
     return true;

@@ -165,11 +165,13 @@ static int run(char **command)
         subcommand_fail(error);
         return EXIT_CANNOT_RUN;
     }
+    /* This comes first, since it waits for helpers that may still hold the directory. */
+    bool left_children = launch_left_children();
     /* Of a job's ranks, the last to end reports on all. */
     bool in_use = recording_directory_in_use(directory);
     if (launch_job() && in_use)
         return status;
-    if (in_use || launch_left_children()) {
+    if (in_use || left_children) {
         message("a child of %s is still running, and goes on recording in %s; run 'clscope report' "
                 "once it has ended",
                 command[0], directory);

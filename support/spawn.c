@@ -11,6 +11,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -44,6 +45,7 @@ __attribute__((no_sanitize("address", "thread", "undefined"), no_stack_protector
 run_go_between(void *argument)
 {
     struct child *child = argument;
+    syscall(SYS_prctl, PR_SET_NAME, GO_BETWEEN_NAME);
     /* Were SIGCHLD ignored, the status would be lost. All zeros is the kernel's default action. */
     static const long default_action[4];
     syscall(SYS_rt_sigaction, SIGCHLD, default_action, NULL, sizeof(long));

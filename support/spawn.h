@@ -4,6 +4,10 @@
 
 #include <stdbool.h>
 
+/* The name of the process that waits for such a child. It shares the program's memory, and outlives
+ * the program until the child has ended. */
+#define GO_BETWEEN_NAME "clscope/spawn"
+
 struct child;
 
 /* Runs argv[0], a path, with default signal actions and in a process group of its own, which the

@@ -2,6 +2,7 @@
 
 #include "runtime/api/command.h"
 #include "runtime/api/query.h"
+#include "runtime/build/compile_queue.h"
 #include "support/relaxed.h"
 
 #include <stdlib.h>
@@ -152,8 +153,11 @@ static cl_int show_status(cl_event event)
 
 cl_int event_wait(cl_event event)
 {
-    if (event->busy >= EVENT_UNFINISHED && !(event->status <= CL_COMPLETE && callback_is_running()))
+    if (event->busy >= EVENT_UNFINISHED &&
+        !(event->status <= CL_COMPLETE && callback_is_running())) {
+        compile_queue_prevent_deadlock();
         event_driver(event)->wait(&event->busy, EVENT_UNFINISHED - 1, event->queue);
+    }
     if (event->busy && !callback_is_running())
         event_driver(event)->wait(&event->busy, 0, NULL);
     return show_status(event);
@@ -305,6 +309,7 @@ cl_int clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_val
     case CL_EVENT_COMMAND_TYPE:
         return ANSWER(query, cl_command_type, event->type);
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
+        compile_queue_prevent_deadlock();
         return ANSWER(query, cl_int, show_status(event));
     case CL_EVENT_REFERENCE_COUNT:
         return ANSWER(query, cl_uint, object_reference_count(event));

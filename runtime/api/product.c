@@ -1,6 +1,26 @@
 #include "runtime/api/product.h"
 
+#include "support/thread.h"
+
 #include <stdlib.h>
+
+static void *release_executable(void *executable)
+{
+    executable_release(executable);
+    return NULL;
+}
+
+/* Unloading code takes the dynamic linker's lock, and a library's destructor may hold that while it
+ * waits for a command. So the end of a command leaves the unloading to another thread. */
+static void unload(struct executable *executable)
+{
+    pthread_t thread;
+    if (destruction_cause.command &&
+        thread_start(&thread, "clscope/unload", 0, release_executable, executable) == 0)
+        pthread_detach(thread);
+    else
+        executable_release(executable);
+}
 
 static void product_destroy(struct object *object)
 {
@@ -9,7 +29,7 @@ static void product_destroy(struct object *object)
         if (product->histories[i])
             kernel_history_destroy(product->histories[i]);
     variables_destroy(&product->variables);
-    executable_release(product->executable);
+    unload(product->executable);
     free(product);
 }
 

@@ -93,10 +93,15 @@ static void store(struct digest key, uint64_t tools, const struct bundle *reply)
 bool compile_anew(const struct toolchain *toolchain, struct digest key,
                   const struct bundle *request, const atomic_bool *cancelled, struct bundle *reply)
 {
-    struct compiler *compiler = bundle_find(request, RECORD_SOURCE).data
-                                    ? standby_take(toolchain)
-                                    : compiler_start(toolchain, false, cancelled);
-    compiler_finish(compiler, toolchain, request, reply);
+    enum { MAX_ATTEMPTS = 4 };
+    for (unsigned attempt = 1;; attempt++) {
+        struct compiler *compiler = bundle_find(request, RECORD_SOURCE).data
+                                        ? standby_take(toolchain)
+                                        : compiler_start(toolchain, false, cancelled);
+        if (compiler_finish(compiler, toolchain, request, reply) || attempt == MAX_ATTEMPTS)
+            break;
+        bundle_free(reply);
+    }
     if (!bundle_seal(reply))
         return false;
     if (bundle_number(reply, RECORD_OUTCOME) == OUTCOME_BUILT &&

@@ -1,6 +1,7 @@
 #include "runtime/build/compile_queue.h"
 
 #include "runtime/build/compiler_process.h"
+#include "runtime/build/loader.h"
 #include "support/affinity.h"
 #include "support/macros.h"
 #include "support/thread.h"
@@ -24,7 +25,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t task_ended = PTHREAD_COND_INITIALIZER;
 static struct task_list queued[COMPILE_REASON_COUNT], running;
 static unsigned thread_count;
-static struct cpu_mask cpus; /* the process's, when the first of the present threads started */
+static atomic_uint awaited_count; /* of the tasks that have a waiter; read without the lock too */
+static struct cpu_mask cpus;      /* the process's, when the first of the present threads started */
 
 static void owner_drop(struct compile_owner *owner)
 {
@@ -66,6 +68,23 @@ static void mark_running(struct compile_task *task)
     task->state = TASK_RUNNING;
 }
 
+static struct compile_waiter *take_waiters(struct compile_task *task)
+{
+    struct compile_waiter *first = task->first_waiter;
+    task->first_waiter = NULL;
+    if (first)
+        awaited_count--;
+    return first;
+}
+
+static void resume_all(struct compile_waiter *waiter)
+{
+    for (struct compile_waiter *next; waiter; waiter = next) {
+        next = waiter->next;
+        waiter->resume(waiter);
+    }
+}
+
 /* Needs the lock, which it lets go of meanwhile. */
 static void run_task(struct compile_task *task)
 {
@@ -77,15 +96,12 @@ static void run_task(struct compile_task *task)
     pthread_mutex_lock(&lock);
     TAILQ_REMOVE(&running, task, link);
     task->state = TASK_OVER;
-    struct compile_waiter *waiter = task->first_waiter;
+    struct compile_waiter *waiter = take_waiters(task);
     pthread_cond_broadcast(&task_ended);
     pthread_mutex_unlock(&lock);
 
     owner_drop(owner);
-    for (struct compile_waiter *next; waiter; waiter = next) {
-        next = waiter->next;
-        waiter->resume(waiter);
-    }
+    resume_all(waiter);
     pthread_mutex_lock(&lock);
 }
 
@@ -172,7 +188,7 @@ static void enqueue(struct compile_task *task, enum compile_reason reason)
 {
     if (task->state == TASK_QUEUED && reason < task->reason)
         unqueue(task);
-    if (task->state == TASK_IDLE) {
+    if (task->state == TASK_IDLE || (task->state == TASK_OVER && reason == COMPILE_FOR_LAUNCH)) {
         task->owner->references++;
         task->state = TASK_QUEUED;
         task->reason = reason;
@@ -196,12 +212,41 @@ bool compile_task_submit(struct compile_task *task, enum compile_reason reason,
     bool pending = task->state == TASK_QUEUED || task->state == TASK_RUNNING;
     if (pending && waiter) {
         waiter->next = NULL;
+        if (!task->first_waiter)
+            awaited_count++;
         *(task->first_waiter ? &task->last_waiter->next : &task->first_waiter) = waiter;
         task->last_waiter = waiter;
     }
     pthread_mutex_unlock(&lock);
     errno = saved_errno;
     return pending;
+}
+
+static struct compile_task *first_awaited(struct task_list *list)
+{
+    struct compile_task *task = TAILQ_FIRST(list);
+    while (task && !task->first_waiter)
+        task = TAILQ_NEXT(task, link);
+    return task;
+}
+
+void compile_queue_prevent_deadlock(void)
+{
+    if (LIKELY(!awaited_count) || !loader_is_blocked_by_caller())
+        return;
+    int saved_errno = errno;
+    pthread_mutex_lock(&lock);
+    for (struct compile_task *task;
+         (task = first_awaited(&running) ?: first_awaited(&queued[COMPILE_FOR_LAUNCH]));) {
+        /* The waiters keep the owner alive. */
+        struct compile_waiter *waiter = take_waiters(task);
+        pthread_mutex_unlock(&lock);
+        task->owner->run(task, COMPILE_FOR_LAUNCH);
+        resume_all(waiter);
+        pthread_mutex_lock(&lock);
+    }
+    pthread_mutex_unlock(&lock);
+    errno = saved_errno;
 }
 
 void compile_task_wait(struct compile_task *task, uint64_t limit_ns)

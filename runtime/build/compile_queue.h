@@ -26,12 +26,12 @@ struct compile_owner {
 };
 
 struct compile_waiter {
-    /* Called on the task's thread once the task is over, with no lock held. */
+    /* Called on the thread that has run the task, with no lock held. */
     void (*resume)(struct compile_waiter *waiter);
     struct compile_waiter *next;
 };
 
-/* It runs at most once. It starts as all zeros but for its owner. */
+/* It starts as all zeros but for its owner. Once it is over, only a launch makes it run again. */
 struct compile_task {
     struct compile_owner *owner;
     _Atomic enum { TASK_IDLE, TASK_QUEUED, TASK_RUNNING, TASK_OVER } state;
@@ -44,6 +44,10 @@ struct compile_task {
  * waiter, if the task is over or no thread can be had for it. */
 bool compile_task_submit(struct compile_task *task, enum compile_reason reason,
                          struct compile_waiter *waiter);
+
+/* Call this before waiting for a launch. In a library's constructor or destructor, during which no
+ * other thread can load code, it runs every task that has a waiter on the calling thread. */
+void compile_queue_prevent_deadlock(void);
 
 /* Returns when a submitted task is over, or after `limit_ns`. */
 void compile_task_wait(struct compile_task *task, uint64_t limit_ns);

@@ -6,6 +6,7 @@
 #include "support/spawn.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <pthread.h>
@@ -130,15 +131,25 @@ void compilers_stop_cancelled(void)
     pthread_mutex_unlock(&lock);
 }
 
+/* A program whose stdout is closed may still write to it. Returns -1 on failure. */
+static int move_past_standard_streams(int descriptor)
+{
+    if (descriptor > STDERR_FILENO)
+        return descriptor;
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+    return moved;
+}
+
 /* Returns the compiler's end, or -1. */
 static int output_connect(struct output *output)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return -1;
-    output->socket = ends[0];
-    output->inode = inode_of(ends[0]);
-    return ends[1];
+    output->socket = move_past_standard_streams(ends[0]);
+    output->inode = inode_of(output->socket);
+    return move_past_standard_streams(ends[1]);
 }
 
 static void disconnect(struct compiler *compiler)
@@ -301,13 +312,15 @@ void compiler_discard(struct compiler *compiler)
     compiler_free(compiler);
 }
 
-void compiler_finish(struct compiler *compiler, const struct toolchain *toolchain,
+bool compiler_finish(struct compiler *compiler, const struct toolchain *toolchain,
                      const struct bundle *request, struct bundle *reply)
 {
     *reply = (struct bundle){.failed = !compiler};
     if (!compiler)
-        return;
+        return true;
     bool answered = compiler->child && ask(compiler, request, toolchain->limit_seconds);
+    bool was_cut_off = !answered && compiler->child &&
+                       !(is_still_ours(&compiler->reply) && is_still_ours(&compiler->log));
     disconnect(compiler);
     close_streams(compiler);
     if (answered && compiler->reply.data) {
@@ -316,4 +329,5 @@ void compiler_finish(struct compiler *compiler, const struct toolchain *toolchai
     }
     bundle_add(reply, RECORD_LOG, compiler->log.data, compiler->log.data ? compiler->log.size : 0);
     compiler_free(compiler);
+    return !was_cut_off;
 }

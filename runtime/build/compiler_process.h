@@ -32,8 +32,9 @@ void compiler_discard(struct compiler *compiler);
 
 /* Takes the compiler over, which may be NULL, and gives its reply, with a RECORD_LOG added and
  * still to be sealed. When the compiler is missing, crashes, runs away or is cancelled, the reply
- * has only a log that says so. */
-void compiler_finish(struct compiler *compiler, const struct toolchain *toolchain,
+ * has only a log that says so. Returns false if the program closed its sockets, so that another
+ * compiler may succeed. */
+bool compiler_finish(struct compiler *compiler, const struct toolchain *toolchain,
                      const struct bundle *request, struct bundle *reply);
 
 /* Ends the runs whose `cancelled` has been set, without waiting for them. */

@@ -138,7 +138,11 @@ void variant_compile(struct variant *variant, enum compile_reason reason)
     note.failure = result->code || variant->set->owner.cancelled ? NULL : result->log;
     if (observe)
         observe(&note);
-    publish(variant, result);
+    /* The cause may pass before the launch, as a full table of descriptors does. */
+    if (!result->code && reason == COMPILE_AHEAD && !variant->is_awaited)
+        result_free(result);
+    else
+        publish(variant, result);
 }
 
 static void run_task(struct compile_task *task, enum compile_reason reason)

@@ -265,6 +265,23 @@ static void open_library(char **words)
     CHECK(dlopen(words[0], RTLD_NOW) ? CL_SUCCESS : CL_INVALID_VALUE);
 }
 
+static void start_and_close_library(char **words)
+{
+    void *library = dlopen(words[0], RTLD_NOW);
+    void (*start)(void);
+    *(void **)&start = library ? dlsym(library, "start") : NULL;
+    if (!start)
+        abort();
+    start();
+    dlclose(library);
+}
+
+static void close_descriptors(char **words)
+{
+    (void)words;
+    closefrom(STDERR_FILENO + 1);
+}
+
 static void *build_and_run(void *source)
 {
     cl_program program = session_program(&session, source, options);
@@ -304,6 +321,12 @@ static void exit_now(char **words)
 {
     (void)words;
     exit(EXIT_SUCCESS);
+}
+
+static void exit_abruptly(char **words)
+{
+    (void)words;
+    _exit(EXIT_SUCCESS);
 }
 
 static void count_signal(int number)
@@ -366,6 +389,7 @@ static const struct step {
     {"build-behind", 1, build_behind},
     {"pause", 0, pause_for_line},
     {"exit", 0, exit_now},
+    {"_exit", 0, exit_abruptly},
     {"handle", 1, handle_signal},
     {"ignore", 1, ignore_signal},
     {"fork", 0, fork_and_wait},
@@ -378,6 +402,8 @@ static const struct step {
     {"release", 0, release},
     {"repeat", 3, repeat},
     {"open", 1, open_library},
+    {"start-and-close", 1, start_and_close_library},
+    {"close-descriptors", 0, close_descriptors},
 };
 
 int main(int argc, char **argv)

@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 import harness
 import pytest
@@ -170,6 +171,56 @@ def test_child_of_a_fork_compiles_what_its_parent_had_begun(workshop):
 def test_library_launches_from_its_constructor(workshop):
     library = harness.BUILD / "tests/build/libbuild_constructor.so"
     assert workshop.run("open", library, timeout=120).stdout == "4\n"
+
+
+def test_library_waits_for_its_launches_in_its_destructor(workshop):
+    library = harness.BUILD / "tests/build/libbuild_destructor.so"
+    for _ in ("cold", "warm"):
+        assert workshop.run("start-and-close", library, timeout=120).stdout == "7\n"
+
+
+def test_program_closes_every_descriptor_while_a_launch_waits_for_the_compiler(workshop):
+    gate = Gate(workshop, many_kernels(workshop))
+    steps = ["build", "answer.cl", "enqueue", "answer", "pause", "close-descriptors", "finish"]
+    with workshop.start(*steps) as builder:
+        wait_until(gate.held)
+        builder.stdin.write("\n")
+        builder.stdin.flush()
+        wait_until(lambda: len(gate.held()) == 2 or builder.poll() is not None)
+        gate.open()
+        assert builder.communicate()[0] == "waiting\n77\n"
+
+
+@several_cpus
+def test_failure_ahead_of_a_launch_does_not_fail_the_launch(workshop):
+    workshop.wrap_compiler("")
+    workshop.run("build", many_kernels(workshop))
+    workshop.wrap_compiler("mkdir crashed 2>/dev/null && kill -KILL $$")
+    with workshop.start("build", "answer.cl", "prepare", "answer", "pause", "run") as builder:
+        wait_until((workshop.folder / "crashed").exists)
+        threads = Path(f"/proc/{builder.pid}/task")
+        wait_until(lambda: len(os.listdir(threads)) == 1)
+        assert builder.communicate("\n")[0] == "waiting\n77\n"
+
+
+@several_cpus
+def test_output_to_a_closed_stdout_does_not_reach_the_compiler(workshop):
+    steps = [word for n in range(4) for word in ("build", workshop.kernel(n, name=f"{n}.cl"), "pause")]
+    builder = harness.BUILD / "tests/build/builder"
+    command = ["sh", "-c", 'exec "$@" </dev/null >&-', "sh", builder, *steps]
+    assert harness.run(*command, env=workshop.env, cwd=workshop.folder).stderr == ""
+
+
+def test_compiler_is_not_taken_for_a_child_that_goes_on_recording(workshop):
+    builder = harness.BUILD / "tests/build/builder"
+    workshop.wrap_compiler("")
+    workshop.run("build", many_kernels(workshop))
+    workshop.wrap_compiler("touch started; cat >/dev/null; sleep 0.5; exit")
+    script = '(until [ -e started ]; do sleep 0.01; done; echo) | "$@"'
+    steps = ["build", "answer.cl", "enqueue", "answer", "pause", "_exit"]
+    command = ["run", "-o", "out", "--", "sh", "-c", script, "sh", builder, *steps]
+    result = harness.clscope(*command, env=workshop.env, cwd=workshop.folder)
+    assert "Device:" in result.stderr and "still running" not in result.stderr
 
 
 @pytest.mark.threads

@@ -113,7 +113,7 @@ CASES = {
 
 # What a checking pass reports.
 FAULTS = {
-    "check-calls": ('KERNEL(k) { __asm__("nop"); }', "inline assembly"),
+    "check-calls": ("__attribute__((overloadable)) int mine(int); KERNEL(k) { *out = mine(n); }", "'mine' is used but not defined"),
     "check-sub-groups": ("__attribute__((intel_reqd_sub_group_size(12))) KERNEL(k) {}", "'k' requires a sub-group size of 12"),
     "check-recursion": ("int f(int x) { return x ? f(x - 1) : 0; } KERNEL(k) { *out = f(n); }", "'f' is recursive"),
 }  # fmt: skip

@@ -31,17 +31,18 @@ struct scan {
 /* Quotes group, and only white space outside them separates. */
 static char *split_options(const char *options)
 {
-    char *words = calloc(1, strlen(options) + 2), *end = words, quote = 0;
+    char *words = calloc(1, strlen(options) + 2), *word = words, *end = words, quote = 0;
     for (const char *at = options; words && *at; at++) {
-        bool starts_word = end == words || !end[-1];
+        bool starts_word = end == word, starts_folder = strcmp(word, "-I") == 0;
         if (at[0] == '\\' && at[1] && strchr("\" ", at[1]))
             *end++ = *++at;
-        else if (quote ? *at == quote : *at == '"' || (*at == '\'' && starts_word))
+        else if (quote ? *at == quote
+                       : *at == '"' || (*at == '\'' && (starts_word || starts_folder)))
             quote = (char)(quote ? 0 : *at);
         else if (quote || !strchr(" \t\r\n", *at))
             *end++ = *at;
         else if (!starts_word)
-            *end++ = 0;
+            word = ++end;
     }
     return words;
 }

@@ -52,6 +52,12 @@ def test_options(tmp_path, source, options):
     assert scan(tmp_path, source, options) == ["o'clock/a.h"]
 
 
+@pytest.mark.parametrize("options", ["-I'my dir'", "-I 'my dir'", "'-Imy dir'", "-Imy\\ dir"])
+def test_folder_with_a_space(tmp_path, options):
+    write(tmp_path, "my dir/a.h")
+    assert scan(tmp_path, "#include <a.h>", options) == ["my dir/a.h"]
+
+
 def test_embedded_headers(tmp_path):
     write(tmp_path, "disk.h")
     embedded = ["lib/a.h", '#include "b.h"', "lib/b.h", "#include <disk.h>", "unused.h", ""]

@@ -7,6 +7,7 @@
 #include "support/files.h"
 #include "support/message.h"
 #include "tracepoints/preload.h"
+#include "tracepoints/trace.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -98,8 +99,10 @@ struct route *route_add(enum route_kind kind, const struct dispatch *functions, 
     struct route *route = add_locked(kind, functions, anchor, loader.base);
     pthread_mutex_unlock(&routes_lock);
     static atomic_bool said;
-    if (!route && !atomic_exchange(&said, true))
+    if (!route && !atomic_exchange(&said, true)) {
         message("too many OpenCL loaders and drivers are open at once; the latest is not traced");
+        trace_count_loss();
+    }
     return route;
 }
 

@@ -40,6 +40,14 @@ static uint64_t root_directory(void)
     return status.st_ino ^ status.st_dev << 32;
 }
 
+void trace_count_loss(void)
+{
+    struct undisturbed program = undisturbed_begin();
+    trace_prepare();
+    recording_file_count_loss(timebase_now());
+    undisturbed_end(program);
+}
+
 void trace_set_directory(const char *directory, bool announce)
 {
     process.directory = directory;

@@ -44,6 +44,9 @@ EVENTS(DEFINE_TRACE_WRITE)
 /* Prepares, and writes an event whose times are in ticks. */
 void trace_write_ticks(enum event_type type, const void *fields);
 
+/* Makes the recording incomplete, for work that goes unseen. It counts as one lost event. */
+void trace_count_loss(void);
+
 /* Says where to record, as early as possible and before the first trace_prepare. It also reads the
  * size limit. The path must last. */
 void trace_set_directory(const char *directory, bool announce);

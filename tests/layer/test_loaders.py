@@ -91,6 +91,17 @@ def test_two_loaders(stage):
     )
 
 
+def test_more_loaders_than_wrappers_make_the_run_incomplete(tmp_path):
+    stage = Stage(tmp_path, "system", "run")
+    steps = ["vendors", stage.paths["VA"]]
+    for number in range(17):
+        copy = shutil.copy(stage.paths["COPY"], tmp_path / f"copy{number}.so")
+        steps += ["local", copy, "probe", copy]
+    result = harness.clscope("run", "-o", tmp_path / "out", "--", client("loaders"), *steps)
+    assert result.stdout.split() == ["A"] * 17 and "is not traced" in result.stderr
+    assert not harness.report(tmp_path / "out")["complete"]
+
+
 @pytest.mark.parametrize("early", [None, 1], ids=["later", "in a constructor"])
 def test_plug_ins_keep_their_own_loaders(stage, early):
     stage.check(

@@ -26,7 +26,8 @@ static pthread_cond_t task_ended = PTHREAD_COND_INITIALIZER;
 static struct task_list queued[COMPILE_REASON_COUNT], running;
 static unsigned thread_count;
 static atomic_uint awaited_count; /* of the tasks that have a waiter; read without the lock too */
-static struct cpu_mask cpus;      /* the process's, when the first of the present threads started */
+/* The process's, when the first of the present threads started or a launch last began to wait. */
+static struct cpu_mask cpus;
 
 static void owner_drop(struct compile_owner *owner)
 {
@@ -98,6 +99,8 @@ static void run_task(struct compile_task *task)
     task->state = TASK_OVER;
     struct compile_waiter *waiter = take_waiters(task);
     pthread_cond_broadcast(&task_ended);
+    /* A launch that is resumed here may start the workers, which take this thread's CPUs. */
+    sched_setaffinity(0, sizeof cpus, cpus.sets);
     pthread_mutex_unlock(&lock);
 
     owner_drop(owner);
@@ -205,6 +208,8 @@ bool compile_task_submit(struct compile_task *task, enum compile_reason reason,
     pthread_once(&once, set_up);
     int saved_errno = errno;
     pthread_mutex_lock(&lock);
+    if (waiter && !task->first_waiter && thread_count)
+        cpu_mask_of_process(&cpus);
     enqueue(task, reason);
     start_threads();
     if (task->state == TASK_QUEUED && !thread_count)

@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -362,6 +363,14 @@ static void fork_and_wait(char **words)
         waitpid(child, NULL, 0);
 }
 
+static void confine_to_cpu(char **words)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET(strtoul(words[0], NULL, 10), &cpus);
+    CHECK(sched_setaffinity(0, sizeof cpus, &cpus));
+}
+
 static void change_folder(char **words)
 {
     CHECK(chdir(words[0]));
@@ -394,6 +403,7 @@ static const struct step {
     {"ignore", 1, ignore_signal},
     {"fork", 0, fork_and_wait},
     {"noticed", 0, print_noticed},
+    {"confine", 1, confine_to_cpu},
     {"cd", 1, change_folder},
     {"create", 1, create_kernel},
     {"prepare", 1, prepare},

@@ -1,5 +1,6 @@
 """Code that is generated after the build: for a kernel's first launch, or specialised."""
 
+import contextlib
 import os
 import time
 from pathlib import Path
@@ -33,6 +34,16 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def runtime_threads(process):
+    """The CPUs of each thread that the runtime has started."""
+    masks = []
+    for thread in Path(f"/proc/{process.pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            if (thread / "comm").read_text().startswith("clscope/"):
+                masks.append(os.sched_getaffinity(int(thread.name)))
+    return masks
 
 
 class Gate:
@@ -168,6 +179,20 @@ def test_child_of_a_fork_compiles_what_its_parent_had_begun(workshop):
         assert builder.communicate()[0] == "77\n77\n"
 
 
+@several_cpus
+def test_workers_keep_to_a_mask_that_is_set_while_their_kernel_compiles(workshop):
+    gate, cpu = Gate(workshop, many_kernels(workshop)), max(os.sched_getaffinity(0))
+    steps = ["prepare", "answer", "confine", cpu, "enqueue", "answer", "pause", "finish", "pause"]
+    with workshop.start("build", "answer.cl", *steps) as builder:
+        assert builder.stdout.readline() == "waiting\n"
+        gate.open()
+        builder.stdin.write("\n")
+        builder.stdin.flush()
+        assert builder.stdout.readline() == "77\n"
+        assert set().union(*runtime_threads(builder)) == {cpu}
+        builder.communicate("\n")
+
+
 def test_library_launches_from_its_constructor(workshop):
     library = harness.BUILD / "tests/build/libbuild_constructor.so"
     assert workshop.run("open", library, timeout=120).stdout == "4\n"
@@ -198,9 +223,9 @@ def test_failure_ahead_of_a_launch_does_not_fail_the_launch(workshop):
     workshop.wrap_compiler("mkdir crashed 2>/dev/null && kill -KILL $$")
     with workshop.start("build", "answer.cl", "prepare", "answer", "pause", "run") as builder:
         wait_until((workshop.folder / "crashed").exists)
-        threads = Path(f"/proc/{builder.pid}/task")
-        wait_until(lambda: len(os.listdir(threads)) == 1)
-        assert builder.communicate("\n")[0] == "waiting\n77\n"
+        assert builder.stdout.readline() == "waiting\n"
+        wait_until(lambda: not runtime_threads(builder))
+        assert builder.communicate("\n")[0] == "77\n"
 
 
 @several_cpus

@@ -33,8 +33,8 @@ static void check_kernel(const struct session *session, cl_kernel kernel, cl_mem
     session_launch(session, kernel, ITEMS, 64);
     CHECK(clFinish(session->queue));
     for (cl_uint i = 0; i < ITEMS; i++) {
-        assert_int_equal(bytes[(cl_uint)(head + i)], 1);
-        bytes[(cl_uint)(head + i)] = 0;
+        assert_int_equal(bytes[head + i], 1);
+        bytes[head + i] = 0;
     }
     for (size_t i = 0; i < MARGIN; i++)
         assert_int_equal(bytes[ring_bytes + i] | (bytes - MARGIN)[i], 0);

@@ -193,7 +193,7 @@ LLVMValueRef choice_close(LLVMBuilderRef builder, struct choice *choice, LLVMVal
 void set_loop_hints(LLVMValueRef branch, const struct loop_hint *hints, size_t count)
 {
     LLVMContextRef context = context_of(branch);
-    g_autofree LLVMMetadataRef *operands = NEW_ARRAY(LLVMMetadataRef, count + 1);
+    LLVMMetadataRef *operands = g_newa(LLVMMetadataRef, count + 1);
     /* A loop's node starts with itself. */
     operands[0] = LLVMTemporaryMDNode(context, NULL, 0);
     for (size_t i = 0; i < count; i++) {

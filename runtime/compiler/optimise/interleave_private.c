@@ -164,7 +164,9 @@ static void build_block_step(LLVMBuilderRef builder, LLVMValueRef call, LLVMValu
 static void expand_block(LLVMBuilderRef builder, LLVMValueRef call, uint64_t element_size)
 {
     LLVMTypeRef index = LLVMInt64TypeInContext(context_of(call));
-    uint64_t length = block_length(call), size = min_u64(element_size, length & -length);
+    uint64_t length = block_length(call), size = element_size;
+    while (size > 1 && length % size)
+        size /= 2;
     position_before(builder, call);
     if (length / size <= LONGEST_UNROLLED_COPY) {
         for (uint64_t offset = 0; offset < length; offset += size)

@@ -45,13 +45,19 @@ static bool has_widened_index(const struct flow *flow)
     return false;
 }
 
+/* `flow` is NULL for code that is too tangled to have one. */
+static void measure_loop_depth(struct body *body, const struct flow *flow)
+{
+    for (int n = 0; flow && n < flow->count; n++)
+        if (flow->nodes[n].depth > body->loop_depth && !flow_is_rare(flow, n))
+            body->loop_depth = flow->nodes[n].depth;
+}
+
 static void screen_region(struct body *body, GHashTable *obstacles, struct region *region)
 {
     LLVMValueRef culprit = NULL;
     region->flow = flow_create(region->function);
-    for (int n = 0; region->flow && n < region->flow->count; n++)
-        if (region->flow->nodes[n].depth > body->loop_depth && !flow_is_rare(region->flow, n))
-            body->loop_depth = region->flow->nodes[n].depth;
+    measure_loop_depth(body, region->flow);
     /* A body in lockstep was found free of obstacles as a whole. */
     bool must_vectorise = needs_lockstep(body, region);
     const char *obstacle =

@@ -166,7 +166,8 @@ class Generator:
         )
 
     def locked(self):
-        take, release = self.random.choice(LOCKS)
+        """A kernel keeps to one form of lock, since two forms on one word do not exclude each other."""
+        take, release = LOCKS[self.seed // 3 % len(LOCKS)]
         section = f"{{ uint t = {self.value(1)}; {take} LOCK[all] += t; {release} }}"
         return section.replace("LOCK", "((volatile global uint *)out + 12 * all)")
 

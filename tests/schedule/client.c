@@ -116,9 +116,13 @@ static void make_ripples(void)
 {
     enqueue(&wave, 1);
     SET_ARGUMENT(wave, 1, (cl_int){50});
-    for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;) {
-        session_launch(&session, wave, 1, 1);
-        CHECK(clFinish(session.queue));
+    for (clock_t end = clock() + CLOCKS_PER_SEC; clock() < end;) {
+        /* On a busy machine, a thread that keeps reading its clock is preempted before each tick.
+         */
+        for (int launch = 0; launch < 2000; launch++) {
+            session_launch(&session, wave, 1, 1);
+            CHECK(clFinish(session.queue));
+        }
     }
 }
 

@@ -10,7 +10,8 @@ def pytest_collection_modifyitems(config, items):
 
     def suits(item):
         if "thread" in harness.SANITIZE:
-            return item.get_closest_marker("threads")
+            # ThreadSanitizer cannot see how Intel's runtime synchronises its own threads.
+            return item.get_closest_marker("threads") and "[intel" not in item.name
         # gcc 12's allocator is not safe across fork: a child hangs if another thread held its lock.
         unsuited = item.get_closest_marker("uninstrumented") or "fork" in item.name
         return not (harness.SANITIZE and unsuited)

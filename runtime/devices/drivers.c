@@ -121,8 +121,12 @@ static unsigned pthread_worker_count(void)
     const struct pool *pool = device->pool;
     if (LIKELY(pool))
         return pool->worker_count;
+    /* Reading every thread's mask takes microseconds, so it waits until the caller's own differs.
+     */
+    struct cpu_mask own;
+    cpu_mask_of_thread(0, &own);
     pthread_mutex_lock(&creation_lock);
-    if (!device->pool)
+    if (!device->pool && !cpu_mask_equal(&own, &device->settings.allowed))
         follow_affinity(device);
     unsigned count = device->settings.cores.count;
     pthread_mutex_unlock(&creation_lock);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define KERNEL "kernel void work(global int *n) { *n += STEP; }\n"
 
@@ -18,6 +19,19 @@ static cl_program from_source(cl_context context, const char *source)
     return program;
 }
 
+/* PoCL 3.1's worker may release an event after clFinish has returned, and crashes if the queue's
+ * sub-device is gone by then. */
+static void wait_until_sole_owner(cl_command_queue queue)
+{
+    for (int tries = 0; tries < 1000; tries++) {
+        cl_uint owners;
+        CHECK(clGetCommandQueueInfo(queue, CL_QUEUE_REFERENCE_COUNT, sizeof owners, &owners, NULL));
+        if (owners == 1)
+            return;
+        usleep(1000);
+    }
+}
+
 static void launch_on(cl_context context, cl_device_id device, cl_program program, int times)
 {
     struct session own = {.context = context};
@@ -29,6 +43,7 @@ static void launch_on(cl_context context, cl_device_id device, cl_program progra
         session_launch(&own, kernel, 1, 1);
     CHECK(clFinish(own.queue));
     CHECK(clReleaseMemObject(buffer) || clReleaseKernel(kernel));
+    wait_until_sole_owner(own.queue);
     CHECK(clReleaseCommandQueue(own.queue));
 }
 

@@ -174,8 +174,7 @@ static int test_library(struct dl_phdr_info *info, size_t size, void *data)
     library->base = info->dlpi_addr;
     library->segments = info->dlpi_phdr;
     library->segment_count = info->dlpi_phnum;
-    if (library->index < search->first_index ||
-        (search->test && !search->test(library, search->wanted)))
+    if (library->index < search->first_index || !search->test(library, search->wanted))
         return 0;
     snprintf(library->path, sizeof library->path, "%s", info->dlpi_name);
     return 1;
@@ -184,11 +183,6 @@ static int test_library(struct dl_phdr_info *info, size_t size, void *data)
 static bool find(size_t first_index, library_test *test, const void *wanted, struct library *found)
 {
     return iterate(test_library, &(struct search){first_index, 0, test, wanted, found});
-}
-
-bool library_at_index(size_t index, struct library *found)
-{
-    return find(index, NULL, NULL, found);
 }
 
 bool library_at_address(const void *address, struct library *found)

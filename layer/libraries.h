@@ -23,7 +23,6 @@ struct library_counts {
 struct library_counts libraries_count(void);
 
 /* Each says whether there is such a library. */
-bool library_at_index(size_t index, struct library *found);
 bool library_at_address(const void *address, struct library *found);
 bool library_next_importer(size_t first_index, struct library *found);
 
